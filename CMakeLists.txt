@@ -1,0 +1,65 @@
+cmake_minimum_required(VERSION 3.22)
+project(samesink VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Tests whether a data pipeline is idempotent")
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+
+option(SAMESINK_TESTS "Build the tests" ON)
+option(SAMESINK_WERROR "Treat compiler warnings as errors" OFF)
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(Boost 1.74 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(rapidcheck REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_package(ZLIB REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
+foreach(package cpp-httplib hiredis libpq libpqxx libseccomp libxxhash pugixml tomlplusplus)
+  pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
+endforeach()
+
+# Designated initialisers leave fields at their defaults on purpose.
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+if(SAMESINK_WERROR)
+  add_compile_options(-Werror)
+endif()
+
+# One library per folder. Each links only those declared before it, and ci/lint holds includes to the same order.
+function(samesink_room name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(samesink_${name} STATIC ${sources})
+  target_include_directories(samesink_${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(samesink_${name} ${ARGN})
+endfunction()
+
+samesink_room(scenarios PUBLIC fmt::fmt PRIVATE PkgConfig::tomlplusplus PkgConfig::libxxhash rapidcheck)
+samesink_room(adapters
+  PUBLIC samesink_scenarios Threads::Threads nlohmann_json::nlohmann_json
+  PRIVATE Boost::headers spdlog::spdlog SQLite::SQLite3 ZLIB::ZLIB ${CSV_LIBRARY}
+          PkgConfig::cpp-httplib PkgConfig::hiredis PkgConfig::libpqxx PkgConfig::libpq)
+samesink_room(reports PUBLIC samesink_adapters PRIVATE PkgConfig::pugixml)
+samesink_room(harness PUBLIC samesink_reports PRIVATE Boost::headers PkgConfig::libseccomp)
+
+add_executable(samesink harness/cli/main.cpp)
+target_link_libraries(samesink PRIVATE samesink_harness)
+target_compile_definitions(samesink_harness PRIVATE SAMESINK_VERSION="${PROJECT_VERSION}")
+
+if(SAMESINK_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+namespace samesink {
+
+/// One typed cell. Two are equal when kind and text are; only kFloat is compared with a tolerance.
+struct Value {
+  enum class Kind : char {
+    kAbsent,  ///< The row has no such field, which differs from a null one.
+    kNull,
+    kBoolean,  ///< "true" or "false".
+    kExact,    ///< An integer or a decimal, of any size, in digits.
+    kFloat,    ///< The shortest text that reads back as the same double.
+    kText,
+    kBytes,
+    kJson,  ///< An array or an object, compact, with sorted keys.
+  };
+
+  Kind kind = Kind::kAbsent;
+  std::string text;
+
+  [[nodiscard]] static Value of_float(double number);
+  [[nodiscard]] static Value of_text(std::string_view text) { return {Kind::kText, std::string(text)}; }
+  bool operator==(const Value&) const = default;
+};
+
+using Row = std::vector<Value>;
+
+/// A row that names its own columns, as a JSON object does.
+using Fields = std::vector<std::pair<std::string, Value>>;
+
+/// A multiset of rows, packed so that millions fit in memory.
+class Table {
+ public:
+  /// What stands behind the table, which decides how its presence is judged.
+  enum class Kind {
+    kRelation,  ///< An SQL table: it and its columns count even with no rows.
+    kRows,      ///< Only the rows count: an empty one equals none at all.
+    kFile,      ///< One whole file: an unexpected one is debris.
+  };
+
+  Kind kind = Kind::kRows;
+  std::vector<std::string> key;        ///< The primary key's columns, if it has one.
+  std::vector<std::string> generated;  ///< Columns that the database fills from a sequence.
+  /// A column that the database fills only when the pipeline does not (SQLite's plain INTEGER PRIMARY KEY).
+  std::string maybe_generated;
+  bool expires = false;  ///< A Redis key with a TTL.
+
+  /// The column's index, adding the column if it is new.
+  std::size_t column(const std::string& name);
+  [[nodiscard]] const std::vector<std::string>& columns() const { return columns_; }
+
+  /// Cells in the order of `columns()`.
+  void add(const Row& row);
+  void add(const Fields& fields);
+
+  [[nodiscard]] std::size_t size() const { return ends_.size(); }
+  /// One cell for each of `columns()`.
+  [[nodiscard]] Row row(std::size_t index) const;
+
+ private:
+  std::vector<std::string> columns_;
+  std::unordered_map<std::string, std::size_t> indexes_;
+  std::string packed_;
+  std::vector<std::size_t> ends_;
+};
+
+/// The committed content of one sink.
+struct Snapshot {
+  std::map<std::string, Table> tables;
+  /// Why a table could not be read, by its name; under "" when the whole sink could not.
+  std::map<std::string, std::string> unreadable;
+};
+
+}  // namespace samesink

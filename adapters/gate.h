@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+
+#include "scenarios/effect.h"
+
+namespace samesink {
+
+/// What a proxy does with a request.
+enum class Ruling {
+  kProceed,
+  kDrop,  ///< Close the client's connection now, and send it nothing more.
+  // Only an `http` sink gets these: answer with that status instead.
+  kTooManyRequests,
+  kUnavailable,
+  kGatewayTimeout,
+};
+
+/// Decides when and whether each request happens. Proxies call it from threads of their own, and hold no lock
+/// that `Sink`'s methods or another connection needs while they do: the harness reads sinks during these calls.
+///
+/// For each request: `admit`; if that says to proceed, send it to the server, await its whole reply, call
+/// `finish`, and only then pass the reply on. Requests start one at a time.
+class Gate {
+ public:
+  using Client = std::uint64_t;
+
+  virtual ~Gate() = default;
+
+  /// Call once for every connection accepted on `port`, in the order of acceptance and from the accepting
+  /// thread: that order is what tells which run it belongs to. Does not block.
+  [[nodiscard]] virtual Client connected(std::uint16_t port) = 0;
+
+  /// Blocks until the request's turn. On any ruling but kProceed it must not be applied, and gets no `finish`.
+  [[nodiscard]] virtual Ruling admit(Client client, const Effect& request) = 0;
+
+  /// The server shows the admitted request waiting for something else (a row lock, BLPOP), so other
+  /// effects may start. At most once per request; `finish` is still due. Does not block.
+  virtual void waiting(Client client) = 0;
+
+  /// The admitted request is over: it was answered, no reply is due, or the connection broke.
+  /// Blocks until the client may have the reply; any ruling but kProceed means that it never does.
+  [[nodiscard]] virtual Ruling finish(Client client) = 0;
+};
+
+}  // namespace samesink

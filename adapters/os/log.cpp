@@ -1,0 +1,38 @@
+#include "adapters/os/log.h"
+
+#include <spdlog/logger.h>
+#include <spdlog/sinks/stdout_sinks.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cctype>
+
+namespace samesink::log {
+namespace {
+
+std::atomic<Level> threshold = Level::kQuiet;
+
+spdlog::logger& logger() {
+  static spdlog::logger instance = [] {
+    spdlog::logger made("samesink", std::make_shared<spdlog::sinks::stderr_sink_mt>());
+    made.set_pattern("%H:%M:%S.%e %t %v");
+    made.set_level(spdlog::level::debug);
+    return made;
+  }();
+  return instance;
+}
+
+}  // namespace
+
+void set_level(Level level) { threshold = level; }
+
+bool enabled(Level level) { return level <= threshold.load(); }
+
+void write(Level level, const std::string& message) {
+  // Labels carry users' text, which must not steer the terminal.
+  std::string line = message;
+  std::ranges::replace_if(line, [](unsigned char letter) { return std::iscntrl(letter) != 0; }, ' ');
+  logger().log(level == Level::kDebug ? spdlog::level::debug : spdlog::level::info, spdlog::string_view_t(line));
+}
+
+}  // namespace samesink::log

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <csignal>
+#include <future>
+#include <optional>
+#include <string>
+#include <thread>
+
+#include "adapters/os/spawn.h"
+
+namespace samesink {
+
+/// An untraced child of our own: a server, or a tool. It dies with this object, and with this process.
+/// A thread of its own starts and reaps it, so that the tracer's waitpid never sees it.
+class Subprocess {
+ public:
+  /// On destruction the child gets `stop_signal`, and its whole group SIGKILL once it has ended or two seconds on.
+  explicit Subprocess(const SpawnOptions& options, int stop_signal = SIGKILL);
+  Subprocess(const Subprocess&) = delete;
+  Subprocess& operator=(const Subprocess&) = delete;
+  ~Subprocess();
+
+  [[nodiscard]] pid_t pid() const { return pid_; }
+
+  /// The exit code (128 plus the number, for a signal), or nothing if it is still running after `patience`.
+  [[nodiscard]] std::optional<int> wait_for(std::chrono::milliseconds patience) const;
+
+ private:
+  int stop_signal_;
+  pid_t pid_ = -1;
+  std::shared_future<int> exit_code_;
+  std::promise<void> may_reap_;
+  std::thread parent_;
+};
+
+struct ProgramResult {
+  int exit_code = 0;  ///< 128 plus the number, for a signal.
+  std::string output;
+  std::string errors;
+};
+
+/// Runs a tool to its end and collects what it prints, in place of `options.output` and `options.errors`.
+/// Throws UserError if it outlasts `timeout`, and Interrupted.
+[[nodiscard]] ProgramResult run_program(SpawnOptions options,
+                                        std::chrono::milliseconds timeout = std::chrono::minutes(10));
+
+}  // namespace samesink

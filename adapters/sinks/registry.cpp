@@ -1,0 +1,25 @@
+#include <map>
+
+#include "adapters/sinks/sink.h"
+
+namespace samesink {
+
+using SinkReader = std::unique_ptr<SinkType>(const std::string& name, const TomlTable& table);
+
+// Each is defined in its sink's own file.
+
+std::unique_ptr<SinkType> read_sink(const std::string& name, const TomlTable& table) {
+  const std::map<std::string, SinkReader*> readers = {};
+  std::vector<std::string> types;
+  types.reserve(readers.size());
+  for (const auto& reader : readers) {
+    types.push_back(reader.first);
+  }
+  const std::optional<std::string> type = table.choice("type", types);
+  if (!type) {
+    table.fail("type", "is missing", "for example type = \"sqlite\"");
+  }
+  return readers.at(*type)(name, table);
+}
+
+}  // namespace samesink

@@ -1,0 +1,51 @@
+#include "adapters/sinks/sink.h"
+
+#include <algorithm>
+
+#include "scenarios/error.h"
+#include "scenarios/text.h"
+
+namespace samesink {
+
+std::optional<std::string> Sink::query(const std::string& /*sql*/, Table& /*rows*/) {
+  return "this type of sink takes no SQL";
+}
+
+bool Sink::append(const std::string& /*table*/, const std::vector<Fields>& /*rows*/) {
+  throw UserError("this type of sink has no tables to deliver into");
+}
+
+bool SinkType::owns(const std::string& file) const {
+  const std::string& path = spec_.path;
+  if (path == ".") {
+    return !file.starts_with('/') && !file.starts_with('~') && !file.starts_with('$');
+  }
+  return !path.empty() && file.starts_with(path) && (file.size() == path.size() || file[path.size()] == '/');
+}
+
+SinkSpec read_sink_spec(const std::string& name, const TomlTable& table, std::vector<std::string> own_keys) {
+  const bool has_path = std::ranges::find(own_keys, "path") != own_keys.end();
+  own_keys.insert(own_keys.end(), {"type", "exclude", "ignore", "tolerance", "compare"});
+  if (has_path) {
+    own_keys.emplace_back("keep");
+  }
+  table.allow_only(own_keys);
+  if (has_path && !table.has("path")) {
+    table.fail("path", "is missing", "say where the pipeline writes, relative to the spec");
+  }
+
+  SinkSpec spec{.name = name,
+                .type = lower_case(trim(table.required_string("type"))),
+                .path = table.inner_path("path").value_or(""),
+                .keep = table.boolean("keep").value_or(false),
+                .compare = table.boolean("compare").value_or(true),
+                .rules = {.exclude = table.strings("exclude"), .ignore = table.strings("ignore")},
+                .queries = table.string_table("queries")};
+  spec.rules.tolerance = table.number("tolerance").value_or(spec.rules.tolerance);
+  if (const bool in_range = spec.rules.tolerance >= 0 && spec.rules.tolerance < 1; !in_range) {
+    table.fail("tolerance", "must be at least 0 and below 1", "it is relative: 1e-6 allows one part in a million");
+  }
+  return spec;
+}
+
+}  // namespace samesink

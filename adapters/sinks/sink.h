@@ -1,0 +1,165 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "adapters/compare/diff.h"
+#include "adapters/compare/snapshot.h"
+#include "adapters/gate.h"
+#include "adapters/os/subprocess.h"
+#include "scenarios/digest.h"
+#include "scenarios/toml_table.h"
+
+namespace samesink {
+
+/// The keys of a `[sinks.NAME]` table that more than one type has.
+struct SinkSpec {
+  std::string name;
+  std::string type;
+  std::string path;  ///< Relative to the workspace; empty for a sink that has none.
+  bool keep = false;
+  bool compare = true;
+  CompareRules rules;
+  std::vector<std::pair<std::string, std::string>> queries;  ///< By name. The harness runs them, with `Sink::query`.
+};
+
+/// A server's whole content at one moment. Each sink type adds what it needs to restore it.
+struct SinkState {
+  virtual ~SinkState() = default;
+
+  /// Equal for two states only if no later run could tell them apart: excluded tables, ignored
+  /// columns, sequences, row order and seen idempotency keys all count.
+  Digest digest;
+  bool restorable = true;  ///< False when only the digest could be taken.
+  std::size_t bytes = 0;   ///< Roughly what it costs to hold, in memory or on the server.
+};
+
+/// For a sink whose files make sense only together and after recovery, such as a database and its journal.
+/// Lets states that differ in bytes, but not in what a later run would find, count as one.
+class Recovery {
+ public:
+  virtual ~Recovery() = default;
+
+  /// Relative to the workspace, whether or not they exist. The main file comes first.
+  [[nodiscard]] virtual std::vector<std::string> files() const = 0;
+
+  /// Asked just after an effect on one of `files()`: false only if `digest` cannot have changed, whether the
+  /// effect was whole or torn. Must be cheap, and false for nearly all effects of a large transaction.
+  [[nodiscard]] virtual bool may_change(const Effect& done) = 0;
+
+  /// `copy` is a writable copy of the main file, with the others beside it under their own names.
+  /// Nothing if it cannot be read, in which case the bytes count.
+  [[nodiscard]] virtual std::optional<Digest> digest(const std::filesystem::path& copy, bool with_row_ids) const = 0;
+
+  /// Whether an effect, lock or look on `files()` is private to the store's own locking protocol, so that
+  /// switching between two runs there can show nothing that its neighbours do not.
+  [[nodiscard]] virtual bool is_internal(const Effect& effect) const = 0;
+};
+
+/// What the harness gives one instance of a sink.
+struct SinkContext {
+  std::filesystem::path workspace;
+  std::filesystem::path scratch;  ///< An empty folder of its own, outside the workspace.
+  Gate* gate = nullptr;           ///< Outlives the sink.
+  /// Runs a command in the workspace with the pipeline's environment, free of faults and of the guard.
+  std::function<ProgramResult(const Command&)> run;
+};
+
+/// A store that the pipeline writes. Each instance belongs to one worker, and only that worker's thread
+/// calls it. Trouble that the pipeline caused is a value; trouble on our side (a dead server, a full
+/// disk, a missing program) is an exception.
+class Sink {
+ public:
+  virtual ~Sink() = default;
+
+  /// Reads committed data only, and leaves the workspace as it is. Call once the pipeline's processes
+  /// have ended. Excluded tables may be left out; `diff` applies `exclude` and `ignore`.
+  [[nodiscard]] virtual Snapshot snapshot() = 0;
+
+  /// Runs the user's SQL, read-only, into `rows`. Returns the store's error message if it is refused.
+  [[nodiscard]] virtual std::optional<std::string> query(const std::string& sql, Table& rows);
+
+  /// Delivers in `table` mode, all rows or none. Returns false at once if a paused run holds a lock that it
+  /// needs. Throws UserError if the table or a column is missing.
+  [[nodiscard]] virtual bool append(const std::string& table, const std::vector<Fields>& rows);
+
+  // Sinks in the workspace. Their files are captured and restored with it.
+
+  /// Sees each effect on a file of this sink just before it happens, and may give it a better label and
+  /// mark it as a commit. `client` tells runs apart. A write's offset and size are known.
+  virtual void describe(Effect& /*effect*/, Gate::Client /*client*/) {}
+  [[nodiscard]] virtual Recovery* recovery() { return nullptr; }
+
+  // Sinks behind a server.
+
+  /// What the pipeline needs to find the proxy. The same for the sink's whole life.
+  [[nodiscard]] virtual Environment environment() const { return {}; }
+  /// The proxy's port on 127.0.0.1, or 0.
+  [[nodiscard]] virtual std::uint16_t port() const { return 0; }
+  /// Texts that must never be shown, such as passwords.
+  [[nodiscard]] virtual std::vector<std::string> secrets() const { return {}; }
+
+  /// Call after every attempt, once its processes are gone and the gate drops all their requests. Closes
+  /// their connections, unaccepted ones included, and returns when the server has finished with each.
+  virtual void quiesce() {}
+
+  /// The state now, or null for a sink with none outside the workspace. With `mid_run`, a run is paused with
+  /// no request in flight, and the state is what would remain if it were killed here; it must come quickly,
+  /// and is null if it cannot be told.
+  [[nodiscard]] virtual std::shared_ptr<const SinkState> capture(bool /*mid_run*/) { return nullptr; }
+  /// Takes a restorable state from this instance's `capture`. No run is alive.
+  virtual void restore(const SinkState& /*state*/) {}
+
+  /// Empties a store that cannot be captured, before `setup`.
+  virtual void reset() {}
+  /// Removes what has a time to live.
+  virtual void evict() {}
+};
+
+/// One `[sinks.NAME]` table, and what its instances share, such as a server. Outlives them.
+class SinkType {
+ public:
+  explicit SinkType(SinkSpec spec) : spec_(std::move(spec)) {}
+  virtual ~SinkType() = default;
+
+  struct Traits {
+    bool server = false;        ///< The pipeline reaches it through a proxy.
+    bool sql = false;           ///< Has `query`.
+    bool accepts_rows = false;  ///< Has `append`.
+    bool http = false;          ///< Understands the HTTP rulings.
+    bool evicts = false;        ///< Has `evict`.
+    bool external = false;      ///< Cannot be captured or shared: trials `reset` it and run one at a time.
+  };
+
+  [[nodiscard]] const SinkSpec& spec() const { return spec_; }
+  [[nodiscard]] virtual Traits traits() const = 0;
+
+  /// Whether a file, relative to the workspace, is part of the sink: `path`, what is below it, or a sidecar.
+  [[nodiscard]] virtual bool owns(const std::string& file) const;
+
+  /// Called once before any `open`, with a folder of its own that others may pass through but not list.
+  /// Starts what is shared, or throws a UserError that names the package to install.
+  virtual void start(const std::filesystem::path& /*scratch*/) {}
+
+  /// A new, empty instance. Workers call this at the same time.
+  [[nodiscard]] virtual std::unique_ptr<Sink> open(const SinkContext& context) = 0;
+
+ private:
+  SinkSpec spec_;
+};
+
+/// Reads the common keys, after refusing any that is neither common nor in `own_keys`.
+/// List "path" (which is then required, and brings "keep") and "queries" there for types that have them.
+[[nodiscard]] SinkSpec read_sink_spec(const std::string& name, const TomlTable& table,
+                                      std::vector<std::string> own_keys);
+
+/// Reads one `[sinks.NAME]` table, of any type. Starts nothing.
+[[nodiscard]] std::unique_ptr<SinkType> read_sink(const std::string& name, const TomlTable& table);
+
+}  // namespace samesink

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "adapters/compare/snapshot.h"
+#include "scenarios/record.h"
+#include "scenarios/toml_table.h"
+
+namespace samesink {
+
+enum class SourceMode { kBatch, kLog, kFiles, kStdin, kTable };
+
+/// A `[source]` or `[sources.NAME]` table.
+struct SourceSpec {
+  TomlTable table;  ///< For the places of errors that only the data shows.
+  std::string name;
+  std::string file;  ///< Relative to the project.
+  SourceMode mode = SourceMode::kBatch;
+  std::string dir;        ///< In `files` mode.
+  std::string into_sink;  ///< With `into_table`, in `table` mode.
+  std::string into_table;
+  std::vector<std::string> key;
+  std::string order_by;
+  std::size_t batches = 1;
+  std::string batch_by;
+  std::optional<std::size_t> limit;
+  std::optional<char> delimiter;
+  std::optional<std::size_t> header_row;
+  bool pace = false;
+};
+
+[[nodiscard]] SourceSpec read_source_spec(const std::string& name, const TomlTable& table);
+
+/// Cuts a source file's bytes into records and batches. Throws a UserError that names the line and the cause
+/// for a file that is malformed, ambiguous, empty, too large or without a column that the spec names.
+[[nodiscard]] Input split_source(const SourceSpec& spec, std::string bytes);
+
+/// Reads `spec.file` below `project` and splits it.
+[[nodiscard]] Input load_source(const SourceSpec& spec, const std::filesystem::path& project);
+
+/// The fields of each of `records`, under the file's own column names. CSV fields are text. It needs only
+/// the input's framing and those records' bytes, so it also serves an input that a saved finding carries.
+[[nodiscard]] std::vector<Fields> fields_of(const SourceSpec& spec, const Input& input,
+                                            const std::vector<Record>& records);
+
+/// The field that a spec means by `column`, whatever its letter case or stray spaces; null if there is none.
+[[nodiscard]] const Value* find_field(const Fields& fields, std::string_view column);
+
+}  // namespace samesink

@@ -1,0 +1,5 @@
+#include <cstdio>
+
+#include "harness/cli/version.h"
+
+int main() { std::puts(samesink::version().c_str()); }

@@ -1,0 +1,9 @@
+#pragma once
+
+#include <string>
+
+namespace samesink {
+
+[[nodiscard]] std::string version();
+
+}  // namespace samesink

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace samesink {
+
+/// One record of one input.
+struct Record {
+  std::uint64_t offset = 0;  ///< With `size`, its bytes in `Input::bytes`.
+  std::uint32_t size = 0;
+  std::uint32_t position = 0;  ///< In the source file, from 1.
+  std::uint32_t batch = 0;     ///< Where the clean run delivers it, from 1.
+  /// Records with the same key and an equal (or no) `order_by` share a tie number and must keep their
+  /// order. 0 for a record that ties with no other.
+  std::uint32_t tie = 0;
+  /// The input has no key and holds this record more than once, so a copy could not be told from it.
+  bool has_twin = false;
+};
+
+/// A source file cut into records. Any selection of them is a valid file of the same format and dialect:
+/// `prefix`, the records' own bytes with `separator` between them, then `suffix`. In formats made of
+/// lines, each record ends with its line break and the last two are empty.
+struct Input {
+  std::string name;  ///< Of its `[sources.NAME]` table; empty for `[source]`.
+  std::string prefix;
+  std::string separator;
+  std::string suffix;
+  std::string bytes;
+  std::vector<Record> records;            ///< In the file's order.
+  std::vector<std::string> batch_labels;  ///< SAMESINK_BATCH of batch 1, 2, ...; no batch is empty.
+
+  [[nodiscard]] std::string_view text(const Record& record) const {
+    return std::string_view(bytes).substr(record.offset, record.size);
+  }
+};
+
+}  // namespace samesink

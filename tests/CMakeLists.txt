@@ -1,0 +1,29 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# Test bodies are not worth optimising: it would double their compile time.
+add_compile_options(-O0)
+
+file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC ${support})
+target_link_libraries(test_support PUBLIC samesink_adapters GTest::gmock rapidcheck)
+target_compile_definitions(test_support PUBLIC SAMESINK_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+function(samesink_tests folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(sources)
+    add_executable(${folder}_tests ${sources})
+    target_link_libraries(${folder}_tests PRIVATE test_support GTest::gmock_main ${ARGN})
+    gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600)
+  endif()
+endfunction()
+
+samesink_tests(scenarios)
+samesink_tests(adapters SQLite::SQLite3 ZLIB::ZLIB)
+samesink_tests(reports samesink_reports PkgConfig::pugixml)
+samesink_tests(harness samesink_harness)
+samesink_tests(e2e)
+if(TARGET e2e_tests)
+  add_dependencies(e2e_tests samesink)
+  target_compile_definitions(e2e_tests PRIVATE SAMESINK_PROGRAM="$<TARGET_FILE:samesink>")
+endif()
