@@ -52,7 +52,7 @@ samesink_room(adapters
   PUBLIC samesink_scenarios Threads::Threads nlohmann_json::nlohmann_json
   PRIVATE Boost::headers spdlog::spdlog SQLite::SQLite3 ZLIB::ZLIB ${CSV_LIBRARY}
           PkgConfig::cpp-httplib PkgConfig::hiredis PkgConfig::libpqxx PkgConfig::libpq)
-samesink_room(reports PUBLIC samesink_adapters PRIVATE PkgConfig::pugixml)
+samesink_room(reports PUBLIC samesink_adapters PRIVATE Boost::headers PkgConfig::pugixml)
 samesink_room(harness PUBLIC samesink_reports PRIVATE Boost::headers PkgConfig::libseccomp)
 
 add_executable(samesink harness/cli/main.cpp)

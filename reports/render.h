@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "reports/printable.h"
 #include "reports/report.h"
 
 namespace samesink {
@@ -20,9 +21,6 @@ struct TerminalStyle {
 [[nodiscard]] std::string render_junit(const Report& report);
 [[nodiscard]] std::string render_html(const Report& report);
 [[nodiscard]] std::string render_markdown(const Report& report);
-
-/// Users' text as one line that cannot steer a terminal or a CI runner.
-[[nodiscard]] std::string printable(std::string_view text);
 
 /// The inverse of `render_json`. Throws a UserError that names `file_name`.
 [[nodiscard]] Report parse_json_report(std::string_view text, const std::string& file_name);

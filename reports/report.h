@@ -1,9 +1,11 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "adapters/compare/diff.h"
@@ -22,6 +24,13 @@ enum class Verdict {
   kError,    ///< The check as a whole could not be made: exit 2.
 };
 
+inline constexpr std::array<std::string_view, 6> kVerdictNames = {"pass",    "fail", "inconclusive",
+                                                                  "skipped", "off",  "error"};
+
+[[nodiscard]] constexpr std::string_view name_of(Verdict verdict) {
+  return kVerdictNames.at(static_cast<std::size_t>(verdict));
+}
+
 /// A cause and, where there is one, the remedy. `hint` may have several lines, such as spec lines to paste.
 struct Note {
   std::string text;
@@ -39,6 +48,8 @@ struct PointResult {
   Outcome outcome = Outcome::kUntried;
   std::size_t count = 1;  ///< Neighbouring points that leave the same state are one entry.
 };
+
+inline constexpr std::array<std::string_view, 4> kOutcomeNames = {"pass", "fail", "accepted", "untried"};
 
 struct FaultResult {
   std::string name;  ///< A fault; in `Report::scenarios`, the scenario file's path.
