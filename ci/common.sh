@@ -5,6 +5,19 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit 2
 
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 
+build_packages=(ccache cmake g++ ninja-build pkg-config libcli11-dev libcpp-httplib-dev libcsv-dev libfmt-dev
+  libhiredis-dev libkainjow-mustache-dev libpq-dev libpqxx-dev libpugixml-dev librapidcheck-dev libseccomp-dev
+  libspdlog-dev libsqlite3-dev libtomlplusplus-dev libxxhash-dev nlohmann-json3-dev zlib1g-dev)
+# Debian 12 packages a newer Boost beside its default one.
+if grep -qx VERSION_CODENAME=bookworm /etc/os-release; then
+  build_packages+=(libboost1.81-dev)
+else
+  build_packages+=(libboost-dev)
+fi
+# shellcheck disable=SC2034 # For the scripts that source this one.
+test_packages=("${build_packages[@]}" libgmock-dev libgtest-dev chromium cmark-gfm curl golang-go libfaketime postgresql
+  python3 python3-jsonschema python3-psycopg2 python3-redis python3-requests redis-server sqlite3)
+
 # Installs those of the named Debian packages that are missing.
 install_packages() {
   local package missing=() as_root=()
@@ -23,26 +36,6 @@ install_packages() {
   "${as_root[@]}" apt-get update -qq
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends "${missing[@]}" \
     </dev/null >/dev/null
-}
-
-# What the samesink program is built from, and the named packages.
-install_build_packages() {
-  # Debian 12 packages a newer Boost beside its default one.
-  local boost=libboost-dev
-  if grep -qx VERSION_CODENAME=bookworm /etc/os-release; then
-    boost=libboost1.81-dev
-  fi
-  install_packages ccache cmake g++ ninja-build pkg-config "$boost" libcli11-dev libcpp-httplib-dev libcsv-dev \
-    libfmt-dev libhiredis-dev libkainjow-mustache-dev libpq-dev libpqxx-dev libpugixml-dev librapidcheck-dev \
-    libseccomp-dev libspdlog-dev libsqlite3-dev libtomlplusplus-dev libxxhash-dev nlohmann-json3-dev zlib1g-dev "$@"
-}
-
-# Everything that the tests build against or run, and the named packages.
-install_test_packages() {
-  install_build_packages libgmock-dev libgtest-dev chromium curl golang-go libfaketime postgresql python3 \
-    python3-jsonschema python3-psycopg2 python3-redis python3-requests redis-server sqlite3 "$@"
-  # The tests' pipelines import Debian's Python modules, which another python3 on the PATH would not see.
-  export PATH=/usr/bin:$PATH
 }
 
 # The DuckDB and Delta tests need programs that Debian does not package, and skip without SAMESINK_TOOLENV.
@@ -70,4 +63,10 @@ configure() {
 # build FOLDER [TARGET]...
 build() {
   ninja -C "$1" -j "$jobs" "${@:2}"
+}
+
+# run_tests FOLDER [CTEST OPTION]...
+run_tests() {
+  # The tests' pipelines import Debian's Python modules, which another python3 on the PATH would not see.
+  PATH=/usr/bin:$PATH ctest --test-dir "$1" --parallel "$jobs" --output-on-failure --no-tests=error "${@:2}"
 }

@@ -301,8 +301,7 @@ std::string render_terminal(const Report& report, const TerminalStyle& style) {
   show_notes(screen, {"warning: ", kYellow}, warnings_of(report));
   show_notes(screen, {"inconclusive: ", ink_of(Verdict::kInconclusive)}, doubts_of(report));
   screen.new_section();
-  const std::string verdict = report.verdict == Verdict::kPass ? "PASS" : verdict_label(report.verdict);
-  screen.line({{verdict, ink_of(report.verdict) | kBold}, gap(kColumnGap), {recap_text(report)}});
+  screen.line({{overall_label(report.verdict), ink_of(report.verdict) | kBold}, gap(kColumnGap), {recap_text(report)}});
   return screen.text();
 }
 

@@ -57,6 +57,8 @@ std::string verdict_label(Verdict verdict) {
   }
 }
 
+std::string overall_label(Verdict verdict) { return verdict == Verdict::kPass ? "PASS" : verdict_label(verdict); }
+
 std::string clean_run_text(const Report& report) {
   constexpr std::size_t kMostTables = 12;
   std::vector<std::string> tables;

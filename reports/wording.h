@@ -17,6 +17,9 @@ namespace samesink {
 /// "pass" and "skipped", but "FAIL": what needs attention is in capitals.
 [[nodiscard]] std::string verdict_label(Verdict verdict);
 
+/// The whole check's verdict, always in capitals.
+[[nodiscard]] std::string overall_label(Verdict verdict);
+
 /// "12 records in 3 batches -> warehouse.payments (12 rows)"; empty if there was no clean run.
 [[nodiscard]] std::string clean_run_text(const Report& report);
 
