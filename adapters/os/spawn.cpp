@@ -13,6 +13,9 @@
 #include <shared_mutex>
 #include <sstream>
 
+// Boost.Process offers vfork only under the POSIX versions that listed it; glibc always has it.
+#define BOOST_POSIX_HAS_VFORK 1
+
 // Boost.Process's single headers lean on the standard ones above without including them.
 // clang-format off
 #include <boost/process/child.hpp>
