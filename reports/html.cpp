@@ -91,11 +91,11 @@ List strip_of(const std::vector<PointResult>& points) {
   return list_of(shown, [&](const PointResult& point) {
     const auto outcome = static_cast<std::size_t>(point.outcome);
     const std::string more = point.count > 1 ? ", and the next " + plural(point.count - 1, "point") : "";
-    return Object{
-        {"outcome", std::string(kOutcomeNames.at(outcome))},
-        {"sign", kSigns.at(outcome)},
-        {"count", std::to_string(point.count)},
-        {"title", fmt::format("{}: step {}, {}{}", kOutcomeNames.at(outcome), point.step, printable(point.where), more)}};
+    return Object{{"outcome", std::string(kOutcomeNames.at(outcome))},
+                  {"sign", kSigns.at(outcome)},
+                  {"count", std::to_string(point.count)},
+                  {"title", fmt::format("{}: step {}, {}{}", kOutcomeNames.at(outcome), point.step,
+                                        printable(point.where), more)}};
   });
 }
 

@@ -116,7 +116,8 @@ void set(pugi::xml_node node, const char* name, const std::string& value) {
 
 void set_totals(pugi::xml_node node, const std::vector<Case>& cases, double seconds) {
   const auto count = [&](std::string_view element) {
-    return std::to_string(std::ranges::count(cases, element, [](const Case& test) { return element_of(test.verdict); }));
+    return std::to_string(
+        std::ranges::count(cases, element, [](const Case& test) { return element_of(test.verdict); }));
   };
   set(node, "tests", std::to_string(cases.size()));
   set(node, "failures", count("failure"));

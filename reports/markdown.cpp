@@ -103,8 +103,8 @@ std::string results_block(const Report& report) {
 
 std::string finding_block(const FindingGroup& group, const Report& report) {
   const Finding& finding = *group.simplest;
-  std::string block = fmt::format("### {}\n\n{}", prose(headline_of(finding)),
-                                  fenced(render_finding_text(finding, report)));
+  std::string block =
+      fmt::format("### {}\n\n{}", prose(headline_of(finding)), fenced(render_finding_text(finding, report)));
   if (!finding.scenario_text.empty()) {
     block += fmt::format("<details><summary>Scenario file</summary>\n\n{}</details>\n\n",
                          fenced(join(printable_lines(finding.scenario_text), "\n")));

@@ -152,7 +152,8 @@ Report merge_shards(const std::vector<Report>& shards) {
     throw UserError("there are no shards to merge");
   }
   // A shard that stopped at its spec has no plan to compare, and its error is what the user needs.
-  if (const auto broken = std::ranges::find_if(shards, [](const Report& shard) { return shard.error.has_value(); }); broken != shards.end()) {
+  if (const auto broken = std::ranges::find_if(shards, [](const Report& shard) { return shard.error.has_value(); });
+      broken != shards.end()) {
     Report whole = *broken;
     if (whole.shard) {
       whole.error->text = fmt::format("shard {} of {}: {}", whole.shard->index, whole.shard->count, whole.error->text);
