@@ -21,7 +21,7 @@ using testing::HasSubstr;
 using testing::Not;
 
 ProgramResult read_with(std::vector<std::string> argv, const std::string& name, const std::string& text) {
-  const Folder folder({{name, text}});
+  const Folder folder(Files{{name, text}});
   argv.push_back(folder / name);
   SpawnOptions options{.argv = std::move(argv)};
   options.environment["HOME"] = folder.path();

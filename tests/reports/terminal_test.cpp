@@ -21,7 +21,56 @@ Difference changed(const Value& clean, const Value& now) {
   return {.count = 1, .columns = {"c"}, .rows = {{.cells = {now}, .clean_cells = {clean}}}};
 }
 
-TEST(Terminal, TellsAFailedCheck) { EXPECT_EQ(render_terminal(failed_report(), {}), R"(GOLDEN)"); }
+TEST(Terminal, TellsAFailedCheck) {
+  EXPECT_EQ(render_terminal(failed_report(), {}),
+            R"(clean run: 12 records in 3 batches -> warehouse.payments (12 rows), warehouse.totals (1 row)
+
+  pass     scenarios/twice.toml  0.1s  1 trial
+  pass     rerun                 0.2s  3 trials; exhaustive
+  FAIL     kill                  1.3s  9 of 131 points failed (9 distinct states); exhaustive
+  FAIL     concurrent            2.1s  4 of 40 trials failed; 12 untried; every one-switch schedule
+  FAIL     outage                0.5s  2 of 20 points failed
+  skipped  lost-ack                    no sink is a server
+  off      rebatch, clock
+
+FAIL  kill: 1 duplicate row in warehouse.payments (1 record, shrunk from 12; 9 of 131 points)
+  1. deliver record 4 (payment_id=p-04)
+  2. run: killed after `warehouse: COMMIT`, before `write watermark.txt`
+  3. retry: exit 0
+      payment_id  currency  amount_cents  clean  now
+      p-04        EUR       1250          1      2
+  cause: checkpoint after its data. The rows are committed before `watermark.txt` moves.
+  fix:   Commit the checkpoint with the rows.
+  samesink replay .samesink/findings/kill-3f2a.toml
+  the same cause also shows under:
+      outage: 1 duplicate row in warehouse.payments  .samesink/findings/outage-09c1.toml
+
+FAIL  concurrent: 1 changed row in warehouse.totals (1 record, shrunk from 12; 4 of 40 trials; came back in 3 of 5 runs)
+  1. deliver record 1, and start two runs
+      run A                | run B
+      `read watermark.txt` |
+      paused               |
+                           | `warehouse: COMMIT`
+      `warehouse: COMMIT`  |
+  2. both: exit 0
+  1 changed row in warehouse.totals (clean -> now):
+      currency  cents
+      EUR       1250 -> 2500
+  samesink replay 'my findings/concurrent-77b0.toml'
+
+accepted  kill: stuck after 4 attempts (3 of 131 points)
+  because: The runbook removes the lock.
+  samesink replay .samesink/findings/kill-b41e.toml
+
+warning: a write to /var/log/load.log was refused
+  hint: [workspace]
+        writable = ["/var/log/load.log"]
+warning: the [[accept]] entry at samesink.toml:26 (rerun) matched nothing
+  hint: remove it if the bug is fixed
+
+FAIL  3 findings beside 1 accepted; 2 passed, 3 failed, 1 skipped; 31 runs in 4.2s, seed 7
+)");
+}
 
 TEST(Terminal, AnErrorIsItsMessageAndHint) {
   EXPECT_EQ(render_terminal(error_report(), {}),
