@@ -30,7 +30,7 @@ inline constexpr std::string_view kHtmlTemplate = R"html(<!DOCTYPE html>
 <div class="wide"><table class="faults" border="1" cellspacing="0" cellpadding="4">
 <tr><th>Verdict</th><th>Fault or scenario</th><th>Result</th><th>Time</th></tr>
 {{#results}}
-<tr><td class="tight {{verdict}}"><b>{{label}}</b></td><td>{{name}}</td><td>{{{text}}}
+<tr><td class="tight {{verdict}}"><b>{{label}}</b></td><td class="tight">{{name}}</td><td>{{{text}}}
 {{#links}}<br><a href="#{{anchor}}">{{summary}}</a>{{/links}}
 {{#hint}}<pre>{{.}}</pre>{{/hint}}
 {{#has_strip}}<div class="strip">{{#strip}}<span class="{{outcome}}" style="flex-grow:{{count}}"

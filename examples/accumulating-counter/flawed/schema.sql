@@ -1,0 +1,1 @@
+CREATE TABLE totals (customer TEXT PRIMARY KEY, cents INTEGER);

@@ -1,0 +1,4 @@
+.timeout 10000
+.import --csv --schema temp orders.csv incoming
+
+INSERT INTO orders SELECT order_id, customer, cents FROM incoming;

@@ -1,0 +1,1 @@
+CREATE TABLE customers (id integer PRIMARY KEY, email text, lsn bigint);

@@ -1,0 +1,1 @@
+CREATE TABLE clicks (page TEXT, second INTEGER);

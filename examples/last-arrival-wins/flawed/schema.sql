@@ -1,0 +1,1 @@
+CREATE TABLE parcels (parcel TEXT PRIMARY KEY, status TEXT, scanned_at TEXT);

@@ -1,0 +1,1 @@
+CREATE TABLE readings (meter TEXT, taken_at TEXT, kwh INTEGER, PRIMARY KEY (meter, taken_at));
