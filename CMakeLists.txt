@@ -11,6 +11,7 @@ endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 
 option(SAMESINK_TESTS "Build the tests" ON)
+option(SAMESINK_FUZZERS "Build tests/fuzz with libFuzzer; see ci/fuzz" OFF)
 option(SAMESINK_WERROR "Treat compiler warnings as errors" OFF)
 
 find_program(CCACHE ccache)
@@ -63,3 +64,21 @@ if(SAMESINK_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+include(GNUInstallDirs)
+install(TARGETS samesink)
+install(FILES README.md TYPE DOC OPTIONAL)
+install(DIRECTORY docs examples TYPE DOC PATTERN .samesink EXCLUDE PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY ci/templates DESTINATION ${CMAKE_INSTALL_DOCDIR}/ci)
+
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_PACKAGE_CONTACT "The samesink project")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_FILE_NAME samesink-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+  "Runs a pipeline under reruns, redelivery, crashes and races, and compares\nwhat it wrote with a clean run.")
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# Each is needed only by one sink or fault, which names the package when it is missing.
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libfaketime, postgresql, redis-server")
+include(CPack)
