@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+
+#include "adapters/os/unique_fd.h"
+
+namespace samesink {
+
+/// A listening socket on a free port of 127.0.0.1. Accepting from it never blocks.
+[[nodiscard]] UniqueFd listen_on_loopback();
+[[nodiscard]] std::uint16_t local_port(int socket);
+
+/// The next connection, or an invalid descriptor if none is waiting.
+[[nodiscard]] UniqueFd accept_waiting(int listener);
+
+[[nodiscard]] UniqueFd connect_tcp(const std::string& host, const std::string& port);
+[[nodiscard]] UniqueFd connect_unix(const std::string& path);
+
+/// A short name for a folder, good in this process only: a Unix socket's path may have only 107 bytes.
+class FolderAlias {
+ public:
+  explicit FolderAlias(const std::filesystem::path& folder);
+  [[nodiscard]] std::string path() const;
+
+ private:
+  UniqueFd folder_;
+};
+
+}  // namespace samesink
