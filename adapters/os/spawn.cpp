@@ -69,7 +69,7 @@ struct Child {
       give_up(error);
     }
     // Last, because a change of user clears it.
-    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    ::prctl(PR_SET_PDEATHSIG, options.orphan_signal);
     if (::getppid() != parent) {
       give_up(ESRCH);
     }

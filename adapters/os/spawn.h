@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <csignal>
 #include <filesystem>
 #include <functional>
 #include <map>
@@ -32,10 +33,12 @@ struct SpawnOptions {
   std::function<int()> before_exec;
   /// The child shares our memory until exec, which is quicker, unless `before_exec` changes its identity.
   bool changes_identity = false;
+  /// What it gets when the calling thread ends. Not SIGKILL for a server that must take its own children with it.
+  int orphan_signal = SIGKILL;
 };
 
-/// Starts a child in a session of its own, with default signals and no other descriptor. It gets SIGKILL when
-/// the calling thread ends. The caller reaps it. Throws UserError if the program is missing, and
+/// Starts a child in a session of its own, with default signals and no other descriptor. It does not outlive
+/// the calling thread. The caller reaps it. Throws UserError if the program is missing, and
 /// std::system_error if `before_exec` or exec fails.
 [[nodiscard]] pid_t spawn(const SpawnOptions& options);
 

@@ -1,0 +1,71 @@
+#include "adapters/sinks/postgres/admin.h"
+
+#include <fmt/core.h>
+
+#include <thread>
+
+#include "adapters/os/log.h"
+
+// Database names here are all our own, and need no quoting.
+
+namespace samesink::postgres {
+
+Result Admin::run(const std::string& sql) {
+  const std::lock_guard lock(mutex_);
+  return connection_.run(sql);
+}
+
+bool Admin::is_blocked(std::uint32_t pid) {
+  return !run(fmt::format("SELECT WHERE pg_blocking_pids({0}) || pg_safe_snapshot_blocking_pids({0}) <> '{{}}'", pid))
+              .rows.empty();
+}
+
+void Admin::terminate(std::uint32_t pid) { run(fmt::format("SELECT pg_terminate_backend({})", pid)); }
+
+void Admin::vacate(const std::string& database) {
+  using namespace std::chrono_literals;
+  // The server would wait by itself, but in steps of 100 ms.
+  const std::string terminate_all = fmt::format(
+      "SELECT pg_terminate_backend(pid) FROM pg_stat_get_activity(NULL) WHERE backend_type = 'client backend' "
+      "AND datid = (SELECT oid FROM pg_database WHERE datname = '{}')",
+      database);
+  const auto deadline = std::chrono::steady_clock::now() + 60s;
+  while (!run(terminate_all).rows.empty()) {
+    if (std::chrono::steady_clock::now() > deadline) {
+      throw std::runtime_error("a connection to the PostgreSQL server will not end");
+    }
+    std::this_thread::sleep_for(500us);
+  }
+}
+
+void Admin::create(const std::string& database, const std::string& original) {
+  run(fmt::format("CREATE DATABASE {} TEMPLATE {} {}", database, original, server_.copy_strategy()));
+}
+
+void Admin::drop(const std::string& database) { run(fmt::format("DROP DATABASE IF EXISTS {} WITH (FORCE)", database)); }
+
+void Admin::set_default(const std::string& database, const std::string& setting, const std::string& value) {
+  const std::lock_guard lock(mutex_);
+  // Through the session, because ALTER DATABASE would take a quoted list for one item.
+  connection_.run(fmt::format("SELECT set_config({}, {}, true); ALTER DATABASE {} SET {} FROM CURRENT",
+                              connection_.quote(setting), connection_.quote(value), database,
+                              connection_.quote_name(setting)));
+}
+
+void Admin::ping() { run("SELECT"); }
+
+OwnedDatabase::OwnedDatabase(Admin& admin, const std::string& original)
+    : admin_(admin), name_(admin.server().new_database_name()) {
+  admin_.create(name_, original);
+}
+
+OwnedDatabase::~OwnedDatabase() {
+  try {
+    admin_.vacate(name_);
+    admin_.drop(name_);
+  } catch (const std::exception& error) {
+    log::info("cannot drop {}: {}", name_, error.what());
+  }
+}
+
+}  // namespace samesink::postgres

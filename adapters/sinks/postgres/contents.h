@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "adapters/sinks/postgres/connection.h"
+#include "adapters/sinks/postgres/schema.h"
+#include "scenarios/digest.h"
+
+namespace samesink::postgres {
+
+/// What one relation holds, as SQL.
+struct Data {
+  Digest digest;
+  /// For a table, lists of row literals in the order of storage. For a sequence, the last arguments of setval.
+  std::vector<std::string> pages;
+};
+
+/// A whole database.
+struct Contents {
+  Schema schema;
+  std::vector<std::shared_ptr<const Data>> data;  ///< One for each of the schema's relations.
+  Digest digest;
+};
+
+/// Call it inside a transaction.
+[[nodiscard]] Contents read_contents(Connection& connection);
+
+/// Turns `now` into `wanted`, which has the same reloadable schema. Call it inside a transaction.
+void reload(Connection& connection, const Contents& now, const Contents& wanted);
+
+}  // namespace samesink::postgres

@@ -1,0 +1,149 @@
+#include <fmt/core.h>
+
+#include <cctype>
+
+#include "adapters/sinks/postgres/admin.h"
+#include "adapters/sinks/postgres/database.h"
+#include "adapters/sinks/postgres/protocol.h"
+#include "adapters/sinks/postgres/tables.h"
+#include "adapters/sinks/proxy/relay.h"
+#include "adapters/sinks/proxy/variable.h"
+#include "adapters/sinks/sink.h"
+
+namespace samesink {
+namespace postgres {
+namespace {
+
+std::string percent_encoded(const std::string& text) {
+  std::string encoded;
+  for (const char c : text) {
+    const auto byte = static_cast<unsigned char>(c);
+    const bool plain = std::isalnum(byte) != 0 || c == '_' || c == '-' || c == '.';
+    encoded += plain ? std::string(1, c) : fmt::format("%{:02X}", byte);
+  }
+  return encoded;
+}
+
+class PostgresSink final : public Sink {
+ public:
+  PostgresSink(const SinkSpec& spec, std::string variable, Server& server, Gate& gate)
+      : spec_(spec),
+        variable_(std::move(variable)),
+        server_(server),
+        admin_(server),
+        database_(admin_),
+        listener_(gate, [this](Caller& caller) { serve(caller); }) {}
+
+  Snapshot snapshot() override { return read_tables(database().connection(), spec_.rules.exclude); }
+
+  std::optional<std::string> query(const std::string& sql, Table& rows) override {
+    return run_query(database().connection(), sql, rows);
+  }
+
+  bool append(const std::string& table, const std::vector<Fields>& rows) override {
+    return append_rows(database().connection(), table, rows);
+  }
+
+  Environment environment() const override {
+    const std::string& user = server_.login().at("user");
+    return {{variable_, fmt::format("postgresql://{}:{}@127.0.0.1:{}/{}", percent_encoded(user),
+                                    percent_encoded(password()), port(), database_.name())},
+            {"PGHOST", "127.0.0.1"},
+            {"PGPORT", std::to_string(port())},
+            {"PGUSER", user},
+            {"PGPASSWORD", password()},
+            {"PGDATABASE", database_.name()}};
+  }
+
+  std::uint16_t port() const override { return listener_.port(); }
+
+  std::vector<std::string> secrets() const override {
+    return password().empty() ? std::vector<std::string>() : std::vector{password(), percent_encoded(password())};
+  }
+
+  void quiesce() override {
+    listener_.close_connections();
+    admin_.ping();
+  }
+
+  std::shared_ptr<const SinkState> capture(bool mid_run) override { return database().capture(mid_run); }
+  void restore(const SinkState& state) override { database().restore(state); }
+
+ private:
+  const std::string& password() const { return server_.login().at("password"); }
+
+  Database& database() {
+    listener_.rethrow_failure();
+    return database_;
+  }
+
+  void serve(Caller& caller) {
+    Protocol protocol({spec_.name, secrets()}, database_.name());
+    Backend backend{.wire = Wire(server_.dial()),
+                    .is_waiting = [&] { return admin_.is_blocked(protocol.backend_pid()); },
+                    .abort = [&] { admin_.terminate(protocol.backend_pid()); }};
+    relay(caller, backend, protocol);
+  }
+
+  const SinkSpec& spec_;
+  std::string variable_;
+  Server& server_;
+  Admin admin_;
+  Database database_;
+  Listener listener_;
+};
+
+class PostgresType final : public SinkType {
+ public:
+  PostgresType(const std::string& name, const TomlTable& table)
+      : SinkType(read_sink_spec(name, table, {"env", "url", "queries"})),
+        table_(table),
+        variable_(read_url_variable(table, "DATABASE_URL")),
+        url_(table.has("url") ? table.required_string("url") : "") {}
+
+  Traits traits() const override { return {.server = true, .sql = true, .accepts_rows = true}; }
+
+  void start(const std::filesystem::path& scratch) override {
+    server_ = url_.empty() ? start_private_server(scratch) : join_server(expanded_url(), table_.full_name("url"));
+  }
+
+  std::unique_ptr<Sink> open(const SinkContext& context) override {
+    return std::make_unique<PostgresSink>(spec(), variable_, *server_, *context.gate);
+  }
+
+ private:
+  std::string expanded_url() const {
+    Environment variables = current_environment();
+    std::string url = url_;
+    for (std::size_t at = 0; (at = url.find("${", at)) != std::string::npos;) {
+      const std::size_t end = url.find('}', at);
+      if (end == std::string::npos) {
+        table_.fail("url", "has a ${ with no }");
+      }
+      const std::string name = url.substr(at + 2, end - at - 2);
+      const std::string& value = variables[name];
+      // An empty URL would mean whichever server libpq finds by default.
+      if (value.empty()) {
+        table_.fail("url", fmt::format("uses ${{{}}}, which is not set", name),
+                    "export it, or leave url out to have a private server started");
+      }
+      url.replace(at, end + 1 - at, value);
+      at += value.size();
+    }
+    return url;
+  }
+
+  TomlTable table_;
+  std::string variable_;
+  std::string url_;
+  std::unique_ptr<Server> server_;
+};
+
+}  // namespace
+}  // namespace postgres
+
+std::unique_ptr<SinkType> read_postgres_sink(const std::string& name, const TomlTable& table) {
+  return std::make_unique<postgres::PostgresType>(name, table);
+}
+
+}  // namespace samesink

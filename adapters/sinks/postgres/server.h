@@ -1,0 +1,54 @@
+#pragma once
+
+#include <atomic>
+#include <filesystem>
+#include <memory>
+#include <string>
+
+#include "adapters/os/unique_fd.h"
+#include "adapters/sinks/postgres/connection.h"
+
+namespace samesink::postgres {
+
+/// The server on which a check makes its databases. Any thread may call it.
+class Server {
+ public:
+  virtual ~Server() = default;
+
+  /// Has host, port, user, password, and as dbname a database from which others can be created.
+  [[nodiscard]] const Parameters& login() const { return login_; }
+
+  /// What follows CREATE DATABASE ... TEMPLATE ... to make it quick.
+  [[nodiscard]] const std::string& copy_strategy() const { return copy_strategy_; }
+
+  /// A database name that no check has used. It begins with `check_name`.
+  [[nodiscard]] std::string new_database_name();
+
+  /// A connection on which nothing has been said, for the proxy.
+  [[nodiscard]] UniqueFd dial() const;
+
+ protected:
+  Server();
+
+  /// "samesink_" and 16 random hexadecimal digits. Our connections give it as their application_name.
+  [[nodiscard]] const std::string& check_name() const { return check_name_; }
+  void set_login(Parameters login);
+  void set_copy_strategy(std::string clause) { copy_strategy_ = std::move(clause); }
+
+ private:
+  std::string check_name_;
+  Parameters login_;
+  std::string copy_strategy_;
+  std::atomic<unsigned> databases_named_ = 0;
+};
+
+/// 16 hexadecimal digits from the system's source of randomness.
+[[nodiscard]] std::string random_digits();
+
+/// Starts a server whose files are under `scratch`. It ends with the returned object, and with this process.
+[[nodiscard]] std::unique_ptr<Server> start_private_server(const std::filesystem::path& scratch);
+
+/// Logs in to the user's server, and drops the databases that dead checks left there. `key` names the URL in messages.
+[[nodiscard]] std::unique_ptr<Server> join_server(const std::string& url, const std::string& key);
+
+}  // namespace samesink::postgres

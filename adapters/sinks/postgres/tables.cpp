@@ -1,0 +1,246 @@
+#include "adapters/sinks/postgres/tables.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <boost/algorithm/hex.hpp>
+#include <cstdlib>
+#include <span>
+
+#include "adapters/compare/json_value.h"
+#include "adapters/sinks/postgres/sql_text.h"
+#include "scenarios/error.h"
+#include "scenarios/text.h"
+
+namespace samesink::postgres {
+namespace {
+
+// One row for each column of each table.
+constexpr const char* kColumns = R"(
+SELECT CASE nspname WHEN 'public' THEN relname::text ELSE nspname || '.' || relname END,
+  format('%I.%I', nspname, relname), relkind = 'p', attname,
+  attnum = ANY ((SELECT indkey FROM pg_index WHERE indrelid = c.oid AND indisprimary)::int2[]),
+  attidentity <> '' OR (SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE adrelid = c.oid AND adnum = attnum)
+                       LIKE '%nextval(%',
+  (SELECT typcategory FROM pg_type WHERE oid = atttypid), format_type(atttypid, NULL)
+FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+  LEFT JOIN pg_attribute ON attrelid = c.oid AND attnum > 0 AND NOT attisdropped
+WHERE c.oid >= 16384 AND relkind IN ('r', 'p') AND NOT relispartition AND relpersistence <> 't'
+ORDER BY c.oid, attnum)";
+
+struct Column {
+  std::string name;
+  bool in_key = false;
+  bool generated = false;
+  bool is_text = false;
+  bool is_array = false;
+  std::string type;
+};
+
+struct Layout {
+  std::string quoted_name;
+  bool partitioned = false;
+  std::vector<Column> columns;
+};
+
+std::map<std::string, Layout> read_layouts(Connection& connection) {
+  std::map<std::string, Layout> layouts;
+  for (const Result::Row& row : connection.run(kColumns).rows) {
+    Layout& layout = layouts[*row[0]];
+    layout.quoted_name = *row[1];
+    layout.partitioned = row[2] == "t";
+    if (row[3]) {
+      layout.columns.push_back({*row[3], row[4] == "t", row[5] == "t", row[6] == "S", row[6] == "A", *row[7]});
+    }
+  }
+  return layouts;
+}
+
+/// The ids of built-in types, which never change.
+enum Type : std::uint32_t {
+  kBool = 16,
+  kBytea = 17,
+  kInt8 = 20,
+  kInt2 = 21,
+  kInt4 = 23,
+  kJson = 114,
+  kFloat4 = 700,
+  kFloat8 = 701,
+  kNumeric = 1700,
+  kJsonb = 3802,
+};
+
+/// 1.50 and 1.5 are the same number.
+std::string without_trailing_zeros(std::string digits) {
+  if (digits.find('.') != std::string::npos) {
+    const std::size_t last = digits.find_last_not_of('0');
+    digits.erase(digits[last] == '.' ? last : last + 1);
+  }
+  return digits;
+}
+
+Value value_of(const std::string& text, std::uint32_t type) {
+  using Kind = Value::Kind;
+  switch (type) {
+    case kBool:
+      return {Kind::kBoolean, text == "t" ? "true" : "false"};
+    case kBytea:
+      return {Kind::kBytes, boost::algorithm::unhex(text.substr(2))};
+    case kInt2:
+    case kInt4:
+    case kInt8:
+    case kNumeric:
+      return {Kind::kExact, without_trailing_zeros(text)};
+    case kFloat4:
+    case kFloat8:
+      return Value::of_float(std::strtod(text.c_str(), nullptr));
+    case kJson:
+    case kJsonb: {
+      const Value value = json_value(text).value_or(Value::of_text(text));
+      return value.kind == Kind::kNull ? Value{Kind::kJson, "null"} : value;
+    }
+    default:
+      return Value::of_text(text);
+  }
+}
+
+void add_rows(const Result& page, Table& table) {
+  for (std::size_t i = table.columns().size(); i < page.columns.size(); ++i) {
+    // A query may give two columns one name.
+    for (std::string name = page.columns[i].name; table.column(name) != i;) {
+      name += fmt::format("_{}", i + 1);
+    }
+  }
+  Row cells(page.columns.size());
+  for (const Result::Row& row : page.rows) {
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      cells[i] = row[i] ? value_of(*row[i], page.columns[i].type) : Value{Value::Kind::kNull, {}};
+    }
+    table.add(cells);
+  }
+}
+
+Table read_table(Connection& connection, const Layout& layout) {
+  Table table;
+  table.kind = Table::Kind::kRelation;
+  for (const Column& column : layout.columns) {
+    if (column.in_key) {
+      table.key.push_back(column.name);
+    }
+    if (column.generated) {
+      table.generated.push_back(column.name);
+    }
+  }
+  connection.transaction("BEGIN READ ONLY", [&] {
+    connection.read_pages(fmt::format("TABLE {}{}", layout.partitioned ? "" : "ONLY ", layout.quoted_name),
+                          [&](const Result& page) { add_rows(page, table); });
+  });
+  return table;
+}
+
+/// A name that the user did not quote in SQL has become lower case.
+std::size_t index_of(const std::string& name, const std::vector<std::string>& names, const std::string& problem) {
+  auto found = std::ranges::find(names, name);
+  if (found == names.end()) {
+    found = std::ranges::find(names, lower_case(name), lower_case);
+  }
+  if (found == names.end()) {
+    throw UserError(fmt::format("{} \"{}\"", problem, name),
+                    names.empty() ? "create it in setup" : suggest(name, names));
+  }
+  return static_cast<std::size_t>(found - names.begin());
+}
+
+std::string literal_of(Connection& connection, const Value& value, const Column& column) {
+  using Kind = Value::Kind;
+  if (value.kind == Kind::kAbsent) {
+    return "DEFAULT";
+  }
+  // An empty cell is all that CSV has for a missing number or date.
+  if (value.kind == Kind::kNull || (value.text.empty() && !column.is_text)) {
+    return "NULL";
+  }
+  if (value.text.find('\0') != std::string::npos) {
+    throw UserError(
+        fmt::format("a value for the column \"{}\" holds a NUL, which PostgreSQL cannot store", column.name));
+  }
+  const std::string literal = connection.quote(value.text);
+  return value.kind == Kind::kJson && column.is_array
+             ? fmt::format("ARRAY(SELECT jsonb_array_elements_text({}))::{}", literal, column.type)
+             : literal;
+}
+
+std::string insert_statement(Connection& connection, const std::string& table, const Layout& layout,
+                             std::span<const Fields> rows) {
+  std::vector<std::string> names;
+  std::ranges::transform(layout.columns, std::back_inserter(names), &Column::name);
+  const std::string problem = fmt::format("cannot deliver into {}: it has no column", table);
+  std::vector<std::string> tuples;
+  for (const Fields& fields : rows) {
+    std::vector<std::string> literals(names.size(), "DEFAULT");
+    for (const auto& [name, value] : fields) {
+      const std::size_t index = index_of(name, names, problem);
+      literals[index] = literal_of(connection, value, layout.columns[index]);
+    }
+    tuples.push_back("(" + join(literals, ",") + ")");
+  }
+  return fmt::format("INSERT INTO {} VALUES {}", layout.quoted_name, join(tuples, ","));
+}
+
+}  // namespace
+
+Snapshot read_tables(Connection& connection, const std::vector<std::string>& exclude) {
+  Snapshot snapshot;
+  for (const auto& [name, layout] : read_layouts(connection)) {
+    try {
+      if (!any_glob_matches(exclude, name)) {
+        snapshot.tables.emplace(name, read_table(connection, layout));
+      }
+    } catch (const SqlError& error) {
+      snapshot.unreadable[name] = error.what();
+    }
+  }
+  return snapshot;
+}
+
+std::optional<std::string> run_query(Connection& connection, const std::string& sql, Table& rows) {
+  // A second statement could end the read-only transaction.
+  if (read_sql(sql).verbs.size() != 1) {
+    return "a query must be exactly one statement";
+  }
+  std::optional<std::string> refusal;
+  try {
+    connection.run("BEGIN READ ONLY");
+    add_rows(connection.run(sql), rows);
+  } catch (const SqlError& error) {
+    refusal = error.what();
+  }
+  connection.run("ROLLBACK");
+  return refusal;
+}
+
+bool append_rows(Connection& connection, const std::string& table, const std::vector<Fields>& rows) {
+  constexpr std::size_t kRowsPerStatement = 1000;
+  try {
+    connection.transaction("BEGIN; SET LOCAL lock_timeout = 1", [&] {
+      const std::map<std::string, Layout> layouts = read_layouts(connection);
+      std::vector<std::string> names;
+      std::ranges::transform(layouts, std::back_inserter(names), [](const auto& entry) { return entry.first; });
+      const std::string bare = table.starts_with("public.") ? table.substr(table.find('.') + 1) : table;
+      const Layout& layout = layouts.at(names[index_of(bare, names, "cannot deliver: the database has no table")]);
+      for (std::size_t first = 0; first < rows.size(); first += kRowsPerStatement) {
+        const std::size_t count = std::min(kRowsPerStatement, rows.size() - first);
+        connection.run(insert_statement(connection, table, layout, std::span(rows).subspan(first, count)));
+      }
+    });
+  } catch (const SqlError& error) {
+    if (error.is_lock_timeout()) {
+      return false;
+    }
+    throw UserError(fmt::format("cannot deliver into {}: {}", table, error.what()),
+                    "the table must take every record of the source, repeated ones too");
+  }
+  return true;
+}
+
+}  // namespace samesink::postgres
