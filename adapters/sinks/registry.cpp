@@ -7,9 +7,12 @@ namespace samesink {
 using SinkReader = std::unique_ptr<SinkType>(const std::string& name, const TomlTable& table);
 
 // Each is defined in its sink's own file.
+SinkReader read_postgres_sink;
 
 std::unique_ptr<SinkType> read_sink(const std::string& name, const TomlTable& table) {
-  const std::map<std::string, SinkReader*> readers = {};
+  const std::map<std::string, SinkReader*> readers = {
+      {"postgres", read_postgres_sink},
+  };
   std::vector<std::string> types;
   types.reserve(readers.size());
   for (const auto& reader : readers) {

@@ -98,8 +98,8 @@ for row in b"x\n", b"1\n":
             "COPY_IN FATAL_ERROR COPY_IN COMMAND_OK");
 
   EXPECT_THAT(db.gate.take_requests(),
-              ElementsAre("db: COPY t FROM STDIN", "db: (rows) COPY t FROM STDIN", "db: (sync)", "db: COPY t FROM STDIN",
-                          "db: (rows) COPY t FROM STDIN", "db: COMMIT [commits]"));
+              ElementsAre("db: COPY t FROM STDIN", "db: (rows) COPY t FROM STDIN", "db: (sync)",
+                          "db: COPY t FROM STDIN", "db: (rows) COPY t FROM STDIN", "db: COMMIT [commits]"));
   EXPECT_THAT(db.rows(), ElementsAre("t: n=1"));
 }
 
@@ -197,7 +197,8 @@ TEST(PostgresSql, LabelsAreShortValidAndFreeOfPasswords) {
   EXPECT_EQ(label("ALTER ROLE a PASSWORD 'it''s' LOGIN"), "db: ALTER ROLE a PASSWORD '***' LOGIN");
   EXPECT_EQ(label("DO $$ CREATE ROLE a password 'x'; $$"), "db: DO $$ CREATE ROLE a password '***'; $$");
   EXPECT_EQ(label("DO 'CREATE ROLE a PASSWORD ''x'';'"), "db: DO 'CREATE ROLE a PASSWORD '***';'");
-  EXPECT_EQ(label("SELECT f('password=x port=1', 'pg://u:x@h/d')"), "db: SELECT f('password=*** port=1', 'pg://u:***@h/d')");
+  EXPECT_EQ(label("SELECT f('password=x port=1', 'pg://u:x@h/d')"),
+            "db: SELECT f('password=*** port=1', 'pg://u:***@h/d')");
   EXPECT_EQ(label(std::string(99, 'x') + "é and more"), "db: " + std::string(99, 'x') + " ...");
 }
 

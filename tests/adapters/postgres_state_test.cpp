@@ -112,7 +112,8 @@ TEST_F(PostgresState, WhatRowsCannotBringBackIsUndoneToo) {
 }
 
 TEST_F(PostgresState, ATableThatIsMadeAgainIsTheSameState) {
-  const std::string rebuild = "DROP TABLE IF EXISTS t; CREATE TABLE t (id serial PRIMARY KEY, s text); INSERT INTO t (s) VALUES ('a')";
+  const std::string rebuild =
+      "DROP TABLE IF EXISTS t; CREATE TABLE t (id serial PRIMARY KEY, s text); INSERT INTO t (s) VALUES ('a')";
   sql(db, rebuild);
   const auto first = db->capture(false);
   sql(db, rebuild);
@@ -159,15 +160,16 @@ TEST_F(PostgresState, QueriesOnlyReadAndDeliveriesAreWhole) {
 
 TEST_F(PostgresState, ALostConnectionIsSurvivedButADeadServerThrows) {
   const auto start = db->capture(false);
-  sql(db, "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()");
+  sql(db,
+      "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND pid <> "
+      "pg_backend_pid()");
   EXPECT_EQ(db->capture(false)->digest, start->digest);
 
   const pid_t postmaster = std::stoi(sql(db, "SELECT pg_read_file('postmaster.pid')"));
   ::kill(postmaster, SIGQUIT);
   while (db.shell("psql -X -c SELECT").exit_code == 0) {
   }
-  EXPECT_THROW(
-      while (true) { db->quiesce(); }, std::runtime_error);
+  EXPECT_THROW(while (true) { db->quiesce(); }, std::runtime_error);
   EXPECT_THROW((void)db->snapshot(), std::runtime_error);
 }
 
@@ -175,7 +177,8 @@ TEST_F(PostgresState, ALostConnectionIsSurvivedButADeadServerThrows) {
 class PostgresUrl : public ::testing::Test {
  protected:
   PostgresUrl() {
-    std::filesystem::permissions(folder.path(), std::filesystem::perms::others_exec, std::filesystem::perm_options::add);
+    std::filesystem::permissions(folder.path(), std::filesystem::perms::others_exec,
+                                 std::filesystem::perm_options::add);
     server = postgres::start_private_server(folder.path());
     owner.emplace(server->login());
     owner->run("CREATE ROLE ci LOGIN CREATEDB PASSWORD 'p@ss/word'");
@@ -186,9 +189,7 @@ class PostgresUrl : public ::testing::Test {
                        server->login().at("host"));
   }
 
-  std::string databases() {
-    return owner->value("SELECT count(*) FROM pg_database WHERE datname LIKE 'samesink%'");
-  }
+  std::string databases() { return owner->value("SELECT count(*) FROM pg_database WHERE datname LIKE 'samesink%'"); }
 
   Folder folder;
   std::unique_ptr<postgres::Server> server;
@@ -213,7 +214,9 @@ TEST_F(PostgresUrl, DropsTheDatabasesOfDeadChecksOnly) {
   ServedSink live("db", spec());
   owner->run("CREATE DATABASE samesink_0123456789abcdef_1 OWNER ci");
   owner->run("CREATE DATABASE samesink_notes OWNER ci");
-  { const ServedSink next("db", spec()); }
+  {
+    const ServedSink next("db", spec());
+  }
 
   EXPECT_EQ(databases(), "2");
   EXPECT_EQ(sql(live, "SELECT count(*) FROM pg_database WHERE datname = 'samesink_notes'"), "1");

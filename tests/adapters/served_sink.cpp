@@ -118,7 +118,8 @@ std::vector<std::string> ServedSink::rows() {
       const Row row = table.row(index);
       for (std::size_t column = 0; column < row.size(); ++column) {
         if (row[column].kind != Value::Kind::kAbsent) {
-          line += " " + table.columns()[column] + "=" + (row[column].kind == Value::Kind::kNull ? "NULL" : row[column].text);
+          line += " " + table.columns()[column] + "=" +
+                  (row[column].kind == Value::Kind::kNull ? "NULL" : row[column].text);
         }
       }
     }
