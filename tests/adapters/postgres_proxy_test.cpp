@@ -56,10 +56,10 @@ TEST_F(PostgresProxy, SimpleQueriesAndCopyAreLabelledAndClassified) {
 }
 
 TEST_F(PostgresProxy, ADropBeforeTheCommitLosesTheWorkAndOneAfterKeepsIt) {
-  const std::string load = R"(
+  const std::string load = R"py(
 import os, psycopg2
 with psycopg2.connect(os.environ["DATABASE_URL"]) as connection:
-    connection.cursor().execute("INSERT INTO t VALUES (%s)", [1]))";
+    connection.cursor().execute("INSERT INTO t VALUES (%s)", [1]))py";
 
   db.gate.script(at("db: COMMIT", Ruling::kDrop));
   EXPECT_THAT(db.python(load).errors, HasSubstr("server closed the connection"));

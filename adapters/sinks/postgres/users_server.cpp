@@ -15,9 +15,10 @@ constexpr int kOldestVersion = 130000;  // The first with DROP DATABASE ... WITH
 
 // A check connects before it creates a database, and the list of databases is fixed before the activity is read.
 constexpr const char* kLeftByDeadChecks = R"(
-SELECT quote_ident(datname) FROM pg_database
+SELECT quote_ident(datname) FROM pg_database d
 WHERE datname ~ '^samesink_[0-9a-f]{16}_[0-9]+$' AND pg_get_userbyid(datdba) = current_user
-  AND NOT EXISTS (SELECT FROM pg_stat_activity WHERE application_name = substring(datname FROM '^samesink_[0-9a-f]+')))";
+  AND NOT EXISTS (SELECT FROM pg_stat_activity
+                  WHERE application_name = substring(d.datname FROM '^samesink_[0-9a-f]+')))";
 
 /// libpq's own messages are not passed on here, since they quote the URL with its password.
 void check_url(const std::string& url, const std::string& key) {

@@ -45,10 +45,8 @@ std::string Labeller::operator()(std::string_view text) const {
   mask_settings(line);
   mask_urls(line);
   std::ranges::replace_if(line, [](unsigned char byte) { return byte < ' ' || byte == '\x7f'; }, ' ');
-  if (line.size() > kLongest) {
-    line.replace(kLongest, std::string::npos, " ...");
-  }
-  return fmt::format("{}: {}", sink, boost::locale::conv::utf_to_utf<char>(line));
+  return fmt::format("{}: {}{}", sink, boost::locale::conv::utf_to_utf<char>(line.substr(0, kLongest)),
+                     line.size() > kLongest ? " ..." : "");
 }
 
 }  // namespace samesink
