@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "adapters/compare/snapshot.h"
+#include "adapters/sinks/redis/client.h"
+
+namespace samesink::redis {
+
+struct Key {
+  std::string database;  ///< Its number.
+  std::string name;
+  std::string type;
+  std::int64_t milliseconds_left = 0;  ///< 0 for a key that does not expire.
+  std::string dump;                    ///< What RESTORE takes.
+  /// The whole value. A set's members are sorted, and a hash's fields; a sorted set has its scores.
+  Reply value;
+};
+
+/// Every key of every database, in order. These functions leave `client` in any database.
+[[nodiscard]] std::vector<Key> read_keys(Client& client);
+
+/// Makes `keys` all that the server holds.
+void write_keys(Client& client, const std::vector<Key>& keys);
+
+/// One table for each key.
+[[nodiscard]] Snapshot snapshot_of(const std::vector<Key>& keys);
+
+}  // namespace samesink::redis

@@ -1,0 +1,150 @@
+#include <fmt/core.h>
+
+#include "adapters/sinks/proxy/relay.h"
+#include "adapters/sinks/proxy/variable.h"
+#include "adapters/sinks/redis/client.h"
+#include "adapters/sinks/redis/fingerprint.h"
+#include "adapters/sinks/redis/keyspace.h"
+#include "adapters/sinks/redis/protocol.h"
+#include "adapters/sinks/redis/server.h"
+#include "adapters/sinks/sink.h"
+
+namespace samesink {
+namespace redis {
+namespace {
+
+struct State final : SinkState {
+  std::vector<Key> keys;
+  Reply functions;  ///< From FUNCTION DUMP; an error before Redis 7.
+};
+
+bool is_blocked(const std::string& client_list, const std::string& id) {
+  const std::size_t line = ("\n" + client_list).find(fmt::format("\nid={} ", id));
+  const std::size_t flags = client_list.find(" flags=", line);
+  return flags != std::string::npos && client_list.find('b', flags) < client_list.find(' ', flags + 1);
+}
+
+class RedisSink final : public Sink {
+ public:
+  RedisSink(std::string name, std::string variable, const std::filesystem::path& program, const SinkContext& context)
+      : name_(std::move(name)),
+        variable_(std::move(variable)),
+        server_(program, context.scratch),
+        client_(server_.dial()),
+        listener_(*context.gate, [this](Caller& caller) { serve(caller); }) {}
+
+  Snapshot snapshot() override { return snapshot_of(read_keys(client())); }
+
+  bool append(const std::string& table, const std::vector<Fields>& rows) override {
+    client().call({"SELECT", "0"});
+    if (const std::string type = client_.call({"TYPE", table}).text; type != "stream" && type != "none") {
+      throw UserError(fmt::format("cannot deliver into {}.{}: that key is a {}, not a stream", name_, table, type));
+    }
+    std::vector<Words> commands = {{"MULTI"}};
+    for (const Fields& fields : rows) {
+      Words entry;
+      for (const auto& [field, value] : fields) {
+        if (value.kind != Value::Kind::kAbsent) {
+          entry.insert(entry.end(), {field, value.text});
+        }
+      }
+      if (entry.empty()) {
+        throw UserError(fmt::format("cannot deliver into {}.{}: a record has no fields", name_, table));
+      }
+      entry.insert(entry.begin(), {"XADD", table, "*"});
+      commands.push_back(std::move(entry));
+    }
+    commands.push_back({"EXEC"});
+    client_.call_all(commands);
+    return true;
+  }
+
+  Environment environment() const override { return {{variable_, fmt::format("redis://127.0.0.1:{}/0", port())}}; }
+  std::uint16_t port() const override { return listener_.port(); }
+
+  void quiesce() override {
+    listener_.close_connections();
+    client_.call({"PING"});
+  }
+
+  std::shared_ptr<const SinkState> capture(bool /*mid_run*/) override {
+    auto state = std::make_shared<State>();
+    state->keys = read_keys(client());
+    state->functions = client_.attempt({"FUNCTION", "DUMP"});
+    state->digest = Hasher().add(fingerprint(client_, state->keys, started_)).add(state->functions.text).digest();
+    for (Key& key : state->keys) {
+      key.value = {};
+      state->bytes += sizeof key + key.name.size() + key.dump.size();
+    }
+    return state;
+  }
+
+  void restore(const SinkState& captured) override {
+    const auto& state = dynamic_cast<const State&>(captured);
+    write_keys(client(), state.keys);
+    if (state.functions.kind != Reply::Kind::kError) {
+      client_.call({"FUNCTION", "RESTORE", state.functions.text, "FLUSH"});
+    }
+  }
+
+  void evict() override {
+    std::vector<Words> commands;
+    for (const Key& key : read_keys(client())) {
+      if (key.milliseconds_left > 0) {
+        commands.insert(commands.end(), {{"SELECT", key.database}, {"DEL", key.name}});
+      }
+    }
+    client_.call_all(commands);
+  }
+
+ private:
+  Client& client() {
+    listener_.rethrow_failure();
+    return client_;
+  }
+
+  void serve(Caller& caller) const {
+    UniqueFd socket = server_.dial();
+    const std::string id = Client(socket).call({"CLIENT", "ID"}).text;
+    // Only a script can keep the server from noticing that a connection has closed.
+    Backend backend{.wire = Wire(std::move(socket)),
+                    .is_waiting = [&] { return is_blocked(Client(server_.dial()).call({"CLIENT", "LIST"}).text, id); },
+                    .abort = [&] { static_cast<void>(Client(server_.dial()).attempt({"SCRIPT", "KILL"})); }};
+    Protocol protocol({name_, {}});
+    relay(caller, backend, protocol);
+  }
+
+  std::string name_;
+  std::string variable_;
+  std::chrono::system_clock::time_point started_ = std::chrono::system_clock::now();
+  Server server_;
+  Client client_;
+  Listener listener_;
+};
+
+class RedisType final : public SinkType {
+ public:
+  RedisType(const std::string& name, const TomlTable& table)
+      : SinkType(read_sink_spec(name, table, {"env"})), variable_(read_url_variable(table, "REDIS_URL")) {}
+
+  Traits traits() const override { return {.server = true, .accepts_rows = true, .evicts = true}; }
+
+  void start(const std::filesystem::path& /*scratch*/) override { program_ = find_server_program(); }
+
+  std::unique_ptr<Sink> open(const SinkContext& context) override {
+    return std::make_unique<RedisSink>(spec().name, variable_, program_, context);
+  }
+
+ private:
+  std::string variable_;
+  std::filesystem::path program_;
+};
+
+}  // namespace
+}  // namespace redis
+
+std::unique_ptr<SinkType> read_redis_sink(const std::string& name, const TomlTable& table) {
+  return std::make_unique<redis::RedisType>(name, table);
+}
+
+}  // namespace samesink
