@@ -1,0 +1,149 @@
+#include "adapters/sinks/http/exchange.h"
+
+#include <httplib.h>
+
+#include <algorithm>
+#include <exception>
+#include <limits>
+
+#include "scenarios/text.h"
+
+namespace samesink::http {
+namespace {
+
+constexpr int kTooManyRequests = 429;
+constexpr int kUnavailable = 503;
+
+/// Shows httplib the caller's connection. Some methods lack `override`, since only some of its versions have them.
+class CallerStream final : public httplib::Stream {
+ public:
+  explicit CallerStream(Caller& caller) : wire_(caller.wire), stop_(caller.stop) {}
+
+  /// From now on nothing is read or written.
+  void drop() { dropped_ = true; }
+  [[nodiscard]] bool dropped() const { return dropped_; }
+
+  ssize_t read(char* bytes, std::size_t size) override {
+    while (!dropped_ && wire_.received().empty()) {
+      dropped_ = wire_.ended() || !Wire::await({&wire_}, stop_);
+    }
+    if (dropped_) {
+      return -1;
+    }
+    const std::size_t copied = wire_.received().copy(bytes, size);
+    wire_.consume(copied);
+    return static_cast<ssize_t>(copied);
+  }
+
+  ssize_t write(const char* bytes, std::size_t size) override {
+    if (!dropped_) {
+      wire_.send({bytes, size});
+    }
+    while (!dropped_ && wire_.sending()) {
+      dropped_ = !Wire::await({&wire_}, stop_);
+    }
+    return dropped_ ? -1 : static_cast<ssize_t>(size);
+  }
+
+  [[nodiscard]] bool is_readable() const override { return !dropped_; }
+  void get_remote_ip_and_port(std::string& /*ip*/, int& /*port*/) const override {}
+  // NOLINTBEGIN(modernize-use-override)
+  [[nodiscard]] bool is_writable() const { return !dropped_; }
+  [[nodiscard]] bool wait_readable() const { return !dropped_; }
+  [[nodiscard]] bool wait_writable() const { return !dropped_; }
+  void get_local_ip_and_port(std::string& /*ip*/, int& /*port*/) const {}
+  [[nodiscard]] std::time_t duration() const { return 0; }
+  // NOLINTEND(modernize-use-override)
+  /// httplib only checks that this would fit in an fd_set.
+  [[nodiscard]] socket_t socket() const override { return 0; }
+
+ private:
+  Wire& wire_;
+  int stop_;
+  bool dropped_ = false;
+};
+
+/// httplib's own loop would accept connections itself, in threads that we could not order or cut off.
+class Session final : public httplib::Server {
+ public:
+  Session(Caller& caller, const Answer& answer) : stream_(caller), answer_(answer) {
+    const std::string any_path = "[\\s\\S]*";
+    const Handler handler = [this](const httplib::Request& request, httplib::Response& response) {
+      respond(request, response);
+    };
+    Post(any_path, handler);
+    Get(any_path, handler);
+    set_payload_max_length(kLargestMessage);
+    set_keep_alive_max_count(std::numeric_limits<int>::max());
+    set_keep_alive_timeout(std::chrono::seconds(std::chrono::hours(1)).count());
+  }
+
+  void run() {
+    // After a request that httplib itself refused, there is no telling where the next one starts.
+    for (bool closed = false; !closed && process(*this, closed) && std::exchange(answered_, false);) {
+    }
+    if (failure_) {
+      std::rethrow_exception(failure_);
+    }
+  }
+
+ private:
+  template <typename Self>
+  static bool process(Self& self, bool& closed) {
+    const std::function<void(httplib::Request&)> note = [&](httplib::Request& head) { self.note_head(head); };
+    // Later versions of httplib take the two addresses as well.
+    if constexpr (requires { self.process_request(self.stream_, false, closed, note); }) {
+      return self.process_request(self.stream_, false, closed, note);
+    } else {
+      return self.process_request(self.stream_, "", 0, "", 0, false, closed, note);
+    }
+  }
+
+  /// Keeps the request's head, then simplifies it so that httplib reads any body whole and takes none apart.
+  void note_head(httplib::Request& head) {
+    const std::size_t mark = head.target.find('?');
+    request_ = {.method = head.method, .path = head.path, .query = mark == std::string::npos ? "" : head.target.substr(mark + 1)};
+    for (const auto& [name, value] : head.headers) {
+      request_.headers.emplace(lower_case(name), value);
+    }
+    head.method = head.method == "HEAD" ? "HEAD" : "POST";
+    head.headers.erase("Content-Type");
+    head.headers.erase("Accept-Encoding");
+    head.ranges.clear();
+    if (!head.has_header("Content-Length") && !head.has_header("Transfer-Encoding")) {
+      head.set_header("Content-Length", "0");
+    }
+  }
+
+  void respond(const httplib::Request& whole, httplib::Response& response) {
+    request_.body = whole.body;
+    std::optional<Response> answer;
+    try {
+      answer = stream_.dropped() ? std::nullopt : answer_(request_);
+    } catch (...) {
+      failure_ = std::current_exception();  // httplib would turn it into a 500.
+    }
+    if (!answer) {
+      stream_.drop();
+      return;
+    }
+    answered_ = true;
+    response.status = answer->status;
+    response.set_content(answer->body, answer->content_type.data());
+    if (answer->status == kTooManyRequests || answer->status == kUnavailable) {
+      response.set_header("Retry-After", "0");
+    }
+  }
+
+  CallerStream stream_;
+  const Answer& answer_;
+  Request request_;
+  bool answered_ = false;
+  std::exception_ptr failure_;
+};
+
+}  // namespace
+
+void serve_connection(Caller& caller, const Answer& answer) { Session(caller, answer).run(); }
+
+}  // namespace samesink::http

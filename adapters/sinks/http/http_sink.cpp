@@ -1,0 +1,167 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "adapters/compare/json_value.h"
+#include "adapters/sinks/http/exchange.h"
+#include "adapters/sinks/http/rows.h"
+#include "adapters/sinks/http/store.h"
+#include "adapters/sinks/proxy/label.h"
+#include "adapters/sinks/proxy/variable.h"
+#include "adapters/sinks/sink.h"
+#include "scenarios/text.h"
+
+namespace samesink {
+namespace http {
+namespace {
+
+constexpr int kOk = 200;
+constexpr int kNoContent = 204;
+constexpr int kNotModified = 304;
+constexpr int kFirstError = 400;
+constexpr int kTooManyRequests = 429;
+constexpr int kUnavailable = 503;
+constexpr int kGatewayTimeout = 504;
+constexpr int kLastStatus = 599;
+
+/// One entry of `replies`.
+struct Rule {
+  std::string method;  ///< In lower case; empty for any.
+  std::string path;
+  Response response;
+};
+
+struct Settings {
+  std::string variable;
+  std::string idempotency_header;  ///< In lower case.
+  std::vector<Rule> rules;
+};
+
+Rule read_rule(const TomlTable& table) {
+  table.allow_only({"method", "path", "status", "body"});
+  Rule rule{.method = lower_case(
+                table.choice("method", {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}).value_or("")),
+            .path = table.string("path").value_or("*")};
+  if (!rule.path.starts_with('/') && !rule.path.starts_with('*')) {
+    table.fail("path", "must begin with / or *", "it is a glob over the URL's path, such as \"/orders/*\"");
+  }
+  Response& response = rule.response;
+  response.status = static_cast<int>(table.integer("status", kOk, kLastStatus).value_or(kOk));
+  const bool bodiless = response.status == kNoContent || response.status == kNotModified;
+  response.body = table.string("body").value_or(bodiless ? "" : response.body);
+  if (bodiless && !response.body.empty()) {
+    table.fail("body", fmt::format("cannot go with status {}, which has none", response.status));
+  }
+  if (!json_value(response.body)) {
+    response.content_type = "text/plain; charset=utf-8";
+  }
+  return rule;
+}
+
+/// What the client gets in place of the real response.
+std::optional<Response> response_for(Ruling ruling) {
+  if (ruling == Ruling::kDrop) {
+    return std::nullopt;
+  }
+  return Response{.status = ruling == Ruling::kTooManyRequests ? kTooManyRequests
+                            : ruling == Ruling::kUnavailable   ? kUnavailable
+                                                               : kGatewayTimeout,
+                  .body = R"({"error":"injected by samesink"})"};
+}
+
+class HttpSink final : public Sink {
+ public:
+  HttpSink(const std::string& name, const Settings& settings, Gate& gate)
+      : label_{name, {}}, settings_(settings), listener_(gate, [this](Caller& caller) {
+          serve_connection(caller, [&](const Request& request) { return answer(caller, request); });
+        }) {}
+
+  Snapshot snapshot() override { return store().snapshot(); }
+
+  Environment environment() const override { return {{settings_.variable, fmt::format("http://127.0.0.1:{}", port())}}; }
+  std::uint16_t port() const override { return listener_.port(); }
+
+  void quiesce() override { listener_.close_connections(); }
+  std::shared_ptr<const SinkState> capture(bool /*mid_run*/) override { return store().capture(); }
+  void restore(const SinkState& state) override { store().restore(state); }
+
+ private:
+  Store& store() {
+    listener_.rethrow_failure();
+    return store_;
+  }
+
+  Response usual_response(const Request& request) const {
+    const auto rule = std::ranges::find_if(settings_.rules, [&](const Rule& candidate) {
+      return (candidate.method.empty() || candidate.method == lower_case(request.method)) &&
+             glob_matches(candidate.path, request.path);
+    });
+    return rule == settings_.rules.end() ? Response() : rule->response;
+  }
+
+  std::optional<Change> change_of(const Request& request) const {
+    Change change{.path = request.path, .idempotency_key = request.header(settings_.idempotency_header)};
+    if (request.method == "DELETE") {
+      change.kind = Change::Kind::kRemove;
+    } else if (request.method == "PUT" || request.method == "POST" || request.method == "PATCH") {
+      change.kind = request.method == "PUT" ? Change::Kind::kSet : Change::Kind::kAdd;
+      change.rows = rows_of(request);
+    } else {
+      return std::nullopt;
+    }
+    return change;
+  }
+
+  std::optional<Response> answer(Caller& caller, const Request& request) {
+    Response response = usual_response(request);
+    std::optional<Change> change = response.status < kFirstError ? change_of(request) : std::nullopt;
+    Hasher content;
+    content.add(request.method).add(request.path).add(request.query).add(request.body);
+    const Effect effect{.label = label_(request.method + " " + request.path),
+                        .sink = label_.sink,
+                        .commits = change.has_value(),
+                        .reads_only = !change,
+                        .content = content.add(request.header(settings_.idempotency_header)).digest()};
+    if (const Ruling ruling = caller.gate.admit(caller.id, effect); ruling != Ruling::kProceed) {
+      return response_for(ruling);
+    }
+    if (change) {
+      store_.apply(*std::move(change));
+    }
+    const Ruling ruling = caller.gate.finish(caller.id);
+    return ruling == Ruling::kProceed ? std::move(response) : response_for(ruling);
+  }
+
+  Labeller label_;
+  const Settings& settings_;
+  Store store_;
+  Listener listener_;
+};
+
+class HttpType final : public SinkType {
+ public:
+  HttpType(const std::string& name, const TomlTable& table)
+      : SinkType(read_sink_spec(name, table, {"env", "idempotency_header", "replies"})),
+        settings_{.variable = read_url_variable(table, std::nullopt),
+                  .idempotency_header = lower_case(trim(table.string("idempotency_header").value_or("")))} {
+    std::ranges::transform(table.tables("replies"), std::back_inserter(settings_.rules), read_rule);
+  }
+
+  Traits traits() const override { return {.server = true, .http = true}; }
+
+  std::unique_ptr<Sink> open(const SinkContext& context) override {
+    return std::make_unique<HttpSink>(spec().name, settings_, *context.gate);
+  }
+
+ private:
+  Settings settings_;
+};
+
+}  // namespace
+}  // namespace http
+
+std::unique_ptr<SinkType> read_http_sink(const std::string& name, const TomlTable& table) {
+  return std::make_unique<http::HttpType>(name, table);
+}
+
+}  // namespace samesink
