@@ -7,11 +7,15 @@ namespace samesink {
 using SinkReader = std::unique_ptr<SinkType>(const std::string& name, const TomlTable& table);
 
 // Each is defined in its sink's own file.
+SinkReader read_http_sink;
 SinkReader read_postgres_sink;
+SinkReader read_redis_sink;
 
 std::unique_ptr<SinkType> read_sink(const std::string& name, const TomlTable& table) {
   const std::map<std::string, SinkReader*> readers = {
+      {"http", read_http_sink},
       {"postgres", read_postgres_sink},
+      {"redis", read_redis_sink},
   };
   std::vector<std::string> types;
   types.reserve(readers.size());

@@ -102,7 +102,9 @@ class Session final : public httplib::Server {
   /// Keeps the request's head, then simplifies it so that httplib reads any body whole and takes none apart.
   void note_head(httplib::Request& head) {
     const std::size_t mark = head.target.find('?');
-    request_ = {.method = head.method, .path = head.path, .query = mark == std::string::npos ? "" : head.target.substr(mark + 1)};
+    request_ = {.method = head.method,
+                .path = head.path,
+                .query = mark == std::string::npos ? "" : head.target.substr(mark + 1)};
     for (const auto& [name, value] : head.headers) {
       request_.headers.emplace(lower_case(name), value);
     }

@@ -39,8 +39,7 @@ struct Settings {
 
 Rule read_rule(const TomlTable& table) {
   table.allow_only({"method", "path", "status", "body"});
-  Rule rule{.method = lower_case(
-                table.choice("method", {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}).value_or("")),
+  Rule rule{.method = table.choice("method", {"get", "head", "post", "put", "patch", "delete", "options"}).value_or(""),
             .path = table.string("path").value_or("*")};
   if (!rule.path.starts_with('/') && !rule.path.starts_with('*')) {
     table.fail("path", "must begin with / or *", "it is a glob over the URL's path, such as \"/orders/*\"");
@@ -78,7 +77,9 @@ class HttpSink final : public Sink {
 
   Snapshot snapshot() override { return store().snapshot(); }
 
-  Environment environment() const override { return {{settings_.variable, fmt::format("http://127.0.0.1:{}", port())}}; }
+  Environment environment() const override {
+    return {{settings_.variable, fmt::format("http://127.0.0.1:{}", port())}};
+  }
   std::uint16_t port() const override { return listener_.port(); }
 
   void quiesce() override { listener_.close_connections(); }
@@ -100,16 +101,14 @@ class HttpSink final : public Sink {
   }
 
   std::optional<Change> change_of(const Request& request) const {
-    Change change{.path = request.path, .idempotency_key = request.header(settings_.idempotency_header)};
-    if (request.method == "DELETE") {
-      change.kind = Change::Kind::kRemove;
-    } else if (request.method == "PUT" || request.method == "POST" || request.method == "PATCH") {
-      change.kind = request.method == "PUT" ? Change::Kind::kSet : Change::Kind::kAdd;
-      change.rows = rows_of(request);
-    } else {
-      return std::nullopt;
+    using Kind = Change::Kind;
+    if (request.method == "POST" || request.method == "PATCH") {
+      return Change{Kind::kAdd, request.path, rows_of(request), request.header(settings_.idempotency_header)};
     }
-    return change;
+    if (request.method == "PUT") {
+      return Change{Kind::kSet, request.path, rows_of(request)};
+    }
+    return request.method == "DELETE" ? std::optional(Change{Kind::kRemove, request.path}) : std::nullopt;
   }
 
   std::optional<Response> answer(Caller& caller, const Request& request) {

@@ -65,8 +65,9 @@ std::vector<Fields> body_rows(const Request& request) {
   if (type.starts_with("application/x-www-form-urlencoded") && is_text && body.find('=') != std::string::npos) {
     return {form_fields(body, "")};
   }
-  return {{{"body", {is_text ? Value::Kind::kText : Value::Kind::kBytes,
-                     type.starts_with("multipart/") ? with_fixed_boundary(body) : body}}}};
+  return {{{"body",
+            {is_text ? Value::Kind::kText : Value::Kind::kBytes,
+             type.starts_with("multipart/") ? with_fixed_boundary(body) : body}}}};
 }
 
 }  // namespace

@@ -24,7 +24,7 @@ struct Store::State final : SinkState {
 
 void Store::apply(Change change) {
   const std::lock_guard lock(mutex_);
-  if (change.kind == Change::Kind::kAdd && keys_.contains(change.idempotency_key)) {
+  if (keys_.contains(change.idempotency_key)) {
     return;
   }
   auto link = std::make_shared<Link>();
@@ -47,14 +47,15 @@ void Store::index(const Link& link) {
   if (!change.idempotency_key.empty() && keys_.insert(change.idempotency_key).second) {
     keys_digest_ += digest_of(change.idempotency_key);
   }
-  if (change.kind == Change::Kind::kRemove) {
-    places_.erase(change.path);
-  } else if (change.kind == Change::Kind::kSet) {
-    places_[change.path].resource = &link;
-  } else {
-    Place& place = places_[change.path];
+  Place& place = places_[change.path];
+  if (change.kind == Change::Kind::kAdd) {
     place.added.push_back(&link);
     place.added_digest += link.digest;
+  } else {
+    place.resource = change.kind == Change::Kind::kSet ? &link : nullptr;
+  }
+  if (place.added.empty() && place.resource == nullptr) {
+    places_.erase(change.path);
   }
 }
 

@@ -25,7 +25,7 @@ struct Change {
 /// Any thread may call it.
 class Store {
  public:
-  /// An addition whose idempotency key has been seen does nothing.
+  /// A change whose idempotency key has been seen does nothing.
   void apply(Change change);
 
   [[nodiscard]] Snapshot snapshot() const;

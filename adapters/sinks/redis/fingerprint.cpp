@@ -14,7 +14,9 @@ using StreamId = std::pair<std::uint64_t, std::uint64_t>;
 /// drawn far from the usual values, so that a key seldom crosses it.
 constexpr std::int64_t kShortLifeMilliseconds = 90'000;
 
-StreamId stream_id(const std::string& text) { return {std::stoull(text), std::stoull(text.substr(text.find('-') + 1))}; }
+StreamId stream_id(const std::string& text) {
+  return {std::stoull(text), std::stoull(text.substr(text.find('-') + 1))};
+}
 
 std::uint64_t milliseconds_of(Clock::time_point time) {
   return static_cast<std::uint64_t>(std::chrono::floor<std::chrono::milliseconds>(time.time_since_epoch()).count());
@@ -36,7 +38,8 @@ void add_stream(Hasher& hasher, Client& client, const Key& stream, Clock::time_p
       hasher.add(text);
       return;
     }
-    const auto place = std::ranges::lower_bound(entries, id, {}, [](const Reply& e) { return stream_id(e.items[0].text); });
+    const auto place =
+        std::ranges::lower_bound(entries, id, {}, [](const Reply& e) { return stream_id(e.items[0].text); });
     const bool exists = place != entries.end() && place->items[0].text == text;
     hasher.add(fmt::format("{} {}", exists ? "at" : "before", place - entries.begin()));
   };
@@ -56,7 +59,8 @@ void add_stream(Hasher& hasher, Client& client, const Key& stream, Clock::time_p
     hasher.add(name);
     add_id(group.field("last-delivered-id").text);
     // Each is an id, its consumer, the time since its last delivery and the number of its deliveries.
-    for (const Reply& pending : client.attempt({"XPENDING", stream.name, name, "-", "+", group.field("pending").text}).items) {
+    for (const Reply& pending :
+         client.attempt({"XPENDING", stream.name, name, "-", "+", group.field("pending").text}).items) {
       add_id(pending.items.at(0).text);
       hasher.add(pending.items.at(1).text).add(pending.items.at(3).text);
     }

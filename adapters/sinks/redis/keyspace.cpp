@@ -24,10 +24,12 @@ Words used_databases(Client& client) {
 }
 
 Words reading_command(const Key& key) {
-  static const std::map<std::string, Words> kReaders = {
-      {"string", {"GET"}},           {"hash", {"HGETALL"}},
-      {"set", {"SMEMBERS"}},         {"list", {"LRANGE", "0", "-1"}},
-      {"stream", {"XRANGE", "-", "+"}}, {"zset", {"ZRANGE", "0", "-1", "WITHSCORES"}}};
+  static const std::map<std::string, Words> kReaders = {{"string", {"GET"}},
+                                                        {"hash", {"HGETALL"}},
+                                                        {"set", {"SMEMBERS"}},
+                                                        {"list", {"LRANGE", "0", "-1"}},
+                                                        {"stream", {"XRANGE", "-", "+"}},
+                                                        {"zset", {"ZRANGE", "0", "-1", "WITHSCORES"}}};
   const auto reader = kReaders.find(key.type);
   Words command = reader == kReaders.end() ? Words{"DUMP"} : reader->second;
   command.insert(command.begin() + 1, key.name);
@@ -49,7 +51,8 @@ void normalise(Key& key) {
       items.push_back({.text = field});
       items.push_back(std::move(value));
     }
-  } else if (constexpr std::size_t kCache = 8; key.value.text.starts_with("HYLL") && key.value.text.size() > 2 * kCache &&
+  } else if (constexpr std::size_t kCache = 8; key.value.text.starts_with("HYLL") &&
+                                               key.value.text.size() > 2 * kCache &&
                                                key.value.text[kCache - 1] == '\0') {
     // The second half of a HyperLogLog's header holds the last count that anyone asked for.
     key.value.text.replace(kCache, kCache, kCache, '\0');

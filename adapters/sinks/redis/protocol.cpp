@@ -142,7 +142,8 @@ std::optional<Request> Protocol::take_request(std::string_view& input) {
     return std::nullopt;
   }
   Request request{.bytes = std::string(input.substr(0, size))};
-  const Words words = is_array ? leading_strings(input.substr(0, size), kWordsRead) : inline_words(input.substr(0, size));
+  const Words words =
+      is_array ? leading_strings(input.substr(0, size), kWordsRead) : inline_words(input.substr(0, size));
   input.remove_prefix(size);
   // The server passes over an empty command in silence, and ends the connection at a malformed one.
   if (!words.empty()) {
@@ -152,7 +153,9 @@ std::optional<Request> Protocol::take_request(std::string_view& input) {
 }
 
 void Protocol::describe(Request& request, const Words& words) {
-  const auto keyword = [&](std::size_t i) { return i < words.size() ? lower_case(words[i].substr(0, kLabelSourceSize)) : ""; };
+  const auto keyword = [&](std::size_t i) {
+    return i < words.size() ? lower_case(words[i].substr(0, kLabelSourceSize)) : "";
+  };
   command_ = keyword(0);
   expect_reply(keyword(1), keyword(2));
   if (kStartUp.contains(command_) || kStartUp.contains(command_ + " " + keyword(1))) {

@@ -26,11 +26,11 @@ fs::path find_server_program() {
 
 Server::Server(const fs::path& program, const fs::path& scratch) : folder_(scratch, "redis"), alias_(folder_.path()) {
   const UniqueFd log = memory_file();
-  process_.emplace(SpawnOptions{
-      .argv = {program, "--port", "0", "--unixsocket", kSocketName, "--save", "", "--loglevel", "warning"},
-      .directory = folder_.path(),
-      .output = log.get(),
-      .errors = log.get()});
+  process_.emplace(
+      SpawnOptions{.argv = {program, "--port", "0", "--unixsocket", kSocketName, "--save", "", "--loglevel", "warning"},
+                   .directory = folder_.path(),
+                   .output = log.get(),
+                   .errors = log.get()});
   const auto deadline = std::chrono::steady_clock::now() + 60s;
   while (true) {
     try {
