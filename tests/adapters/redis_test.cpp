@@ -91,7 +91,7 @@ TEST_F(Redis, EveryChangeIsSeenAndUndone) {
   for (const char* change : {"INCR a", "EXPIRE a 500", "EXPIRE lease 50", "MOVE a 2", "FLUSHALL", "XADD s * k 2",
                              "XREADGROUP GROUP g me STREAMS s >", "XREADGROUP GROUP g me STREAMS s 0",
                              "XAUTOCLAIM s g you 0 0 JUSTID", "DEL fixed\nXADD fixed 1-2 k 1",
-                             R"(FUNCTION LOAD "#!lua name=l\nredis.register_function('f', function() end)")"}) {
+                             R"lua(FUNCTION LOAD "#!lua name=l\nredis.register_function('f', function() end)")lua"}) {
     commands(change);
     EXPECT_NE(digest(), start->digest) << change;
     cache->restore(*start);

@@ -1,0 +1,9 @@
+#include <cstdint>
+
+#include "adapters/sinks/redis/protocol.h"
+#include "tests/fuzz/conversation.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  samesink::test::check_framing(samesink::redis::Protocol({"cache", {}}), {reinterpret_cast<const char*>(data), size});
+  return 0;
+}
