@@ -1,0 +1,66 @@
+#include "adapters/sources/framing.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "adapters/sources/csv.h"
+#include "scenarios/text.h"
+
+namespace samesink {
+
+void fail_at(const SourceSpec& spec, const Input& input, std::size_t offset, const std::string& problem,
+             const std::string& hint) {
+  int line = 1;
+  for (std::size_t at = end_of_line(input.bytes, 0); at <= offset && at < input.bytes.size();
+       at = end_of_line(input.bytes, at)) {
+    ++line;
+  }
+  throw UserError(Location{spec.file, line}, problem, hint);
+}
+
+void add_record(const SourceSpec& spec, Input& input, std::size_t begin, std::size_t end) {
+  if (end - begin > kLargestRecord) {
+    fail_at(spec, input, begin, fmt::format("this record is larger than {} MiB", kLargestRecord >> 20),
+            "check with smaller records");
+  }
+  if (input.records.size() == kMostRecords) {
+    fail_at(spec, input, begin, fmt::format("the file holds more than {} records", kMostRecords),
+            fmt::format("use the first ones only: {} = 10000", spec.table.full_name("limit")));
+  }
+  input.records.push_back({.offset = begin,
+                           .size = static_cast<std::uint32_t>(end - begin),
+                           .position = static_cast<std::uint32_t>(input.records.size() + 1)});
+}
+
+void add_blank(Input& input, std::size_t end) {
+  if (input.records.empty()) {
+    input.prefix.append(input.bytes, input.prefix.size(), end - input.prefix.size());
+  } else {
+    input.records.back().size = static_cast<std::uint32_t>(end - input.records.back().offset);
+  }
+}
+
+void end_last_line(std::string& bytes) {
+  if (!bytes.ends_with('\n') && !bytes.ends_with('\r')) {
+    const std::string_view first_line = std::string_view(bytes).substr(0, end_of_line(bytes, 0));
+    bytes += first_line.ends_with("\r\n") ? "\r\n" : first_line.ends_with('\r') ? "\r" : "\n";
+  }
+}
+
+bool is_full(const SourceSpec& spec, const Input& input) { return spec.limit && input.records.size() >= *spec.limit; }
+
+std::vector<std::string> named_columns(const SourceSpec& spec) {
+  std::vector<std::string> names = spec.key;
+  names.insert(names.end(), {spec.order_by, spec.batch_by});
+  std::erase(names, "");
+  return names;
+}
+
+bool same_column(std::string_view left, std::string_view right) {
+  return std::ranges::equal(trim(left), trim(right),
+                            [](unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); });
+}
+
+}  // namespace samesink

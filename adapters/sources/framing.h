@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "adapters/sources/source.h"
+
+// What each source format provides: where its records lie, and what fields they hold.
+
+namespace samesink {
+
+inline constexpr std::size_t kLargestSource = std::size_t{1} << 30;
+inline constexpr std::size_t kLargestRecord = std::size_t{64} << 20;
+inline constexpr std::size_t kMostRecords = 20'000'000;
+
+/// Throws a UserError at the line of the source file that holds `offset`.
+[[noreturn]] void fail_at(const SourceSpec& spec, const Input& input, std::size_t offset, const std::string& problem,
+                          const std::string& hint);
+
+/// Adds the bytes from `begin` to `end` as the next record.
+void add_record(const SourceSpec& spec, Input& input, std::size_t begin, std::size_t end);
+
+/// Blank lines, up to `end`, are no record: they travel with what precedes them.
+void add_blank(Input& input, std::size_t end);
+
+/// Ends the last line with the file's own line break, if it has none.
+void end_last_line(std::string& bytes);
+
+/// Whether the input has as many records as `limit` asks for.
+[[nodiscard]] bool is_full(const SourceSpec& spec, const Input& input);
+
+/// The columns that `key`, `order_by` and `batch_by` name.
+[[nodiscard]] std::vector<std::string> named_columns(const SourceSpec& spec);
+
+/// Whether two column names differ at most in letter case and surrounding spaces.
+[[nodiscard]] bool same_column(std::string_view left, std::string_view right);
+
+// Each of these sets the framing and the records from `input.bytes`.
+void frame_lines(const SourceSpec& spec, Input& input);
+void frame_json_array(const SourceSpec& spec, Input& input);
+void frame_csv(const SourceSpec& spec, Input& input);
+
+/// Nothing for a record that is not JSON.
+[[nodiscard]] std::optional<Fields> json_record_fields(std::string_view record);
+
+/// Splits the records of an input that `frame_csv` made.
+class CsvFields {
+ public:
+  CsvFields(const SourceSpec& spec, const Input& input);
+
+  /// A short row lacks its last fields, and a long one has more.
+  [[nodiscard]] Fields of(std::string_view record) const;
+
+ private:
+  char delimiter_;
+  std::vector<std::string> names_;
+};
+
+}  // namespace samesink

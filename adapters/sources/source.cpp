@@ -1,0 +1,235 @@
+#include "adapters/sources/source.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "adapters/compare/json_value.h"
+#include "adapters/os/files.h"
+#include "adapters/sources/csv_dialect.h"
+#include "adapters/sources/framing.h"
+#include "adapters/sources/ties.h"
+#include "scenarios/text.h"
+
+namespace samesink {
+namespace {
+
+using Framer = void (*)(const SourceSpec&, Input&);
+
+std::string_view content_of(std::string_view bytes) { return trim(bytes.substr(bom_size(bytes))); }
+
+/// By the file's extension where that tells, and otherwise by how it starts.
+Framer framer_for(const SourceSpec& spec, std::string_view bytes) {
+  const std::string extension = lower_case(std::filesystem::path(spec.file).extension().string());
+  const std::string_view text = content_of(bytes);
+  if (extension == ".csv" || extension == ".tsv" || spec.delimiter || spec.header_row) {
+    return frame_csv;
+  }
+  if (extension == ".jsonl" || extension == ".ndjson") {
+    return frame_lines;
+  }
+  if (text.starts_with('[') && (extension == ".json" || json_value(text))) {
+    return frame_json_array;
+  }
+  if (extension == ".json" || text.starts_with('{')) {
+    return frame_lines;
+  }
+  const auto is_table = [&](char delimiter) {
+    const CsvSample sample(text, delimiter);
+    return sample.width > 1 && sample.full_width * 2 > sample.rows.size() &&
+           std::ranges::any_of(sample.rows, [](const CsvRow& row) { return looks_like_names(row.cells); });
+  };
+  return !named_columns(spec).empty() || std::ranges::any_of(kDelimiters, is_table) ? frame_csv : frame_lines;
+}
+
+/// Reads records' fields in the format that the input's framing shows.
+class FieldReader {
+ public:
+  FieldReader(const SourceSpec& spec, const Input& input) : spec_(spec), input_(input) {
+    if (input.separator.empty() && (!content_of(input.prefix).empty() || spec.header_row)) {
+      csv_.emplace(spec, input);
+    }
+  }
+
+  /// Nothing for a record that should be JSON and is not.
+  [[nodiscard]] std::optional<Fields> read(const Record& record) const {
+    try {
+      return csv_ ? csv_->of(input_.text(record)) : json_record_fields(input_.text(record));
+    } catch (const UserError& error) {
+      fail_at(spec_, input_, record.offset, error.what(), error.hint());
+    }
+  }
+
+  [[nodiscard]] Fields read_or_wrap(const Record& record) const {
+    std::optional<Fields> fields = read(record);
+    return fields ? std::move(*fields) : Fields{{"value", Value::of_text(trim(input_.text(record)))}};
+  }
+
+ private:
+  const SourceSpec& spec_;
+  const Input& input_;
+  std::optional<CsvFields> csv_;
+};
+
+/// As `find_field`, and "after.id" also reaches into a nested object. Absent if there is no such field.
+Value value_at(const Fields& fields, std::string_view path) {
+  if (const Value* found = find_field(fields, path)) {
+    return *found;
+  }
+  const std::size_t dot = path.find('.');
+  const Value* outer = dot == std::string_view::npos ? nullptr : find_field(fields, path.substr(0, dot));
+  return outer != nullptr && outer->kind == Value::Kind::kJson
+             ? value_at(json_fields(outer->text).value_or(Fields{}), path.substr(dot + 1))
+             : Value{};
+}
+
+void require_column(const SourceSpec& spec, const Input& input, const std::string& key, const std::string& column) {
+  constexpr std::size_t kMostListed = 50;
+  const FieldReader reader(spec, input);
+  std::vector<std::string> seen;
+  for (const Record& record : input.records) {
+    const Fields fields = reader.read(record).value_or(Fields{});
+    if (column.empty() || value_at(fields, column).kind != Value::Kind::kAbsent) {
+      return;
+    }
+    for (const auto& field : fields) {
+      if (seen.size() < kMostListed && std::ranges::find(seen, field.first) == seen.end()) {
+        seen.push_back(field.first);
+      }
+    }
+  }
+  spec.table.fail(key, fmt::format("names \"{}\", but {} has no such column", column, spec.file),
+                  seen.empty() ? "none of its records is a JSON object" : "its columns are: " + join(seen, ", "));
+}
+
+/// JSON that is spread over lines would otherwise be delivered in pieces, none of them a record.
+void refuse_indented_json(const SourceSpec& spec, const Input& input) {
+  const std::string_view first = trim(input.text(input.records.front()));
+  if ((first == "{" || first == "[") && input.separator.empty()) {
+    fail_at(spec, input, input.records.front().offset, "this JSON value is spread over several lines",
+            "give one record on each line, or one JSON array of records in a file named *.json");
+  }
+}
+
+void assign_even_batches(const SourceSpec& spec, Input& input) {
+  const std::size_t count = input.records.size();
+  const std::size_t batches = std::min(spec.batches, count);
+  for (std::size_t i = 0; i < count; ++i) {
+    input.records[i].batch = static_cast<std::uint32_t>(i * batches / count + 1);
+  }
+  for (std::size_t batch = 1; batch <= batches; ++batch) {
+    input.batch_labels.push_back(std::to_string(batch));
+  }
+}
+
+Row whole_record(Fields fields) {
+  std::ranges::sort(fields, {}, &Fields::value_type::first);
+  Row parts;
+  parts.reserve(fields.size() * 2);
+  for (auto& [name, value] : fields) {
+    parts.push_back({Value::Kind::kText, std::move(name)});
+    parts.push_back(std::move(value));
+  }
+  return parts;
+}
+
+/// Sets what depends on the records' fields: ties or twins, and the batches of `batch_by`.
+void classify(const SourceSpec& spec, Input& input) {
+  const FieldReader reader(spec, input);
+  Ties ties;
+  Row key(spec.key.size());
+  std::unordered_map<std::string, std::uint32_t> batches;
+  // A record without the `batch_by` column stays with the one before it.
+  std::uint32_t batch = 1;
+  for (Record& record : input.records) {
+    Fields fields = reader.read_or_wrap(record);
+    if (!spec.batch_by.empty()) {
+      if (const Value label = value_at(fields, spec.batch_by); label.kind != Value::Kind::kAbsent) {
+        const auto [entry, added] = batches.try_emplace(std::string(trim(label.text)), batches.size() + 1);
+        if (added) {
+          input.batch_labels.push_back(entry->first);
+        }
+        batch = entry->second;
+      }
+      record.batch = batch;
+    }
+    if (key.empty()) {
+      ties.add(whole_record(std::move(fields)), {});
+    } else {
+      std::ranges::transform(spec.key, key.begin(), [&](const std::string& name) { return value_at(fields, name); });
+      ties.add(key, spec.order_by.empty() ? Value{} : value_at(fields, spec.order_by));
+    }
+  }
+  key.empty() ? ties.mark_twins(input.records) : ties.mark_ties(input.records);
+}
+
+void require_size(const SourceSpec& spec, std::size_t size) {
+  if (size > kLargestSource) {
+    spec.table.fail("file", fmt::format("names {}, which is larger than {} GiB", spec.file, kLargestSource >> 30),
+                    "check with a sample of it");
+  }
+}
+
+}  // namespace
+
+Input split_source(const SourceSpec& spec, std::string bytes) {
+  constexpr std::size_t kSniffed = 64;
+  require_size(spec, bytes.size());
+  if (std::string_view(bytes).substr(0, kSniffed).find('\0') != std::string_view::npos) {
+    throw UserError(Location{spec.file, 1}, "the file holds NUL bytes: it is UTF-16, compressed or not text",
+                    "save it as JSON Lines, a JSON array, CSV or TSV, in UTF-8");
+  }
+  Input input{.name = spec.name, .bytes = std::move(bytes)};
+  if (!content_of(input.bytes).empty()) {
+    framer_for(spec, input.bytes)(spec, input);
+  }
+  if (input.records.empty()) {
+    spec.table.fail("file", fmt::format("names {}, which holds no records", spec.file),
+                    "a handful of typical records is enough");
+  }
+  refuse_indented_json(spec, input);
+  for (const std::string& column : spec.key) {
+    require_column(spec, input, "key", column);
+  }
+  require_column(spec, input, "order_by", spec.order_by);
+  require_column(spec, input, "batch_by", spec.batch_by);
+  if (spec.batch_by.empty()) {
+    assign_even_batches(spec, input);
+  }
+  classify(spec, input);
+  return input;
+}
+
+Input load_source(const SourceSpec& spec, const std::filesystem::path& project) {
+  const std::filesystem::path path = project / spec.file;
+  std::string bytes;
+  try {
+    require_size(spec, std::filesystem::file_size(path));
+    bytes = read_file(path);
+  } catch (const std::system_error& error) {
+    spec.table.fail("file", fmt::format("names {}, which cannot be read: {}", spec.file, error.code().message()),
+                    "give the path of a file, relative to the spec");
+  }
+  return split_source(spec, std::move(bytes));
+}
+
+std::vector<Fields> fields_of(const SourceSpec& spec, const Input& input, const std::vector<Record>& records) {
+  const FieldReader reader(spec, input);
+  std::vector<Fields> fields;
+  fields.reserve(records.size());
+  for (const Record& record : records) {
+    fields.push_back(reader.read_or_wrap(record));
+  }
+  return fields;
+}
+
+const Value* find_field(const Fields& fields, std::string_view column) {
+  auto field = std::ranges::find(fields, column, &Fields::value_type::first);
+  if (field == fields.end()) {
+    field = std::ranges::find_if(fields, [&](const auto& one) { return same_column(one.first, column); });
+  }
+  return field == fields.end() ? nullptr : &field->second;
+}
+
+}  // namespace samesink

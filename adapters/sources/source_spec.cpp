@@ -1,0 +1,80 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "adapters/sources/source.h"
+#include "scenarios/text.h"
+
+namespace samesink {
+namespace {
+
+/// Requires `key` in the one mode that uses it, and refuses it in the others.
+void tie_to_mode(const TomlTable& table, const std::string& key, bool in_mode, const std::string& mode,
+                 const std::string& example) {
+  if (in_mode && !table.has(key)) {
+    table.fail(key, "is missing", fmt::format(R"(mode = "{}" needs it, for example {} = "{}")", mode, key, example));
+  }
+  if (!in_mode && table.has(key)) {
+    table.fail(key, "has no use in this mode", fmt::format("add mode = \"{}\", or remove it", mode));
+  }
+}
+
+std::string column_name(const TomlTable& table, const std::string& key) {
+  return table.has(key) ? table.required_string(key) : "";
+}
+
+std::optional<char> read_delimiter(const TomlTable& table) {
+  const std::optional<std::string> text = table.string("delimiter");
+  if (!text) {
+    return std::nullopt;
+  }
+  if (*text == "\\t" || lower_case(*text) == "tab") {
+    return '\t';
+  }
+  if (text->size() != 1 || text->find_first_of("\"\r\n") == 0) {
+    table.fail("delimiter", "must be one ASCII character other than a quote or a line break",
+               R"(for example ";" or "\t")");
+  }
+  return text->front();
+}
+
+}  // namespace
+
+SourceSpec read_source_spec(const std::string& name, const TomlTable& table) {
+  table.allow_only({"file", "mode", "dir", "into", "key", "order_by", "batches", "batch_by", "limit", "delimiter",
+                    "header_row", "pace"});
+  if (!table.has("file")) {
+    table.fail("file", "is missing", "name the file of records, for example file = \"orders.jsonl\"");
+  }
+  const std::vector<std::string> modes = {"batch", "log", "files", "stdin", "table"};
+  const auto mode = std::ranges::find(modes, table.choice("mode", modes).value_or("batch"));
+  SourceSpec spec{.table = table,
+                  .name = name,
+                  .file = *table.inner_path("file"),
+                  .mode = static_cast<SourceMode>(mode - modes.begin()),
+                  .dir = table.inner_path("dir").value_or(""),
+                  .key = table.strings("key"),
+                  .order_by = column_name(table, "order_by"),
+                  .batches = static_cast<std::size_t>(table.integer("batches", 1).value_or(1)),
+                  .batch_by = column_name(table, "batch_by"),
+                  .limit = table.integer("limit", 1),
+                  .delimiter = read_delimiter(table),
+                  .header_row = table.integer("header_row", 0),
+                  .pace = table.boolean("pace").value_or(false)};
+  tie_to_mode(table, "dir", spec.mode == SourceMode::kFiles, "files", "inbox");
+  tie_to_mode(table, "into", spec.mode == SourceMode::kTable, "table", "warehouse.landing");
+  if (const std::optional<std::string> into = table.string("into")) {
+    const std::size_t dot = into->find('.');
+    if (dot == std::string::npos || dot == 0 || dot + 1 == into->size()) {
+      table.fail("into", "must name a sink and a table", "for example into = \"warehouse.landing\"");
+    }
+    spec.into_sink = into->substr(0, dot);
+    spec.into_table = into->substr(dot + 1);
+  }
+  if (table.has("batches") && table.has("batch_by")) {
+    table.fail("batch_by", "cannot be used together with batches", "keep one of the two");
+  }
+  return spec;
+}
+
+}  // namespace samesink
