@@ -8,6 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "scenarios/digest.h"
+
 namespace samesink {
 
 /// One typed cell. Two are equal when kind and text are; only kFloat is compared with a tolerance.
@@ -33,6 +35,18 @@ struct Value {
 
 using Row = std::vector<Value>;
 
+/// A cell whose text lies elsewhere.
+struct CellView {
+  Value::Kind kind = Value::Kind::kAbsent;
+  std::string_view text;
+};
+
+/// The most bytes that one table may hold, and that a sink's files may add up to.
+inline constexpr std::size_t kLargestSink = std::size_t{1} << 30;
+
+/// Throws a UserError that names `what` if `bytes` is past kLargestSink.
+void require_sink_size(std::size_t bytes, std::string_view what);
+
 /// A row that names its own columns, as a JSON object does.
 using Fields = std::vector<std::pair<std::string, Value>>;
 
@@ -53,17 +67,31 @@ class Table {
   std::string maybe_generated;
   bool expires = false;  ///< A Redis key with a TTL.
 
+  /// Other names by which `ignore` may call it: the folder and the files that its rows came from.
+  std::vector<std::string> aliases;
+  /// Why a file that should have had rows is held as bytes. It is corrupt unless the clean run's is flawed too.
+  std::string flaw;
+  /// Of every CSV line as a multiset, first lines included, where those may be data and not a header.
+  std::optional<Digest> headerless;
+
   /// The column's index, adding the column if it is new.
   std::size_t column(const std::string& name);
+  /// Always adds a column: a name that is taken gets a number, as in "id (2)".
+  std::size_t new_column(const std::string& name);
   [[nodiscard]] const std::vector<std::string>& columns() const { return columns_; }
 
   /// Cells in the order of `columns()`.
   void add(const Row& row);
   void add(const Fields& fields);
+  /// Every row of `other`, by column name.
+  void add_all(const Table& other);
 
   [[nodiscard]] std::size_t size() const { return ends_.size(); }
   /// One cell for each of `columns()`.
   [[nodiscard]] Row row(std::size_t index) const;
+  /// The same without copying; valid until the next `add`.
+  void view(std::size_t index, std::vector<CellView>& cells) const;
+  [[nodiscard]] std::size_t bytes() const { return packed_.size() + ends_.size() * sizeof(std::size_t); }
 
  private:
   std::vector<std::string> columns_;
