@@ -49,7 +49,7 @@ struct Shape {
 void add_number(std::string_view text, bool is_float, Shape& shape, Hasher& rest) {
   double value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc{} || !std::isfinite(value)) {
+  if (error != std::errc{} || end != text.data() + text.size() || !std::isfinite(value)) {
     rest.add(text).add(is_float ? 1 : 0);
     return;
   }

@@ -43,6 +43,7 @@ void Table::add(const Row& row) {
     }
   }
   ends_.push_back(packed_.size());
+  headerless.reset();
   require_sink_size(bytes(), "a table");
 }
 

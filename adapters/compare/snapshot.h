@@ -72,6 +72,7 @@ class Table {
   /// Why a file that should have had rows is held as bytes. It is corrupt unless the clean run's is flawed too.
   std::string flaw;
   /// Of every CSV line as a multiset, first lines included, where those may be data and not a header.
+  /// Adding a row resets it.
   std::optional<Digest> headerless;
 
   /// The column's index, adding the column if it is new.

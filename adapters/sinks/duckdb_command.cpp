@@ -1,0 +1,181 @@
+// Each query leaves two CSV files: its columns' types, and its rows with every value cast to text. DuckDB's JSON
+// output would round decimals and cannot spell NaN. A "v" before each value tells an empty text from a null.
+
+#include "adapters/sinks/duckdb_command.h"
+
+#include <fmt/core.h>
+
+#include <charconv>
+
+#include "adapters/os/files.h"
+#include "adapters/os/subprocess.h"
+#include "adapters/os/temp_dir.h"
+#include "adapters/sinks/sql_text.h"
+#include "adapters/sources/csv.h"
+#include "scenarios/error.h"
+#include "scenarios/text.h"
+
+namespace samesink {
+namespace {
+
+namespace fs = std::filesystem;
+using Kind = Value::Kind;
+
+constexpr std::size_t kCacheBytes = std::size_t{128} << 20;
+
+constexpr std::string_view kSettings = R"(
+SET autoinstall_known_extensions = false;
+SET threads = 1;
+SET max_expression_depth = 100000;
+PRAGMA disable_checkpoint_on_shutdown;
+)";
+
+constexpr std::string_view kExport = R"(
+COPY (SELECT 'v' || COLUMNS(*)::VARCHAR FROM query({0})) TO 'rows-{1}' (FORMAT csv, HEADER false);
+COPY (SELECT column_name, column_type FROM (DESCRIBE FROM query({0}))) TO 'types-{1}' (FORMAT csv, HEADER false);
+.print answered
+)";
+
+Kind kind_of_type(std::string_view type) {
+  const auto mentions = [&](std::string_view word) { return type.find(word) != std::string_view::npos; };
+  if (type.ends_with(']') || type.starts_with("STRUCT") || type.starts_with("MAP")) {
+    // As JSON, the floats inside it get the tolerance.
+    return mentions("DOUBLE") || mentions("FLOAT") ? Kind::kJson : Kind::kText;
+  }
+  if (type == "DOUBLE" || type == "FLOAT") {
+    return Kind::kFloat;
+  }
+  if (type.starts_with("DECIMAL") || type.ends_with("INT") || type.ends_with("INTEGER")) {
+    return Kind::kExact;
+  }
+  return type == "BOOLEAN" ? Kind::kBoolean : Kind::kText;
+}
+
+Value value_of(std::string_view cell, Kind kind) {
+  if (cell.empty()) {
+    return {Kind::kNull, {}};
+  }
+  cell.remove_prefix(1);
+  double number = 0;
+  if (kind == Kind::kFloat && std::from_chars(cell.data(), cell.data() + cell.size(), number).ec == std::errc{}) {
+    return Value::of_float(number);
+  }
+  return {kind, std::string(cell)};
+}
+
+Table read_export(const fs::path& folder, std::size_t index) {
+  Table table;
+  std::vector<Kind> kinds;
+  const std::string types = read_file(folder / fmt::format("types-{}", index));
+  for (CsvReader reader(types, ','); const CsvRow* column = reader.next();) {
+    table.new_column(column->cells.at(0));
+    kinds.push_back(kind_of_type(column->cells.at(1)));
+  }
+  const fs::path file = folder / fmt::format("rows-{}", index);
+  require_sink_size(fs::file_size(file), "a table");
+  const std::string text = read_file(file);
+  Row cells(kinds.size());
+  for (CsvReader reader(text, ','); const CsvRow* row = reader.next();) {
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      cells[i] = value_of(row->cells.empty() ? std::string_view{} : row->cells.at(i), kinds[i]);
+    }
+    table.add(cells);
+  }
+  return table;
+}
+
+/// DuckDB's reason for stopping, if the data or the query is to blame. Throws otherwise.
+std::string refusal_of(const ProgramResult& result, const fs::path& folder) {
+  std::string message(trim(result.errors.substr(0, result.errors.find("\n\n"))));
+  const auto mentions = [&](std::string_view words) { return message.find(words) != std::string::npos; };
+  if (result.exit_code != 1 || !mentions("Error") || mentions("No space left") || mentions("quota exceeded") ||
+      mentions("Out of Memory")) {
+    throw UserError(fmt::format("duckdb failed with exit code {}: {}", result.exit_code, message),
+                    "it must be the DuckDB command, 1.1 or later, with room in the temporary folder");
+  }
+  const std::string prefix = folder.string() + "/";
+  for (std::size_t at = 0; (at = message.find(prefix, at)) != std::string::npos;) {
+    message.erase(at, prefix.size());
+  }
+  return message;
+}
+
+}  // namespace
+
+fs::path find_duckdb() {
+  Environment environment = current_environment();
+  const std::string chosen = environment["SAMESINK_DUCKDB"];
+  if (const auto program = find_program(chosen.empty() ? "duckdb" : chosen, environment["PATH"])) {
+    return fs::absolute(*program);
+  }
+  throw UserError(chosen.empty() ? "reading Parquet, DuckDB or Delta needs the duckdb command, which is not on PATH"
+                                 : fmt::format("SAMESINK_DUCKDB names {}, which is not a program", chosen),
+                  "install it (https://duckdb.org/install, or conda-forge's duckdb-cli), or set SAMESINK_DUCKDB to it");
+}
+
+std::vector<Answer> run_duckdb(const DuckdbJob& job) {
+  std::vector<Answer> answers;
+  while (answers.size() < job.queries.size()) {
+    std::string script = std::string(kSettings) + job.prelude;
+    for (std::size_t i = answers.size(); i < job.queries.size(); ++i) {
+      script += fmt::format(kExport, sql_string(job.queries[i]), i);
+    }
+    const UniqueFd input = memory_file(script);
+    const ProgramResult result = run_program({.argv = {find_duckdb(), "-batch", "-bail", "-init", "/dev/null",
+                                                       job.database.empty() ? ":memory:" : job.folder / job.database},
+                                              .directory = job.folder,
+                                              .input = input.get()});
+    for (std::size_t at = 0; (at = result.output.find("answered", at)) != std::string::npos; ++at) {
+      answers.push_back({read_export(job.folder, answers.size())});
+    }
+    if (answers.size() < job.queries.size()) {
+      answers.push_back({.error = refusal_of(result, job.folder)});
+    }
+  }
+  return answers;
+}
+
+std::shared_ptr<const Answer> AnswerCache::find(const Digest& key) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = answers_.find(key);
+  return found == answers_.end() ? nullptr : found->second;
+}
+
+std::shared_ptr<const Answer> AnswerCache::keep(const Digest& key, Answer answer) {
+  auto kept = std::make_shared<const Answer>(std::move(answer));
+  const std::size_t bytes = sizeof(Answer) + kept->rows.bytes();
+  const std::lock_guard lock(mutex_);
+  if (bytes_ + bytes > kCacheBytes) {
+    answers_.clear();
+    bytes_ = 0;
+  }
+  bytes_ += bytes;
+  return answers_[key] = kept;
+}
+
+std::vector<std::shared_ptr<const Answer>> read_parquet(const std::vector<std::string>& files, const fs::path& scratch,
+                                                        AnswerCache& cache) {
+  constexpr std::size_t kSmallestFile = 12;
+  const TempDir folder(scratch, "parquet-");
+  DuckdbJob job{.folder = folder.path()};
+  std::vector<std::shared_ptr<const Answer>> answers;
+  std::vector<std::size_t> asked;
+  for (const std::string& bytes : files) {
+    if (bytes.size() < kSmallestFile || !(bytes.ends_with("PAR1") || bytes.ends_with("PARE"))) {
+      answers.push_back(std::make_shared<Answer>(Answer{.error = "it is cut short: it has no Parquet footer"}));
+    } else if (!answers.emplace_back(cache.find(digest_of(bytes)))) {
+      // Under a name of ours, since DuckDB would read a glob or a partition into the real one.
+      const std::string name = fmt::format("{}.parquet", asked.size());
+      write_file(job.folder / name, bytes);
+      job.queries.push_back(fmt::format("FROM read_parquet('{}')", name));
+      asked.push_back(answers.size() - 1);
+    }
+  }
+  std::vector<Answer> fresh = run_duckdb(job);
+  for (std::size_t i = 0; i < asked.size(); ++i) {
+    answers[asked[i]] = cache.keep(digest_of(files[asked[i]]), std::move(fresh[i]));
+  }
+  return answers;
+}
+
+}  // namespace samesink

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "adapters/compare/snapshot.h"
+#include "scenarios/digest.h"
+
+namespace samesink {
+
+/// A query's rows, or why DuckDB refused it.
+struct Answer {
+  Table rows;
+  std::optional<std::string> error;
+};
+
+/// SAMESINK_DUCKDB, or else `duckdb` on PATH. Throws a UserError that says how to get it.
+[[nodiscard]] std::filesystem::path find_duckdb();
+
+struct DuckdbJob {
+  std::filesystem::path folder;  ///< Private to the job, and where relative paths start.
+  std::string database;          ///< A file in `folder`; empty for none.
+  std::string prelude;           ///< Our own statements, run before the queries.
+  std::vector<std::string> queries;
+};
+
+/// Answers each query, which must be one SELECT. Starts the command once, and once more after each that fails.
+[[nodiscard]] std::vector<Answer> run_duckdb(const DuckdbJob& job);
+
+/// Answers by the digest of all that they depend on. Most trials end with files that another has left before, and
+/// starting DuckDB costs more than the rest of a snapshot. Workers share it.
+class AnswerCache {
+ public:
+  [[nodiscard]] std::shared_ptr<const Answer> find(const Digest& key) const;
+  std::shared_ptr<const Answer> keep(const Digest& key, Answer answer);
+
+ private:
+  mutable std::mutex mutex_;
+  std::map<Digest, std::shared_ptr<const Answer>> answers_;
+  std::size_t bytes_ = 0;
+};
+
+/// The rows of each Parquet file, given its bytes.
+[[nodiscard]] std::vector<std::shared_ptr<const Answer>> read_parquet(const std::vector<std::string>& files,
+                                                                      const std::filesystem::path& scratch,
+                                                                      AnswerCache& cache);
+
+}  // namespace samesink

@@ -1,0 +1,185 @@
+#include "adapters/sinks/files_text.h"
+
+#define ZLIB_CONST
+#include <fmt/core.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <memory>
+
+#include "adapters/compare/json_value.h"
+#include "adapters/sources/csv_dialect.h"
+#include "scenarios/text.h"
+
+namespace samesink {
+namespace {
+
+using Kind = Value::Kind;
+
+constexpr const char* kUnparsed = "(unparsed line)";
+constexpr std::string_view kDigits = "0123456789";
+
+bool has_digit(std::string_view text) { return text.find_first_of(kDigits) != std::string_view::npos; }
+
+/// A cell is a number only if it is spelt the one way that programs print it: "1.50" and "007" stay text.
+Kind kind_of_cell(std::string_view cell) {
+  const std::string_view digits = cell.substr(cell.starts_with('-') ? 1 : 0);
+  if (digits.empty() || kDigits.find(digits.front()) == std::string_view::npos) {
+    return Kind::kText;
+  }
+  if (digits.find_first_not_of(kDigits) == std::string_view::npos) {
+    return digits.size() == 1 || digits.front() != '0' ? Kind::kExact : Kind::kText;
+  }
+  double number = 0;
+  std::from_chars(cell.data(), cell.data() + cell.size(), number);
+  const std::string shortest = Value::of_float(number).text;
+  return cell == shortest || cell == shortest + ".0" ? Kind::kFloat : Kind::kText;
+}
+
+char delimiter_of(std::string_view text, char usual) {
+  const auto score = [&](char delimiter) {
+    const CsvSample sample(text, delimiter);
+    const std::size_t width = sample.rows.empty() ? 0 : sample.rows.front().cells.size();
+    const auto as_wide = [&](const CsvRow& row) { return row.cells.size() == width; };
+    return std::pair(width > 1 ? std::ranges::count_if(sample.rows, as_wide) : 0, delimiter == usual);
+  };
+  return std::ranges::max(kDelimiters, {}, score);
+}
+
+bool starts_with_header(const CsvSample& sample) {
+  const std::vector<std::string>& first = sample.rows.front().cells;
+  return looks_like_names(first) && (sample.rows.size() == 1 || !alike_as_data(first, sample.rows[1].cells));
+}
+
+/// Words above a column of numbers or dates are surely a header.
+bool header_is_certain(const CsvSample& sample) {
+  const std::vector<std::string>& first = sample.rows.front().cells;
+  for (std::size_t i = 0; sample.rows.size() > 1 && i < first.size(); ++i) {
+    if (std::all_of(sample.rows.begin() + 1, sample.rows.end(),
+                    [i](const CsvRow& row) { return i < row.cells.size() && has_digit(row.cells[i]); })) {
+      return std::ranges::none_of(first, has_digit);
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+void add_json_lines(std::string_view text, Table& table) {
+  for (std::size_t begin = bom_size(text), end = 0; begin < text.size(); begin = end + 1) {
+    end = std::min(text.find('\n', begin), text.size());
+    if (const std::string_view line = trim(text.substr(begin, end - begin)); !line.empty()) {
+      const std::optional<Fields> fields = json_fields(line);
+      table.add(fields ? *fields : Fields{{kUnparsed, Value::of_text(line)}});
+    }
+  }
+}
+
+void add_csv(std::string_view text, char usual_delimiter, Table& table) {
+  const CsvSample sample(text, delimiter_of(text, usual_delimiter));
+  const bool has_header = !sample.rows.empty() && starts_with_header(sample);
+  const bool in_doubt = (table.columns().empty() || table.headerless) && !(has_header && header_is_certain(sample));
+  Digest lines = table.headerless.value_or(Digest{});
+  Table header;
+  Row cells;
+  std::vector<std::size_t> places;
+  CsvReader reader(text, sample.delimiter);
+  while (const CsvRow* row = reader.next()) {
+    const std::string_view line = text.substr(row->begin, row->end - row->begin);
+    // In a file of one column, an empty line is how most writers spell a null.
+    if (row->cells.empty() && (places.size() != 1 || sample.width != 1)) {
+      continue;
+    }
+    lines += digest_of(line.substr(0, line.find_last_not_of("\r\n") + 1));
+    if (has_header && row->begin == sample.rows.front().begin) {
+      for (const std::string& name : row->cells) {
+        const std::size_t own = header.new_column(name);
+        places.push_back(table.column(header.columns()[own]));
+      }
+    } else if (row->unclosed && sample.delimiter != '\t') {
+      table.add(Fields{{kUnparsed, Value::of_text(line)}});
+    } else {
+      while (places.size() < row->cells.size()) {
+        places.push_back(table.column(unnamed_column(places.size())));
+      }
+      cells.assign(table.columns().size(), {});
+      for (std::size_t i = 0; i < row->cells.size(); ++i) {
+        cells[places[i]] = {kind_of_cell(row->cells[i]), row->cells[i]};
+      }
+      table.add(cells);
+    }
+  }
+  table.headerless = in_doubt ? std::optional(lines) : std::nullopt;
+}
+
+Table json_table(std::string_view text) {
+  text = trim(text.substr(bom_size(text)));
+  Table table;
+  table.kind = Table::Kind::kFile;
+  if (auto elements = text.starts_with('[') ? json_elements(text) : std::nullopt; elements && !elements->empty()) {
+    table.key = {"(element)"};
+    for (Fields& fields : *elements) {
+      fields.emplace(fields.begin(), table.key.front(), Value{Kind::kExact, std::to_string(table.size() + 1)});
+      table.add(fields);
+    }
+  } else if (const std::optional<Fields> fields = json_fields(text)) {
+    table.add(*fields);
+  } else if (text.starts_with('{') && json_fields(text.substr(0, text.find('\n')))) {
+    // pandas, jq and others write JSON Lines under this extension.
+    add_json_lines(text, table);
+  } else {
+    table = bytes_table(text);
+    table.flaw = text.empty() ? "it is empty, which is not valid JSON" : "it is not valid JSON";
+  }
+  return table;
+}
+
+Table bytes_table(std::string_view bytes) {
+  constexpr std::size_t kLargestKept = 4096;
+  Value content{bytes.find('\0') == std::string_view::npos ? Kind::kText : Kind::kBytes};
+  if (bytes.size() <= kLargestKept) {
+    content.text = bytes;
+  } else {
+    const Digest digest = digest_of(bytes);
+    content = Value::of_text(fmt::format("{} bytes with hash {:016x}{:016x}", bytes.size(), digest.high, digest.low));
+  }
+  Table table;
+  table.kind = Table::Kind::kFile;
+  table.add(Fields{{"content", std::move(content)}});
+  return table;
+}
+
+std::optional<std::string> gunzip(std::string_view compressed) {
+  constexpr int kGzipOnly = 16;
+  constexpr std::size_t kChunk = 1 << 16;
+  z_stream stream{.next_in = reinterpret_cast<const Bytef*>(compressed.data()),
+                  .avail_in = static_cast<uInt>(compressed.size())};
+  if (inflateInit2(&stream, kGzipOnly + MAX_WBITS) != Z_OK) {
+    throw std::bad_alloc();
+  }
+  const std::unique_ptr<z_stream, int (*)(z_stream*)> owner(&stream, inflateEnd);
+  std::string text;
+  std::string chunk(kChunk, '\0');
+  // Appending to a gzip file adds a member, and readers take them all.
+  for (int code = Z_STREAM_END; code == Z_OK || stream.avail_in > 0;) {
+    if (code == Z_STREAM_END) {
+      inflateReset(&stream);
+    }
+    stream.next_out = reinterpret_cast<Bytef*>(chunk.data());
+    stream.avail_out = kChunk;
+    code = inflate(&stream, Z_NO_FLUSH);
+    if (code == Z_MEM_ERROR) {
+      throw std::bad_alloc();
+    }
+    if (code != Z_OK && code != Z_STREAM_END) {
+      return std::nullopt;
+    }
+    require_sink_size(text.size() + kChunk - stream.avail_out, "a gzipped file");
+    text.append(chunk, 0, kChunk - stream.avail_out);
+  }
+  return text;
+}
+
+}  // namespace samesink

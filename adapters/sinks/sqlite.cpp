@@ -1,0 +1,208 @@
+#include <fmt/core.h>
+#include <sqlite3.h>
+
+#include <algorithm>
+#include <map>
+
+#include "adapters/os/files.h"
+#include "adapters/os/temp_dir.h"
+#include "adapters/sinks/database_copy.h"
+#include "adapters/sinks/sink.h"
+#include "adapters/sinks/sql_text.h"
+#include "adapters/sinks/sqlite_database.h"
+#include "adapters/sinks/sqlite_recovery.h"
+#include "adapters/sources/source.h"
+#include "scenarios/text.h"
+
+namespace samesink {
+namespace {
+
+namespace fs = std::filesystem;
+
+void read_rows(SqliteDatabase::Statement rows, Table& table) {
+  for (const std::string& name : rows.columns()) {
+    table.new_column(name);
+  }
+  for (Row row; rows.next(row);) {
+    table.add(row);
+  }
+}
+
+Table read_table(SqliteDatabase& database, const std::string& name, const std::string& definition) {
+  Table table;
+  table.kind = Table::Kind::kRelation;
+  read_rows(database.prepare(database.select_all(name)), table);
+  const Row named = {Value::of_text(name)};
+  for (const Row& column : database.run("SELECT name FROM pragma_table_info(?) WHERE pk > 0 ORDER BY pk", named)) {
+    table.key.push_back(column[0].text);
+  }
+  // A primary key that needs no index of its own is the rowid.
+  if (table.key.size() == 1 && database.run("SELECT 1 FROM pragma_index_list(?) WHERE origin = 'pk'", named).empty()) {
+    if (lower_case(definition).find("autoincrement") != std::string::npos) {
+      table.generated = table.key;
+    } else {
+      table.maybe_generated = table.key.front();
+    }
+  }
+  return table;
+}
+
+void read_tables(SqliteDatabase& database, const CompareRules& rules, Snapshot& snapshot) {
+  if (const std::optional<std::string> damage = database.damage()) {
+    snapshot.unreadable[""] = *damage;
+    return;
+  }
+  // Shadow tables hold a virtual table's index, whose layout depends on the order of inserts.
+  for (const Row& table : database.run(R"(SELECT m.name, m.sql, l.type FROM sqlite_master m
+                                          JOIN pragma_table_list l ON l.name = m.name AND l.schema = 'main'
+                                          WHERE m.type = 'table' AND l.type IN ('table', 'virtual')
+                                          AND m.name NOT LIKE 'sqlite\_%' ESCAPE '\')")) {
+    const std::string& name = table[0].text;
+    try {
+      if (!any_glob_matches(rules.exclude, name)) {
+        snapshot.tables[name] = read_table(database, name, table[1].text);
+      }
+    } catch (const SqliteError& error) {
+      snapshot.unreadable[name] = error.what();
+    }
+  }
+}
+
+void insert_rows(SqliteDatabase& database, const std::string& table, const std::vector<Fields>& rows) {
+  Fields columns;
+  for (const Row& column : database.run("SELECT name FROM pragma_table_info(?)", {Value::of_text(table)})) {
+    columns.emplace_back(column[0].text, column[0]);
+  }
+  if (columns.empty()) {
+    throw SqliteError(SQLITE_ERROR, "there is no such table");
+  }
+  std::map<std::vector<std::string>, SqliteDatabase::Statement> inserts;
+  for (const Fields& fields : rows) {
+    std::vector<std::string> names;
+    Row values;
+    for (const auto& [name, value] : fields) {
+      const Value* column = find_field(columns, name);
+      if (column == nullptr) {
+        throw SqliteError(SQLITE_ERROR, fmt::format("it has no column \"{}\"", name));
+      }
+      names.push_back(sql_name(column->text));
+      values.push_back(value);
+    }
+    if (!inserts.contains(names)) {
+      // A table with a unique key turns a second copy away, as it would for the real producer.
+      const std::string what = names.empty() ? "DEFAULT VALUES"
+                                             : fmt::format("({}) VALUES ({}) ON CONFLICT DO NOTHING", join(names, ", "),
+                                                           join(std::vector<std::string>(names.size(), "?"), ", "));
+      inserts.emplace(names, database.prepare(fmt::format("INSERT INTO {} {}", sql_name(table), what)));
+    }
+    inserts.at(names).bind(values);
+    inserts.at(names).next(values);
+  }
+}
+
+class SqliteSink : public Sink {
+ public:
+  SqliteSink(const SinkSpec& spec, const SinkContext& context)
+      : spec_(spec),
+        file_(context.workspace / spec.path),
+        scratch_(context.scratch),
+        files_(context.workspace, spec.path),
+        recovery_(files_) {}
+
+  Snapshot snapshot() override {
+    Snapshot snapshot;
+    if (const auto error = with_copy([&](SqliteDatabase& database) { read_tables(database, spec_.rules, snapshot); })) {
+      snapshot.unreadable[""] = *error;
+    }
+    return snapshot;
+  }
+
+  std::optional<std::string> query(const std::string& sql, Table& rows) override {
+    return with_copy([&](SqliteDatabase& database) {
+      SqliteDatabase::Statement statement = database.prepare(sql);
+      if (!statement.reads_only() || statement.columns().empty()) {
+        throw SqliteError(SQLITE_READONLY, "only a statement that reads rows is allowed");
+      }
+      read_rows(std::move(statement), rows);
+    });
+  }
+
+  bool append(const std::string& table, const std::vector<Fields>& rows) override {
+    try {
+      if (!fs::is_regular_file(file_)) {
+        throw SqliteError(SQLITE_ERROR, spec_.path + " does not exist");
+      }
+      // Closing the connection rolls back whatever did not commit.
+      SqliteDatabase database(file_, SqliteDatabase::Use::kShared);
+      database.run("BEGIN EXCLUSIVE");
+      insert_rows(database, table, rows);
+      database.run("COMMIT");
+      return true;
+    } catch (const SqliteError& error) {
+      if (error.code() == SQLITE_BUSY || error.code() == SQLITE_PROTOCOL) {
+        return false;
+      }
+      throw UserError(fmt::format("cannot deliver into {}.{}: {}", spec_.name, table, error.what()),
+                      "pipeline.setup must create that table, with a column for each of the source's");
+    }
+  }
+
+  void describe(Effect& effect, Gate::Client /*client*/) override {
+    if (files_.commits(effect)) {
+      effect.label = spec_.name + ": COMMIT";
+      effect.commits = true;
+    }
+  }
+
+  Recovery* recovery() override { return &recovery_; }
+
+ private:
+  /// Recovery writes, so it is done on a copy. Returns what SQLite refused, if anything.
+  std::optional<std::string> with_copy(const std::function<void(SqliteDatabase&)>& read) const {
+    const TempDir folder(scratch_, "copy-");
+    if (std::optional<std::string> problem = copy_database(file_, {"-journal", "-wal"}, folder.path())) {
+      return problem;
+    }
+    const fs::path copy = folder.path() / file_.filename();
+    if (!fs::exists(copy)) {
+      write_file(copy, "");
+    }
+    try {
+      SqliteDatabase database(copy, SqliteDatabase::Use::kCopy);
+      read(database);
+      return std::nullopt;
+    } catch (const SqliteError& error) {
+      return error.what();
+    }
+  }
+
+  const SinkSpec& spec_;
+  fs::path file_;
+  fs::path scratch_;
+  SqliteFiles files_;
+  SqliteRecovery recovery_;
+};
+
+class SqliteType : public SinkType {
+ public:
+  using SinkType::SinkType;
+
+  [[nodiscard]] Traits traits() const override { return {.sql = true, .accepts_rows = true}; }
+
+  [[nodiscard]] bool owns(const std::string& file) const override {
+    const SqliteFiles files({}, spec().path);
+    return file == files.main || file == files.journal || file == files.wal || file == files.shm;
+  }
+
+  std::unique_ptr<Sink> open(const SinkContext& context) override {
+    return std::make_unique<SqliteSink>(spec(), context);
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<SinkType> read_sqlite_sink(const std::string& name, const TomlTable& table) {
+  return std::make_unique<SqliteType>(read_sink_spec(name, table, {"path", "queries"}));
+}
+
+}  // namespace samesink
