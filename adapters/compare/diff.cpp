@@ -42,7 +42,8 @@ bool has_column(const Table& table, const std::string& column) {
 /// CSV files without a header are equal when their lines are, whichever line came first.
 bool equal_without_header(const Table& clean, const Table& now, const CompareRules& rules) {
   const auto in_source = [&](const std::string& column) { return has_column(clean, column); };
-  return clean.headerless && clean.headerless == now.headerless && std::ranges::none_of(rules.source_columns, in_source);
+  return clean.headerless && clean.headerless == now.headerless &&
+         std::ranges::none_of(rules.source_columns, in_source);
 }
 
 std::vector<Difference> diff_relations(const Table& clean, const Table& now, const Columns& columns,

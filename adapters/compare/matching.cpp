@@ -205,7 +205,8 @@ class Group {
       std::ranges::transform(now_, values.begin(), [k](const Node& row) { return row.numbers[k].value; });
       std::ranges::sort(values);
       const auto same_window = [this](double a, double b) { return std::abs(a - b) <= reach(a); };
-      const auto windows = static_cast<std::size_t>(std::unique(values.begin(), values.end(), same_window) - values.begin());
+      const auto windows =
+          static_cast<std::size_t>(std::unique(values.begin(), values.end(), same_window) - values.begin());
       axis_ = windows > most ? k : axis_;
       most = std::max(most, windows);
     }

@@ -167,7 +167,8 @@ class RowDiff {
       key = without(columns_, confined);
     }
     const bool is_one_row = clean_.size() == 1 && now_.size() == 1;
-    const Matching paired = key.empty() && !is_one_row ? Matching{.left_over = rest} : match(key, rest, rules_.tolerance);
+    const Matching paired =
+        key.empty() && !is_one_row ? Matching{.left_over = rest} : match(key, rest, rules_.tolerance);
     return {listed(Symptom::kDuplicate, now, duplicates, counts),
             listed(Symptom::kMissing, clean, paired.left_over.clean, counts), changed(paired.pairs),
             listed(Symptom::kExtra, now, paired.left_over.now, counts)};

@@ -100,17 +100,9 @@ std::string refusal_of(const ProgramResult& result, const fs::path& folder) {
   return message;
 }
 
-}  // namespace
-
-fs::path find_duckdb() {
-  Environment environment = current_environment();
-  const std::string chosen = environment["SAMESINK_DUCKDB"];
-  if (const auto program = find_program(chosen.empty() ? "duckdb" : chosen, environment["PATH"])) {
-    return fs::absolute(*program);
-  }
-  throw UserError(chosen.empty() ? "reading Parquet, DuckDB or Delta needs the duckdb command, which is not on PATH"
-                                 : fmt::format("SAMESINK_DUCKDB names {}, which is not a program", chosen),
-                  "install it (https://duckdb.org/install, or conda-forge's duckdb-cli), or set SAMESINK_DUCKDB to it");
+bool has_parquet_footer(std::string_view bytes) {
+  constexpr std::size_t kSmallestFile = 12;
+  return bytes.size() >= kSmallestFile && (bytes.ends_with("PAR1") || bytes.ends_with("PARE"));
 }
 
 std::vector<Answer> run_duckdb(const DuckdbJob& job) {
@@ -135,6 +127,36 @@ std::vector<Answer> run_duckdb(const DuckdbJob& job) {
   return answers;
 }
 
+}  // namespace
+
+fs::path find_duckdb() {
+  Environment environment = current_environment();
+  const std::string chosen = environment["SAMESINK_DUCKDB"];
+  if (const auto program = find_program(chosen.empty() ? "duckdb" : chosen, environment["PATH"])) {
+    return fs::absolute(*program);
+  }
+  throw UserError(chosen.empty() ? "reading Parquet, DuckDB or Delta needs the duckdb command, which is not on PATH"
+                                 : fmt::format("SAMESINK_DUCKDB names {}, which is not a program", chosen),
+                  "install it (https://duckdb.org/install, or conda-forge's duckdb-cli), or set SAMESINK_DUCKDB to it");
+}
+
+std::vector<std::shared_ptr<const Answer>> AnswerCache::answer(DuckdbJob job, const std::vector<Digest>& keys) {
+  std::vector<std::shared_ptr<const Answer>> answers;
+  std::vector<std::size_t> asked;
+  for (std::string& sql : std::exchange(job.queries, {})) {
+    answers.push_back(find(keys.at(answers.size())));
+    if (!answers.back()) {
+      job.queries.push_back(std::move(sql));
+      asked.push_back(answers.size() - 1);
+    }
+  }
+  std::vector<Answer> fresh = run_duckdb(job);
+  for (std::size_t i = 0; i < asked.size(); ++i) {
+    answers[asked[i]] = keep(keys[asked[i]], std::move(fresh[i]));
+  }
+  return answers;
+}
+
 std::shared_ptr<const Answer> AnswerCache::find(const Digest& key) const {
   const std::lock_guard lock(mutex_);
   const auto found = answers_.find(key);
@@ -155,25 +177,24 @@ std::shared_ptr<const Answer> AnswerCache::keep(const Digest& key, Answer answer
 
 std::vector<std::shared_ptr<const Answer>> read_parquet(const std::vector<std::string>& files, const fs::path& scratch,
                                                         AnswerCache& cache) {
-  constexpr std::size_t kSmallestFile = 12;
   const TempDir folder(scratch, "parquet-");
   DuckdbJob job{.folder = folder.path()};
-  std::vector<std::shared_ptr<const Answer>> answers;
-  std::vector<std::size_t> asked;
+  std::vector<Digest> keys;
   for (const std::string& bytes : files) {
-    if (bytes.size() < kSmallestFile || !(bytes.ends_with("PAR1") || bytes.ends_with("PARE"))) {
-      answers.push_back(std::make_shared<Answer>(Answer{.error = "it is cut short: it has no Parquet footer"}));
-    } else if (!answers.emplace_back(cache.find(digest_of(bytes)))) {
+    if (has_parquet_footer(bytes)) {
       // Under a name of ours, since DuckDB would read a glob or a partition into the real one.
-      const std::string name = fmt::format("{}.parquet", asked.size());
+      const std::string name = fmt::format("{}.parquet", keys.size());
       write_file(job.folder / name, bytes);
       job.queries.push_back(fmt::format("FROM read_parquet('{}')", name));
-      asked.push_back(answers.size() - 1);
+      keys.push_back(digest_of(bytes));
     }
   }
-  std::vector<Answer> fresh = run_duckdb(job);
-  for (std::size_t i = 0; i < asked.size(); ++i) {
-    answers[asked[i]] = cache.keep(digest_of(files[asked[i]]), std::move(fresh[i]));
+  std::vector<std::shared_ptr<const Answer>> answers = cache.answer(job, keys);
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    if (!has_parquet_footer(files[i])) {
+      answers.insert(answers.begin() + static_cast<std::ptrdiff_t>(i),
+                     std::make_shared<Answer>(Answer{.error = "it is cut short: it has no Parquet footer"}));
+    }
   }
   return answers;
 }

@@ -29,17 +29,18 @@ struct DuckdbJob {
   std::vector<std::string> queries;
 };
 
-/// Answers each query, which must be one SELECT. Starts the command once, and once more after each that fails.
-[[nodiscard]] std::vector<Answer> run_duckdb(const DuckdbJob& job);
-
 /// Answers by the digest of all that they depend on. Most trials end with files that another has left before, and
 /// starting DuckDB costs more than the rest of a snapshot. Workers share it.
 class AnswerCache {
  public:
+  /// Answers each query, which must be one SELECT; `keys` has a digest for each. For those that it does not hold,
+  /// it starts the command once, and once more after each that fails.
+  [[nodiscard]] std::vector<std::shared_ptr<const Answer>> answer(DuckdbJob job, const std::vector<Digest>& keys);
+
+ private:
   [[nodiscard]] std::shared_ptr<const Answer> find(const Digest& key) const;
   std::shared_ptr<const Answer> keep(const Digest& key, Answer answer);
 
- private:
   mutable std::mutex mutex_;
   std::map<Digest, std::shared_ptr<const Answer>> answers_;
   std::size_t bytes_ = 0;

@@ -1,7 +1,8 @@
+#include "adapters/os/files.h"
+
 #include <algorithm>
 
 #include "adapters/compare/json_value.h"
-#include "adapters/os/files.h"
 #include "adapters/sinks/duckdb_command.h"
 #include "adapters/sinks/files_listing.h"
 #include "adapters/sinks/files_text.h"
@@ -34,7 +35,9 @@ Format format_of(const std::string& path) {
   return format == formats.end() ? Format::kBytes : format->second;
 }
 
-bool is_indented_json(std::string_view text) { return !json_fields(text.substr(0, text.find('\n'))) && json_value(text); }
+bool is_indented_json(std::string_view text) {
+  return !json_fields(text.substr(0, text.find('\n'))) && json_value(text);
+}
 
 class FilesSink : public Sink {
  public:

@@ -134,8 +134,8 @@ class Lister {
     for (const fs::path logged : *committed) {
       // The log's paths are absolute and may predate a move. Only Hive partitions lie between folder and file.
       fs::path relative = logged.filename();
-      for (fs::path up = logged.parent_path(); up.filename().string().find('=') != std::string::npos &&
-                                               up.filename() != folder.filename();
+      for (fs::path up = logged.parent_path();
+           up.filename().string().find('=') != std::string::npos && up.filename() != folder.filename();
            up = up.parent_path()) {
         relative = up.filename() / relative;
       }

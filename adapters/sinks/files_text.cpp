@@ -50,7 +50,12 @@ char delimiter_of(std::string_view text, char usual) {
 
 bool starts_with_header(const CsvSample& sample) {
   const std::vector<std::string>& first = sample.rows.front().cells;
-  return looks_like_names(first) && (sample.rows.size() == 1 || !alike_as_data(first, sample.rows[1].cells));
+  if (sample.rows.size() == 1) {
+    // A part that holds one record and no header must not pass for an empty one.
+    const auto is_value = [](const std::string& cell) { return cell.find_first_of("@:/") != std::string::npos; };
+    return looks_like_names(first) && !has_digit(first.front()) && std::ranges::none_of(first, is_value);
+  }
+  return looks_like_names(first) && !alike_as_data(first, sample.rows[1].cells);
 }
 
 /// Words above a column of numbers or dates are surely a header.

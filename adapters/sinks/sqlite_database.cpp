@@ -63,7 +63,8 @@ void read_value(sqlite3_stmt* statement, int index, Value& value) {
     value = Value::of_float(sqlite3_column_double(statement, index));
     return;
   }
-  const void* bytes = type == SQLITE_BLOB ? sqlite3_column_blob(statement, index) : sqlite3_column_text(statement, index);
+  const void* bytes =
+      type == SQLITE_BLOB ? sqlite3_column_blob(statement, index) : sqlite3_column_text(statement, index);
   value.text.assign(std::string_view(static_cast<const char*>(bytes), sqlite3_column_bytes(statement, index)));
   value.kind = type == SQLITE_NULL      ? Kind::kNull
                : type == SQLITE_INTEGER ? Kind::kExact

@@ -130,7 +130,11 @@ bool discards_journal(const Effect& effect) {
 }  // namespace
 
 SqliteFiles::SqliteFiles(std::filesystem::path workspace, const std::string& path)
-    : main(path), journal(path + "-journal"), wal(path + "-wal"), shm(path + "-shm"), workspace_(std::move(workspace)) {}
+    : main(path),
+      journal(path + "-journal"),
+      wal(path + "-wal"),
+      shm(path + "-shm"),
+      workspace_(std::move(workspace)) {}
 
 bool SqliteFiles::commits(const Effect& effect) const {
   if (effect.path == journal && discards_journal(effect)) {
@@ -192,7 +196,8 @@ bool SqliteFiles::is_internal(const Effect& effect) const {
 
 bool names_super_journal(const std::filesystem::path& journal) {
   const File file(journal);
-  return file.size() > kJournalHeaderSize && file.read(file.size() - kJournalMagic.size(), kJournalMagic.size()) == kJournalMagic;
+  return file.size() > kJournalHeaderSize &&
+         file.read(file.size() - kJournalMagic.size(), kJournalMagic.size()) == kJournalMagic;
 }
 
 }  // namespace samesink

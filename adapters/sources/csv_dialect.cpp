@@ -13,6 +13,12 @@ constexpr std::size_t kSampleRows = 100;
 
 bool is_digit(char c) { return std::isdigit(static_cast<unsigned char>(c)) != 0; }
 
+/// "7d_total" is a name, and "2024-01-31T08:00" is not.
+bool is_number_or_date(std::string_view cell) {
+  const auto is_letter = [](unsigned char c) { return std::isalpha(c) != 0; };
+  return is_digit(cell.front()) && (std::ranges::none_of(cell, is_letter) || std::ranges::count_if(cell, is_digit) > 3);
+}
+
 std::string digit_pattern(std::string_view cell) {
   std::string pattern;
   for (const char c : cell) {
@@ -50,7 +56,7 @@ bool looks_like_names(const std::vector<std::string>& cells) {
   for (std::size_t i = 0; i < named; ++i) {
     const std::string_view cell = trim(cells[i]);
     const std::size_t first = cell.find_first_not_of("+-.");
-    if (first == std::string_view::npos ? i > 0 : is_digit(cell[first])) {
+    if (first == std::string_view::npos ? i > 0 : is_number_or_date(cell.substr(first))) {
       return false;
     }
   }

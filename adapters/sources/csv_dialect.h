@@ -21,7 +21,7 @@ struct CsvSample {
   std::size_t full_width = 0;  ///< How many rows have that many.
 };
 
-/// Whether the cells could be column names: none starts like a number, and only the first and the last ones are empty.
+/// Whether the cells could be column names: none is a number or a date, and only the first and the last ones are empty.
 [[nodiscard]] bool looks_like_names(const std::vector<std::string>& cells);
 
 /// Whether some column holds digits in both rows, in the same pattern ("r1" and "r27"), as a header would not.
