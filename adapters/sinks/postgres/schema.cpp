@@ -39,7 +39,7 @@ UNION ALL SELECT CASE relkind WHEN 'm' THEN 'fixed' END,
                        attacl, (SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE adrelid = r.oid AND adnum = attnum))
             FROM pg_attribute WHERE attrelid = r.oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum))::text,
   NULL, NULL FROM relation r
-UNION ALL SELECT CASE WHEN contype = 'c' AND NOT convalidated THEN 'fixed' END,
+UNION ALL SELECT CASE WHEN contype IN ('c', 'n') AND NOT convalidated THEN 'fixed' END,
   ROW(conrelid::regclass, contypid::regtype, conname, pg_get_constraintdef(oid))::text, NULL, NULL
 FROM pg_constraint WHERE oid >= 16384 AND (conrelid = 0 OR conrelid IN (SELECT oid FROM relation))
 UNION ALL SELECT CASE WHEN tgenabled IN ('A', 'R') THEN 'fixed' ELSE 'trigger' END,

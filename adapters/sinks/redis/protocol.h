@@ -11,7 +11,7 @@
 
 namespace samesink::redis {
 
-/// Finds the end of one RESP2 or RESP3 value, and never scans the same bytes twice.
+/// Finds the end of one RESP2 or RESP3 value, going on from where it stopped when more bytes have come.
 class Framer {
  public:
   /// The size of the value at the front of `input`, or 0 while it is incomplete. Until it has given a size,
