@@ -10,6 +10,7 @@
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <optional>
 #include <span>
 
 namespace samesink {
@@ -24,10 +25,13 @@ constexpr std::int64_t kPathBudget = 50'000'000;
 using Hashed = std::vector<std::pair<Digest, std::uint32_t>>;
 
 Hashed sorted_by_digest(Projection& table, const RowList& rows) {
-  Hashed hashed;
-  hashed.reserve(rows.size());
-  for (const std::uint32_t row : rows) {
-    hashed.emplace_back(table.digest(row), row);
+  // Rows are read in the order of storage, which is several times quicker than jumping about.
+  RowList places(rows.size());
+  std::iota(places.begin(), places.end(), 0);
+  std::ranges::sort(places, {}, [&](std::uint32_t i) { return rows[i]; });
+  Hashed hashed(rows.size());
+  for (const std::uint32_t i : places) {
+    hashed[i] = {table.digest(rows[i]), rows[i]};
   }
   std::stable_sort(hashed.begin(), hashed.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
   return hashed;
@@ -261,7 +265,40 @@ bool holds_float(Projection& table, const RowList& rows) {
   return std::ranges::any_of(rows, [&](std::uint32_t row) { return shape_of(table.cells(row)).has_float; });
 }
 
+/// Digests that do not depend on the order of rows.
+struct Sums {
+  Sums(Projection& table, RowList listed) {
+    std::ranges::sort(listed);
+    for (const std::uint32_t row : listed) {
+      rows += table.digest(row);
+      const std::vector<CellView>& cells = table.cells(row);
+      columns.resize(cells.size(), Digest{});
+      for (std::size_t i = 0; i < cells.size(); ++i) {
+        if (cells[i].kind == Kind::kFloat || cells[i].kind == Kind::kJson) {
+          columns[i].reset();
+        } else if (columns[i]) {
+          *columns[i] += digest_of(cells[i].text);
+        }
+      }
+    }
+  }
+
+  Digest rows;
+  std::vector<std::optional<Digest>> columns;  ///< Nothing for one that may hold a float.
+};
+
 }  // namespace
+
+bool all_match(Projection& clean, Projection& now, const Sides& rows, double tolerance) {
+  if (rows.clean.size() != rows.now.size()) {
+    return false;
+  }
+  const Sums left(clean, rows.clean);
+  const Sums right(now, rows.now);
+  const auto may_match = [](const auto& a, const auto& b) { return !a || !b || a == b; };
+  return left.rows == right.rows || (std::ranges::equal(left.columns, right.columns, may_match) &&
+                                     match_nearly(clean, now, rows, tolerance).left_over.empty());
+}
 
 Matching match_exactly(Projection& clean, Projection& now, const Sides& rows) {
   const Hashed left = sorted_by_digest(clean, rows.clean);

@@ -27,4 +27,7 @@ struct Matching {
 /// Pairs off as many rows as possible, taking floats within `tolerance` of each other as equal.
 [[nodiscard]] Matching match_nearly(Projection& clean, Projection& now, const Sides& rows, double tolerance);
 
+/// Whether `match_nearly` would leave nothing over. Mostly far quicker.
+[[nodiscard]] bool all_match(Projection& clean, Projection& now, const Sides& rows, double tolerance);
+
 }  // namespace samesink

@@ -1,7 +1,6 @@
 #include "adapters/compare/row_diff.h"
 
 #include <algorithm>
-#include <map>
 
 #include "adapters/compare/matching.h"
 #include "scenarios/text.h"
@@ -15,6 +14,27 @@ constexpr double kDriftTolerance = 1e-6;
 constexpr std::size_t kMostColumnsTried = 64;
 
 using Pairs = std::vector<std::pair<std::uint32_t, std::uint32_t>>;
+
+/// How often a table holds each row.
+class Census {
+ public:
+  explicit Census(Projection& table) : digests_(table.table().size()) {
+    for (std::uint32_t row = 0; row < digests_.size(); ++row) {
+      digests_[row] = table.digest(row);
+    }
+    std::ranges::sort(digests_);
+  }
+
+  [[nodiscard]] std::size_t of(const Digest& row) const { return std::ranges::equal_range(digests_, row).size(); }
+
+ private:
+  std::vector<Digest> digests_;
+};
+
+struct Counts {
+  Census clean;
+  Census now;
+};
 
 bool contains(const Columns& columns, const std::string& name) {
   return std::ranges::find(columns, name) != columns.end();
@@ -65,9 +85,10 @@ class RowDiff {
     }
     const Columns confined = confining_columns();
     const bool only_generated = !confined.empty() && without(confined, generated_).empty();
-    const Matching drift = match(columns_, unequal_, std::max(kDriftTolerance, rules_.tolerance));
+    const bool only_drifted = equal_in(columns_, kDriftTolerance);
+    const Matching drift = only_drifted ? match(columns_, unequal_, kDriftTolerance) : Matching{};
     std::vector<Difference> differences;
-    if (only_generated || drift.left_over.empty()) {
+    if (only_generated || only_drifted) {
       differences = {changed(only_generated ? match_without(confined).pairs : drift.pairs)};
     } else {
       differences = classify(confined);
@@ -77,7 +98,7 @@ class RowDiff {
       std::ranges::stable_sort(difference.rows, reads_before);
       difference.confined_to = confined;
       difference.only_generated = only_generated;
-      difference.float_drift = drift.left_over.empty() ? drift.largest_gap : 0;
+      difference.float_drift = drift.largest_gap;
     }
     return differences;
   }
@@ -87,6 +108,12 @@ class RowDiff {
     Projection clean(clean_, columns);
     Projection now(now_, columns);
     return match_nearly(clean, now, rows, tolerance);
+  }
+
+  [[nodiscard]] bool equal_in(const Columns& columns, double tolerance) const {
+    Projection clean(clean_, columns);
+    Projection now(now_, columns);
+    return all_match(clean, now, unequal_, tolerance);
   }
 
   [[nodiscard]] Matching match_without(const Columns& dropped) const {
@@ -100,7 +127,7 @@ class RowDiff {
     }
     Columns varying;
     for (const std::string& name : columns_) {
-      if (!match({name}, unequal_, rules_.tolerance).left_over.empty()) {
+      if (!equal_in({name}, rules_.tolerance)) {
         varying.push_back(name);
       }
     }
@@ -110,7 +137,9 @@ class RowDiff {
     if (const Columns key = pairing_key(); !key.empty()) {
       guesses.push_back(without(columns_, key));
     }
-    const auto suffices = [this](const Columns& dropped) { return match_without(dropped).left_over.empty(); };
+    const auto suffices = [this](const Columns& dropped) {
+      return equal_in(without(columns_, dropped), rules_.tolerance);
+    };
     for (Columns& guess : guesses) {
       if (guess.empty() || guess.size() == columns_.size() || !suffices(guess)) {
         continue;
@@ -156,8 +185,8 @@ class RowDiff {
 
     Projection clean(clean_, identity);
     Projection now(now_, identity);
-    const Counts counts = count_alike(clean, now, rest);
-    const auto is_new = [&](std::uint32_t row) { return counts.at(now.digest(row)).first == 0; };
+    const Counts counts{Census(clean), Census(now)};
+    const auto is_new = [&](std::uint32_t row) { return counts.clean.of(now.digest(row)) == 0; };
     const auto copies = std::stable_partition(rest.now.begin(), rest.now.end(), is_new);
     const RowList duplicates(copies, rest.now.end());
     rest.now.erase(copies, rest.now.end());
@@ -174,27 +203,6 @@ class RowDiff {
             listed(Symptom::kExtra, now, paired.left_over.now, counts)};
   }
 
-  /// How often the clean run, and the trial, hold a row.
-  using Counts = std::map<Digest, std::pair<std::size_t, std::size_t>>;
-
-  static Counts count_alike(Projection& clean, Projection& now, const Sides& rows) {
-    Counts counts;
-    for (const std::uint32_t row : rows.clean) {
-      counts[clean.digest(row)];
-    }
-    for (const std::uint32_t row : rows.now) {
-      counts[now.digest(row)];
-    }
-    for (Projection* side : {&clean, &now}) {
-      for (std::uint32_t row = 0; row < side->table().size(); ++row) {
-        if (const auto entry = counts.find(side->digest(row)); entry != counts.end()) {
-          ++(side == &clean ? entry->second.first : entry->second.second);
-        }
-      }
-    }
-    return counts;
-  }
-
   [[nodiscard]] Difference listed(Symptom symptom, Projection& side, const RowList& rows, const Counts& counts) const {
     Difference difference{.symptom = symptom, .count = rows.size(), .columns = shown_};
     Projection shown(side.table(), shown_);
@@ -202,7 +210,7 @@ class RowDiff {
     for (auto row = rows.begin(); row != rows.end() && sampled.size() < kSampleRows; ++row) {
       if (const Digest digest = side.digest(*row); std::ranges::find(sampled, digest) == sampled.end()) {
         sampled.push_back(digest);
-        difference.rows.push_back({shown.copy(*row), {}, counts.at(digest).first, counts.at(digest).second});
+        difference.rows.push_back({shown.copy(*row), {}, counts.clean.of(digest), counts.now.of(digest)});
       }
     }
     return difference;

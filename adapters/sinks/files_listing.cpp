@@ -131,7 +131,8 @@ class Lister {
       listing.unreadable[below(name, kSparkLog)] = "Spark's log of committed files is damaged";
       return;
     }
-    for (const fs::path logged : *committed) {
+    for (const std::string& text : *committed) {
+      const fs::path logged = text;
       // The log's paths are absolute and may predate a move. Only Hive partitions lie between folder and file.
       fs::path relative = logged.filename();
       for (fs::path up = logged.parent_path();

@@ -167,9 +167,13 @@ bool SqliteFiles::may_change(const Effect& done) const {
     const FrameWrite write(File(workspace_ / wal), done);
     return write.in_commit_frame || !(write.is_header || write.ends_page);
   }
+  const File rollback(workspace_ / journal);
+  if (const bool was_empty = is_hot(rollback) && rollback.number(16) == 0; was_empty && done.offset == 0) {
+    return true;
+  }
   // Recovery overwrites this page again: from the journal, or from the WAL that is being checkpointed.
-  const bool is_covered = is_hot(File(workspace_ / journal)) ||
-                          (uses_wal(File(workspace_ / main)) && File(workspace_ / wal).size() > kWalHeaderSize);
+  const bool is_covered =
+      is_hot(rollback) || (uses_wal(File(workspace_ / main)) && File(workspace_ / wal).size() > kWalHeaderSize);
   return !(is_covered && is_page_size(done.size));
 }
 
@@ -193,6 +197,8 @@ bool SqliteFiles::is_internal(const Effect& effect) const {
   }
   return effect.op == Op::kRead || effect.op == Op::kWrite || effect.op == Op::kSync;
 }
+
+bool has_first_page(const std::filesystem::path& database) { return File(database).number(0) != 0; }
 
 bool names_super_journal(const std::filesystem::path& journal) {
   const File file(journal);

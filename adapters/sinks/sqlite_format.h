@@ -33,6 +33,9 @@ class SqliteFiles {
   std::filesystem::path workspace_;
 };
 
+/// Whether the main file's first page has been written, committed or not.
+[[nodiscard]] bool has_first_page(const std::filesystem::path& database);
+
 /// Whether a rollback journal belongs to a transaction over several databases, whose fate another file decides.
 [[nodiscard]] bool names_super_journal(const std::filesystem::path& journal);
 

@@ -25,13 +25,15 @@ std::optional<Digest> SqliteRecovery::digest(const std::filesystem::path& copy, 
   if (!std::filesystem::is_regular_file(copy) || names_super_journal(copy.string() + "-journal")) {
     return std::nullopt;
   }
+  // `[ -s db ] || create_tables` sees a first transaction that recovery will undo.
+  Hasher hasher;
+  hasher.add(has_first_page(copy) ? 1 : 0);
   try {
     SqliteDatabase database(copy, SqliteDatabase::Use::kCopy);
     // A damaged index hides behind sound rows, and must not merge with the state that has no damage.
     if (database.damage()) {
       return std::nullopt;
     }
-    Hasher hasher;
     for (const char* sql : {"SELECT type, name, tbl_name, sql FROM sqlite_master", "PRAGMA user_version",
                             "PRAGMA application_id", "PRAGMA journal_mode"}) {
       hasher.add(digest_of_rows(database, sql));

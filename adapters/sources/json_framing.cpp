@@ -29,17 +29,28 @@ std::size_t end_of_element(std::string_view text, std::size_t at) {
   return text.size();
 }
 
-/// Reads each byte as one character, which keeps distinct texts distinct whatever their encoding is.
-std::string bytes_as_characters(std::string_view text) {
-  std::string wide;
-  for (const unsigned char c : text) {
-    if (c < 0x80) {
-      wide += static_cast<char>(c);
+/// Makes strict JSON of what Python and others accept, so that such a record keeps its key. NaN and Infinity become
+/// strings, and each byte one character, which keeps distinct texts distinct whatever their encoding is.
+std::string as_strict_json(std::string_view text) {
+  std::string strict;
+  bool in_string = false;
+  bool escaped = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const auto c = static_cast<unsigned char>(text[at]);
+    const std::string_view rest = text.substr(at);
+    if (!in_string && (rest.starts_with("NaN") || rest.starts_with("Infinity") || rest.starts_with("-Infinity"))) {
+      const std::string_view word = rest.substr(0, rest.find_first_of("Ny", 1) + 1);
+      strict.append("\"").append(word).append("\"");
+      at += word.size() - 1;
+    } else if (c < 0x80) {
+      strict += static_cast<char>(c);
     } else {
-      wide += {static_cast<char>(0xC0 | (c >> 6)), static_cast<char>(0x80 | (c & 0x3F))};
+      strict += {static_cast<char>(0xC0 | (c >> 6)), static_cast<char>(0x80 | (c & 0x3F))};
     }
+    in_string = in_string != (c == '"' && !escaped);
+    escaped = c == '\\' && !escaped;
   }
-  return wide;
+  return strict;
 }
 
 }  // namespace
@@ -101,7 +112,7 @@ void frame_json_array(const SourceSpec& spec, Input& input) {
 
 std::optional<Fields> json_record_fields(std::string_view record) {
   std::optional<Fields> fields = json_fields(record);
-  return fields ? std::move(fields) : json_fields(bytes_as_characters(record));
+  return fields ? std::move(fields) : json_fields(as_strict_json(record));
 }
 
 }  // namespace samesink

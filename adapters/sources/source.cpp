@@ -26,13 +26,10 @@ Framer framer_for(const SourceSpec& spec, std::string_view bytes) {
   if (extension == ".csv" || extension == ".tsv" || spec.delimiter || spec.header_row) {
     return frame_csv;
   }
-  if (extension == ".jsonl" || extension == ".ndjson") {
-    return frame_lines;
-  }
   if (text.starts_with('[') && (extension == ".json" || json_value(text))) {
     return frame_json_array;
   }
-  if (extension == ".json" || text.starts_with('{')) {
+  if (extension == ".json" || extension == ".jsonl" || extension == ".ndjson" || text.starts_with('{')) {
     return frame_lines;
   }
   const auto is_table = [&](char delimiter) {
@@ -105,10 +102,12 @@ void require_column(const SourceSpec& spec, const Input& input, const std::strin
 
 /// JSON that is spread over lines would otherwise be delivered in pieces, none of them a record.
 void refuse_indented_json(const SourceSpec& spec, const Input& input) {
-  const std::string_view first = trim(input.text(input.records.front()));
-  if ((first == "{" || first == "[") && input.separator.empty()) {
-    fail_at(spec, input, input.records.front().offset, "this JSON value is spread over several lines",
-            "give one record on each line, or one JSON array of records in a file named *.json");
+  constexpr std::size_t kLinesAbove = 5;
+  for (std::size_t i = 0; i < std::min(kLinesAbove, input.records.size()) && input.separator.empty(); ++i) {
+    if (const std::string_view line = trim(input.text(input.records[i])); line == "[" || (line == "{" && i == 0)) {
+      fail_at(spec, input, input.records[i].offset, "this JSON value is spread over several lines",
+              "give one record on each line, or one JSON array of records with nothing around it");
+    }
   }
 }
 
@@ -176,7 +175,7 @@ void require_size(const SourceSpec& spec, std::size_t size) {
 Input split_source(const SourceSpec& spec, std::string bytes) {
   constexpr std::size_t kSniffed = 64;
   require_size(spec, bytes.size());
-  if (std::string_view(bytes).substr(0, kSniffed).find('\0') != std::string_view::npos) {
+  if (std::ranges::count(std::string_view(bytes).substr(0, kSniffed), '\0') > 1) {
     throw UserError(Location{spec.file, 1}, "the file holds NUL bytes: it is UTF-16, compressed or not text",
                     "save it as JSON Lines, a JSON array, CSV or TSV, in UTF-8");
   }

@@ -120,9 +120,11 @@ TEST(Source, AJsonArrayIsCutBetweenItsElements) {
   EXPECT_EQ(whole(split_source(spec_for("in.json", "limit = 1"), "[1, 2, 3]")), "[1]");
 }
 
-TEST(Source, AnUnknownExtensionIsReadByItsContent) {
+TEST(Source, AnUnknownOrLooseExtensionIsReadByItsContent) {
   EXPECT_THAT(texts_of(split_source(spec_for("in.txt"), "a;b\n1;2\n")), ElementsAre("1;2\n"));
   EXPECT_THAT(texts_of(split_source(spec_for("in"), "[1,2]")), ElementsAre("1", "2"));
+  EXPECT_THAT(texts_of(split_source(spec_for("in.jsonl"), "[\n1,\n2]")), ElementsAre("1", "2"));
+  EXPECT_THAT(texts_of(split_source(spec_for("in.jsonl"), "[1]\n[2]\n")), ElementsAre("[1]\n", "[2]\n"));
   EXPECT_THAT(texts_of(split_source(spec_for("in.json"), "{}\n{}\n")), ElementsAre("{}\n", "{}\n"));
   EXPECT_THAT(texts_of(split_source(spec_for("in.log"), "[info] up\n[info] down\n")),
               ElementsAre("[info] up\n", "[info] down\n"));
@@ -144,6 +146,7 @@ TEST(Source, AMalformedFileIsRefusedWithItsLineAndCause) {
   EXPECT_THAT(error_of("in.csv", "a,b\n"), HasSubstr("holds no records"));
   EXPECT_THAT(error_of("in.json", "[ ]"), HasSubstr("holds no records"));
   EXPECT_THAT(error_of("in.json", "[\n1,\n{\"a\":"), HasSubstr("in.json:3: the JSON array does not close"));
+  EXPECT_THAT(error_of("in.json", "// orders\n[\n1]"), HasSubstr("in.json:2: this JSON value is spread"));
   EXPECT_THAT(error_of("in.json", "[1,]"), HasSubstr("comma"));
   EXPECT_THAT(error_of("in.json", "[1]\n[2]\n"), HasSubstr("in.json:2: text follows"));
   EXPECT_THAT(error_of("in.json", "{\n  \"rows\": []\n}\n"), HasSubstr("spread over several lines"));
@@ -190,6 +193,8 @@ TEST(Source, OrdersThatMayBeEqualTie) {
   EXPECT_TRUE(orders_tie(R"("2024-03-01T10:00:00Z")", R"("2024-03-01T11:00:00")"));
   EXPECT_TRUE(orders_tie(R"("1/3/2024")", R"("01.03.2024")"));
   EXPECT_TRUE(orders_tie("5", "null"));
+  EXPECT_TRUE(orders_tie("5", "NaN"));
+  EXPECT_TRUE(orders_tie("5", R"(5, "note": "\" NaN", "x": -Infinity)"));
 
   EXPECT_FALSE(orders_tie("9007199254740992", "9007199254740993"));
   EXPECT_FALSE(orders_tie("-1", "1"));

@@ -272,11 +272,14 @@ TEST_P(SqliteJournalMode, CommitIsTheOneCallThatChangesTheRecoveredDatabase) {
     std::optional<Digest> before = digest_now(sink);
     Watcher::on_effect = [&](Effect effect, const Watcher::Call& call) {
       sink->describe(effect, 1);
+      const bool was_empty = fs::is_empty(sink.workspace / "w.db");
       const int code = call();
       const std::optional<Digest> after = digest_now(sink);
       const bool may_change = sink->recovery()->may_change(effect);
       EXPECT_TRUE(after);
-      EXPECT_EQ(effect.commits, after != before) << effect.path << " at " << effect.offset;
+      // A new file's first page shows in the digest too, since a script can see that the file is no longer empty.
+      const bool is_first_page = was_empty && effect.path == "w.db" && effect.op == Op::kWrite && effect.offset == 0;
+      EXPECT_EQ(effect.commits || is_first_page, after != before) << effect.path << " at " << effect.offset;
       EXPECT_EQ(effect.commits, effect.label == "out: COMMIT");
       EXPECT_TRUE(may_change || after == before);
       before = after;
