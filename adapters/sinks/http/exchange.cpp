@@ -131,7 +131,8 @@ class Session final : public httplib::Server {
     }
     answered_ = true;
     response.status = answer->status;
-    response.set_content(answer->body, answer->content_type.data());
+    response.body = answer->body;
+    response.set_header("Content-Type", answer->content_type);
     if (answer->status == kTooManyRequests || answer->status == kUnavailable) {
       response.set_header("Retry-After", "0");
     }

@@ -7,7 +7,7 @@
 
 #include "adapters/os/unique_fd.h"
 
-struct redisContext;
+struct redisContext;  // NOLINT(readability-identifier-naming): hiredis names it.
 
 namespace samesink::redis {
 

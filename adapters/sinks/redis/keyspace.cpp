@@ -23,13 +23,14 @@ Words used_databases(Client& client) {
   return numbers;
 }
 
+const std::map<std::string, Words> kReaders = {{"string", {"GET"}},
+                                               {"hash", {"HGETALL"}},
+                                               {"set", {"SMEMBERS"}},
+                                               {"list", {"LRANGE", "0", "-1"}},
+                                               {"stream", {"XRANGE", "-", "+"}},
+                                               {"zset", {"ZRANGE", "0", "-1", "WITHSCORES"}}};
+
 Words reading_command(const Key& key) {
-  static const std::map<std::string, Words> kReaders = {{"string", {"GET"}},
-                                                        {"hash", {"HGETALL"}},
-                                                        {"set", {"SMEMBERS"}},
-                                                        {"list", {"LRANGE", "0", "-1"}},
-                                                        {"stream", {"XRANGE", "-", "+"}},
-                                                        {"zset", {"ZRANGE", "0", "-1", "WITHSCORES"}}};
   const auto reader = kReaders.find(key.type);
   Words command = reader == kReaders.end() ? Words{"DUMP"} : reader->second;
   command.insert(command.begin() + 1, key.name);
