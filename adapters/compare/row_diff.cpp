@@ -10,8 +10,8 @@ namespace {
 
 constexpr std::size_t kSampleRows = 20;
 constexpr double kDriftTolerance = 1e-6;
-// Each column tried on its own costs a pass over the rows that differ.
-constexpr std::size_t kMostColumnsTried = 64;
+// Each column tried on its own costs a pass over the rows that differ. A JSON object keyed by id has thousands.
+constexpr std::size_t kMostColumnsTried = 500;
 
 using Pairs = std::vector<std::pair<std::uint32_t, std::uint32_t>>;
 
@@ -126,7 +126,7 @@ class RowDiff {
       return {};
     }
     Columns varying;
-    for (const std::string& name : columns_) {
+    for (const std::string& name : columns_.size() <= kMostColumnsTried ? columns_ : Columns{}) {
       if (!equal_in({name}, rules_.tolerance)) {
         varying.push_back(name);
       }
@@ -134,7 +134,7 @@ class RowDiff {
     Columns both = without(varying, generated_);
     both.insert(both.end(), generated_.begin(), generated_.end());
     std::vector<Columns> guesses = {generated_, varying, both};
-    if (const Columns key = pairing_key(); !key.empty()) {
+    if (const Columns key = pairing_key(); !key.empty() && columns_.size() <= kMostColumnsTried) {
       guesses.push_back(without(columns_, key));
     }
     const auto suffices = [this](const Columns& dropped) {
@@ -144,7 +144,7 @@ class RowDiff {
       if (guess.empty() || guess.size() == columns_.size() || !suffices(guess)) {
         continue;
       }
-      for (const std::string& name : guess.size() <= kMostColumnsTried ? guess : Columns{}) {
+      for (const std::string& name : Columns(guess)) {
         if (guess.size() > 1 && suffices(without(guess, {name}))) {
           std::erase(guess, name);
         }

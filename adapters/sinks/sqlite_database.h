@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sqlite3.h>
+
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -8,9 +10,6 @@
 #include <vector>
 
 #include "adapters/compare/snapshot.h"
-
-struct sqlite3;
-struct sqlite3_stmt;
 
 namespace samesink {
 
