@@ -31,6 +31,7 @@ struct Input {
   std::string bytes;
   std::vector<Record> records;            ///< In the file's order.
   std::vector<std::string> batch_labels;  ///< SAMESINK_BATCH of batch 1, 2, ...; no batch is empty.
+  bool labelled = false;                  ///< The labels are values of `batch_by`, not numbers.
 
   [[nodiscard]] std::string_view text(const Record& record) const {
     return std::string_view(bytes).substr(record.offset, record.size);

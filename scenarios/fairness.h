@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "scenarios/scenario.h"
+
+namespace samesink {
+
+struct Fairness {
+  std::optional<std::uint32_t> max_late;
+  /// A replayed batch can be told from new records by its run id or its file's name: no source is a log or a table.
+  bool replays_are_marked = true;
+};
+
+/// Why no pipeline could be expected to pass `scenario`; empty if it is fair.
+[[nodiscard]] std::string unfairness_of(const Scenario& scenario, const Fairness& rules);
+
+[[nodiscard]] inline bool is_fair(const Scenario& scenario, const Fairness& rules) {
+  return malformation_of(scenario).empty() && unfairness_of(scenario, rules).empty();
+}
+
+}  // namespace samesink

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "scenarios/scenario.h"
+#include "scenarios/toml_table.h"
+
+namespace samesink {
+
+// The `[[input]]` tables by which a saved finding outlives its fixture.
+
+/// Holds the records that `scenario` delivers, byte for byte, with what frames them.
+[[nodiscard]] std::string write_inline_records(const Scenario& scenario);
+
+/// `like` gives the spec's inputs and their order. One that the file lacks comes back with no records.
+[[nodiscard]] std::shared_ptr<const Dataset> read_inline_records(const TomlTable& file, const Dataset& like);
+
+/// `text` as a TOML string, with a `*` for each byte outside ASCII if it is not UTF-8. For globs and prose.
+[[nodiscard]] std::string quote_loosely(std::string_view text);
+
+}  // namespace samesink

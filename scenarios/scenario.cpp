@@ -1,0 +1,178 @@
+#include "scenarios/scenario.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace samesink {
+namespace {
+
+Scenario in_own_batches(std::shared_ptr<const Dataset> data, const RecordIds& records) {
+  std::map<std::uint32_t, RecordIds> batches;
+  for (const RecordId id : records) {
+    batches[data->record(id).batch].push_back(id);
+  }
+  if (batches.empty()) {
+    batches[1];
+  }
+  Scenario scenario{.data = std::move(data)};
+  for (auto& [batch, ids] : batches) {
+    scenario.steps.push_back({.batch = batch, .records = std::move(ids)});
+  }
+  return scenario;
+}
+
+void add_delivery_faults(const Scenario& scenario, std::set<Fault>& faults) {
+  const Dataset& data = *scenario.data;
+  std::vector<bool> delivered(data.size());
+  std::uint32_t latest_batch = 0;
+  for (std::size_t index = 0; index < scenario.steps.size(); ++index) {
+    const Step& step = scenario.steps[index];
+    if (step.rerun) {
+      continue;
+    }
+    if (is_replay(scenario, index)) {
+      faults.insert(Fault::kReplay);
+      continue;
+    }
+    if (step.batch < latest_batch) {
+      faults.insert(Fault::kReorder);
+    }
+    if (step.records.empty() && data.size() > 0) {
+      faults.insert(Fault::kRebatch);
+    }
+    latest_batch = std::max(latest_batch, step.batch);
+    std::vector<RecordId> latest(data.inputs().size());
+    for (const RecordId id : step.records) {
+      const std::uint32_t home = data.record(id).batch;
+      if (delivered[id]) {
+        faults.insert(Fault::kDuplicate);
+      } else if (home != step.batch && (scenario.recut || home > step.batch)) {
+        faults.insert(Fault::kRebatch);
+      } else if (home < step.batch) {
+        faults.insert(Fault::kLate);
+      } else if (std::exchange(latest[data.input_of(id)], id) > id) {
+        faults.insert(Fault::kReorder);
+      }
+      delivered[id] = true;
+    }
+  }
+}
+
+}  // namespace
+
+std::string name_of(When when) {
+  if (when == When::kDuring) {
+    return "during";
+  }
+  return when == When::kBefore ? "before" : "after";
+}
+
+Scenario clean_scenario(std::shared_ptr<const Dataset> data) {
+  RecordIds all(data->size());
+  std::ranges::generate(all, [next = RecordId{0}]() mutable { return next++; });
+  return in_own_batches(std::move(data), all);
+}
+
+Scenario reference_of(const Scenario& scenario) { return in_own_batches(scenario.data, distinct_records(scenario)); }
+
+RecordIds distinct_records(const Scenario& scenario) {
+  std::vector<bool> delivered(scenario.data->size());
+  for (const Step& step : scenario.steps) {
+    std::ranges::for_each(step.records, [&](RecordId id) { delivered[id] = true; });
+  }
+  RecordIds ids;
+  for (RecordId id = 0; id < delivered.size(); ++id) {
+    if (delivered[id]) {
+      ids.push_back(id);
+    }
+  }
+  return ids;
+}
+
+bool is_replay(const Scenario& scenario, std::size_t step) {
+  const Step& again = scenario.steps.at(step);
+  RecordIds before;
+  bool ran_before = false;
+  for (std::size_t index = 0; index < step; ++index) {
+    if (const Step& earlier = scenario.steps[index]; earlier.batch == again.batch) {
+      ran_before = true;
+      before.insert(before.end(), earlier.records.begin(), earlier.records.end());
+    }
+  }
+  std::ranges::sort(before);
+  return ran_before && !again.rerun &&
+         std::ranges::all_of(again.records, [&](RecordId id) { return std::ranges::binary_search(before, id); });
+}
+
+std::vector<Fault> faults_of(const Scenario& scenario) {
+  std::set<Fault> faults;
+  add_delivery_faults(scenario, faults);
+  for (const Step& step : scenario.steps) {
+    for (const auto& [present, fault] : {std::pair(step.rerun, Fault::kRerun), std::pair(step.evict, Fault::kEvict),
+                                         std::pair(step.clock, Fault::kClock)}) {
+      if (present) {
+        faults.insert(fault);
+      }
+    }
+    std::ranges::for_each(step.strikes, [&](const Strike& strike) { faults.insert(strike.fault); });
+  }
+  return {faults.begin(), faults.end()};
+}
+
+const Step& delivering_step(const Scenario& scenario, std::size_t step) {
+  while (step > 0 && scenario.steps.at(step).rerun) {
+    --step;
+  }
+  return scenario.steps.at(step);
+}
+
+std::string malformation_of(const Scenario& scenario) {
+  const std::vector<Step>& steps = scenario.steps;
+  if (steps.empty()) {
+    return "it has no [[step]]";
+  }
+  if (steps.front().rerun) {
+    return "its first step is a rerun, with nothing before it to run again";
+  }
+  if (scenario.data->size() > 0 && distinct_records(scenario).empty()) {
+    return "it delivers no record, so there is no clean run to judge it against";
+  }
+  for (std::size_t index = 0; index < steps.size(); ++index) {
+    std::size_t early_deliveries = 0;
+    for (const Strike& strike : steps[index].strikes) {
+      if (!brings_next_delivery(strike.fault)) {
+        continue;
+      }
+      if (index + 1 == steps.size() || steps[index + 1].rerun || ++early_deliveries > 1) {
+        return fmt::format("{} in step {} has no next step whose delivery it could bring in", name_of(strike.fault),
+                           index + 1);
+      }
+      const Step& next = steps[index + 1];
+      if (strike.fault == Fault::kOverlap && (!next.strikes.empty() || next.evict || next.clock)) {
+        return fmt::format("step {} runs beside step {}, so it can have no fault of its own", index + 2, index + 1);
+      }
+    }
+  }
+  return {};
+}
+
+Digest digest_of(const Scenario& scenario) {
+  Hasher hasher;
+  hasher.add(scenario.data->digest());
+  for (const Step& step : scenario.steps) {
+    hasher.add(digest_of({reinterpret_cast<const char*>(step.records.data()), step.records.size() * sizeof(RecordId)}));
+    hasher.add(fmt::format("{} {} {} {}", step.batch, step.rerun, step.evict, step.clock));
+    for (const Strike& strike : step.strikes) {
+      hasher.add(name_of(strike.fault)).add(static_cast<std::uint64_t>(strike.code));
+      for (const Point& point : strike.points) {
+        hasher.add(name_of(point.when)).add(point.glob).add(point.nth);
+      }
+    }
+  }
+  return hasher.digest();
+}
+
+}  // namespace samesink

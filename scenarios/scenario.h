@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "scenarios/dataset.h"
+#include "scenarios/fault.h"
+
+namespace samesink {
+
+enum class When { kBefore, kDuring, kAfter };
+
+[[nodiscard]] std::string name_of(When when);
+
+/// A moment in a run: around the `nth` event whose label matches `glob`.
+struct Point {
+  When when = When::kAfter;
+  std::string glob;
+  std::size_t nth = 0;  ///< From 1; 0 stands for every match, each in a trial of its own.
+
+  bool operator==(const Point&) const = default;
+};
+
+/// A fault at a point of one attempt.
+struct Strike {
+  Fault fault = Fault::kKill;
+  /// One, or a race's switches. Each switch counts the moving run's events since the switch before it.
+  std::vector<Point> points;
+  int code = 0;  ///< An `http-error`'s status, or an `outage`'s errno.
+
+  bool operator==(const Strike&) const = default;
+};
+
+struct Step {
+  std::uint32_t batch = 1;  ///< Whose label and run id.
+  RecordIds records;
+  bool rerun = false;  ///< Runs the step before it again, and delivers nothing.
+  bool evict = false;  ///< Keys with a TTL vanish first.
+  bool clock = false;  ///< A day passes: after its first strike, or before the step if it has none.
+  std::vector<Strike> strikes;  ///< For successive attempts.
+
+  bool operator==(const Step&) const = default;
+};
+
+/// One trial, written down.
+struct Scenario {
+  std::shared_ptr<const Dataset> data;
+  std::vector<Step> steps;
+  bool recut = false;  ///< Its batches are cut afresh, so no record is early or late.
+};
+
+/// Every record once, in order, in its own batch.
+[[nodiscard]] Scenario clean_scenario(std::shared_ptr<const Dataset> data);
+
+/// The clean run that `scenario` is judged against: the records that it delivers, each in its own batch.
+[[nodiscard]] Scenario reference_of(const Scenario& scenario);
+
+/// In the source's order.
+[[nodiscard]] RecordIds distinct_records(const Scenario& scenario);
+
+/// Whether a step delivers nothing but what an earlier step of the same batch delivered.
+[[nodiscard]] bool is_replay(const Scenario& scenario, std::size_t step);
+
+/// The faults that it holds, in the order of `Fault`.
+[[nodiscard]] std::vector<Fault> faults_of(const Scenario& scenario);
+
+/// The step whose delivery is the latest at `step`: itself, unless it is a rerun.
+[[nodiscard]] const Step& delivering_step(const Scenario& scenario, std::size_t step);
+
+/// Why it cannot be run, or empty.
+[[nodiscard]] std::string malformation_of(const Scenario& scenario);
+
+[[nodiscard]] Digest digest_of(const Scenario& scenario);
+
+}  // namespace samesink

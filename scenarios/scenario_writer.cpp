@@ -1,0 +1,79 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <map>
+
+#include "scenarios/inline_records.h"
+#include "scenarios/scenario_file.h"
+#include "scenarios/text.h"
+
+namespace samesink {
+namespace {
+
+std::string write_records(const Dataset& data, const RecordIds& records) {
+  std::vector<std::vector<std::uint32_t>> positions(data.inputs().size());
+  for (const RecordId id : records) {
+    positions[data.input_of(id)].push_back(data.record(id).position);
+  }
+  std::vector<std::string> parts;
+  for (std::size_t input = 0; input < positions.size(); ++input) {
+    const std::string list = fmt::format("[{}]", fmt::join(positions[input], ", "));
+    if (data.inputs()[input].name.empty()) {
+      return fmt::format("records = {}\n", list);
+    }
+    parts.push_back(fmt::format("{} = {}", toml_quote(data.inputs()[input].name), list));
+  }
+  return parts.empty() ? "" : fmt::format("records = {{ {} }}\n", join(parts, ", "));
+}
+
+std::string write_point(const Strike& strike, const Point& point, std::size_t attempt) {
+  const bool one_moment =
+      strike.fault == Fault::kLostAck || strike.fault == Fault::kOutage || strike.fault == Fault::kHttpError;
+  std::string text = fmt::format("{} = {}", one_moment ? "at" : name_of(point.when), quote_loosely(point.glob));
+  text += point.nth > 0 ? fmt::format(", nth = {}", point.nth) : "";
+  text += strike.fault == Fault::kHttpError ? fmt::format(", status = {}", strike.code) : "";
+  text += strike.fault == Fault::kOutage && strike.code == EIO ? ", error = \"EIO\"" : "";
+  text += attempt > 0 ? fmt::format(", attempt = {}", attempt) : "";
+  return fmt::format("{{ {} }}", text);
+}
+
+std::string write_strikes(const std::vector<Strike>& strikes) {
+  const bool numbered = strikes.size() > 1 && std::ranges::any_of(strikes, [&](const Strike& strike) {
+                          return strike.fault != strikes.front().fault || is_race(strike.fault);
+                        });
+  std::map<Fault, std::vector<std::string>> points;
+  for (std::size_t index = 0; index < strikes.size(); ++index) {
+    for (const Point& point : strikes[index].points) {
+      const bool first = &point == strikes[index].points.data();
+      points[strikes[index].fault].push_back(write_point(strikes[index], point, numbered && first ? index + 1 : 0));
+    }
+  }
+  std::string text;
+  for (const auto& [fault, list] : points) {
+    text += fmt::format("{} = {}\n", name_of(fault), list.size() == 1 ? list[0] : "[" + join(list, ", ") + "]");
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string write_scenario(const ScenarioFile& file) {
+  std::string text = "version = 1\n";
+  text += file.about.empty() ? "" : fmt::format("about = {}\n", quote_loosely(file.about));
+  text += file.spec.empty() ? "" : fmt::format("spec = {}\n", quote_loosely(file.spec));
+  text += file.saved ? "saved = true\n" : "";
+  text += file.faults.empty() ? "" : fmt::format("faults = [\"{}\"]\n", join(names_of(file.faults), "\", \""));
+  text += file.scenario.recut ? "rebatch = true\n" : "";
+  for (const Step& step : file.scenario.steps) {
+    text += "\n[[step]]\n";
+    text += step.rerun ? "rerun = true\n"
+                       : fmt::format("batch = {}\n{}", step.batch, write_records(*file.scenario.data, step.records));
+    text += step.evict ? "evict = true\n" : "";
+    text += step.clock ? "clock = true\n" : "";
+    text += write_strikes(step.strikes);
+  }
+  return file.saved ? text + write_inline_records(file.scenario) : text;
+}
+
+}  // namespace samesink
