@@ -1,0 +1,35 @@
+#pragma once
+
+#include <sys/types.h>
+#include <sys/user.h>
+
+#include <cstdint>
+#include <optional>
+
+namespace samesink {
+
+/// A stopped thread's registers, as a system call sees them. All that is specific to x86-64 is here.
+class Registers {
+ public:
+  /// Nothing if the thread has been killed meanwhile.
+  [[nodiscard]] static std::optional<Registers> of(pid_t thread);
+  void apply(pid_t thread) const;
+
+  [[nodiscard]] long number() const;
+  [[nodiscard]] std::uint64_t argument(int index) const;
+  /// An argument of type int, whose register's upper half is undefined.
+  [[nodiscard]] int integer(int index) const { return static_cast<int>(argument(index)); }
+  [[nodiscard]] long result() const;
+  [[nodiscard]] std::uint64_t stack() const;
+
+  void set_argument(int index, std::uint64_t value);
+  /// At entry: the call is not made, and returns `result`.
+  void skip(long result);
+  /// Taken at entry, and applied at entry or exit: the thread makes the same call again, after any pending signal.
+  void rewind();
+
+ private:
+  user_regs_struct values_{};
+};
+
+}  // namespace samesink

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace samesink {
+
+/// Looks into a traced thread. It may die at any moment, so everything here can come back empty.
+struct Tracee {
+  pid_t thread;
+
+  /// Fewer than `size` bytes if the memory ends.
+  [[nodiscard]] std::string bytes(std::uint64_t address, std::size_t size) const;
+  [[nodiscard]] std::string text(std::uint64_t address) const;
+
+  template <typename Plain>
+  [[nodiscard]] Plain value(std::uint64_t address) const {
+    Plain plain{};
+    bytes(address, sizeof plain).copy(reinterpret_cast<char*>(&plain), sizeof plain);
+    return plain;
+  }
+
+  /// The link in /proc for a descriptor, or for the working folder if it is AT_FDCWD.
+  [[nodiscard]] std::string link_to(int fd) const;
+  /// Where that link leads: a path, or a name such as "pipe:[7]".
+  [[nodiscard]] std::string target_of(int fd) const;
+
+  struct Descriptor {
+    std::uint64_t position = 0;
+    int flags = 0;
+  };
+  [[nodiscard]] Descriptor descriptor(int fd) const;
+
+  /// Whether it sleeps in the kernel, is stopped or is gone, as opposed to running or reading a disk.
+  [[nodiscard]] bool is_at_rest() const;
+};
+
+/// Nothing if `path` is not a link.
+[[nodiscard]] std::optional<std::string> read_link(const std::string& path);
+
+}  // namespace samesink
