@@ -1,6 +1,7 @@
 #include "scenarios/disturb.h"
 
 #include <algorithm>
+#include <utility>
 #include <map>
 #include <unordered_set>
 

@@ -21,6 +21,7 @@ struct Call {
   Effect effect;
   std::string real;         ///< Our own path to `effect.path`.
   std::string real_target;  ///< And to `effect.target`.
+  std::string copied_from;  ///< A file whose bytes it takes in bulk, as a backup would.
   bool dirties = false;     ///< Those files may change through it, now or later, even if it is no event.
   bool maps = false;        ///< From now on the file may change with no call at all.
   bool synced = false;      ///< A write that is durable when it returns.

@@ -69,7 +69,7 @@ class Decoder {
       case Family::kStat:
         return look(Op::kStat, follows());
       case Family::kRead:
-        return watch(Op::kRead, file());
+        return streams() ? streamed(file()) : watch(Op::kRead, file());
       case Family::kList:
         return watch(Op::kList, file());
       default:
@@ -85,6 +85,12 @@ class Decoder {
       return (flags() & AT_SYMLINK_FOLLOW) != 0;
     }
     return syscall_.follows && (flags() & AT_SYMLINK_NOFOLLOW) == 0;
+  }
+
+  /// Databases read pages at an offset, and their shells peek at one block to tell the file's type.
+  [[nodiscard]] bool streams() const {
+    constexpr std::uint64_t kBlock = 4096;
+    return std::string_view(syscall_.name) == "read" && registers_.argument(2) > kBlock;
   }
 
   [[nodiscard]] std::string text_of(Operand operand) const {
@@ -113,6 +119,8 @@ class Decoder {
     call.effect.label = label_of(call.effect);
     return call;
   }
+
+  [[nodiscard]] Call streamed(const std::string& real) const { return watch(Op::kRead, real, {.copied_from = real}); }
 
   [[nodiscard]] Call change(Op op, const std::string& real, Call call = {}) const {
     if (territory_.zone_of(real) == Zone::kForbidden) {
@@ -244,7 +252,7 @@ class Decoder {
     const std::optional<struct stat> status = call.kind == Call::Kind::kEvent ? status_of(call.real) : std::nullopt;
     if (!status || !S_ISREG(status->st_mode)) {
       const bool copies = syscall_.family == Family::kCopy;
-      return copies ? watch(Op::kRead, resolve(syscall_.other, "", true)) : Call{};
+      return copies ? streamed(resolve(syscall_.other, "", true)) : Call{};
     }
     const Tracee::Descriptor descriptor = tracee_.descriptor(registers_.integer(syscall_.file.fd));
     call.effect.offset = descriptor.position;
@@ -260,6 +268,7 @@ class Decoder {
     call.effect.size = write_size();
     call.synced = (descriptor.flags & O_DSYNC) != 0;
     call.dirties = true;
+    call.copied_from = syscall_.family == Family::kCopy ? resolve(syscall_.other, "", true) : "";
     return call.effect.size == 0 || (descriptor.flags & O_ACCMODE) == O_RDONLY ? Call{} : call;
   }
 

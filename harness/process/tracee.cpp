@@ -61,10 +61,10 @@ Tracee::Descriptor Tracee::descriptor(int fd) const {
   return {field("pos:", 10), static_cast<int>(field("flags:", 8))};
 }
 
-bool Tracee::is_at_rest() const {
+char Tracee::state() const {
   const std::string status = head_of(fmt::format("/proc/{0}/task/{0}/stat", thread));
   const std::size_t name_end = status.rfind(") ");
-  return name_end == std::string::npos || (status[name_end + 2] != 'R' && status[name_end + 2] != 'D');
+  return name_end == std::string::npos ? 'X' : status[name_end + 2];
 }
 
 std::optional<std::string> read_link(const std::string& path) {

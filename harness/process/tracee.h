@@ -36,7 +36,10 @@ struct Tracee {
   [[nodiscard]] Descriptor descriptor(int fd) const;
 
   /// Whether it sleeps in the kernel, is stopped or is gone, as opposed to running or reading a disk.
-  [[nodiscard]] bool is_at_rest() const;
+  [[nodiscard]] bool is_at_rest() const { return std::string_view("RD").find(state()) == std::string_view::npos; }
+  [[nodiscard]] bool sleeps() const { return state() == 'S'; }
+  /// The letter that `ps` shows.
+  [[nodiscard]] char state() const;
 };
 
 /// Nothing if `path` is not a link.

@@ -175,12 +175,15 @@ Stop Tracer::on_entry(pid_t thread, Thread& known) {
     return {};
   }
   known.entry = *registers;
+  return {.kind = Stop::Kind::kEntry, .run = known.run, .thread = thread, .call = decode(thread)};
+}
+
+Call Tracer::decode(pid_t thread) {
+  const Thread& known = threads_.at(thread);
+  const Syscall& syscall = *syscall_numbered(known.entry.number());
   const Tracee tracee{thread};
-  std::optional<Call> call = network_.decode(*syscall, *registers, tracee, territory_, [&] { return threads_of(known.run); });
-  if (!call) {
-    call = decode_file_call(*syscall, *registers, tracee, territory_);
-  }
-  return {.kind = Stop::Kind::kEntry, .run = known.run, .thread = thread, .call = std::move(*call)};
+  std::optional<Call> call = network_.decode(syscall, known.entry, tracee, territory_, [&] { return threads_of(known.run); });
+  return call ? std::move(*call) : decode_file_call(syscall, known.entry, tracee, territory_);
 }
 
 Stop Tracer::on_return(pid_t thread, Thread& known) {

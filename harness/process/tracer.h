@@ -52,6 +52,9 @@ class Tracer {
   /// Waits for a stop, or for the thread's `Alarm`.
   [[nodiscard]] Stop next();
 
+  /// What a thread that is held at a call's entry would do if it went on now.
+  [[nodiscard]] Call decode(pid_t thread);
+
   void proceed(pid_t thread) const;
   /// Lets a call run and stops again at its return. With `without_waiting`, a lock fails rather than blocks.
   void follow(pid_t thread, bool without_waiting);

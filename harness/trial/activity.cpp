@@ -1,0 +1,96 @@
+#include "harness/trial/activity.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include "adapters/os/unique_fd.h"
+#include "harness/process/file_calls.h"
+
+namespace samesink {
+namespace {
+
+using std::chrono::milliseconds;
+
+constexpr std::size_t kSpinningRepeats = 2000;
+constexpr milliseconds kRestAfterRefusal{10};
+constexpr milliseconds kRestForNoReason{1000};
+
+bool is_unlocked(const std::string& path) {
+  const UniqueFd file(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  struct flock range{.l_type = F_WRLCK};
+  if (!file.valid()) {
+    return true;
+  }
+  if (::fcntl(file.get(), F_GETLK, &range) != 0 || range.l_type != F_UNLCK ||
+      ::flock(file.get(), LOCK_EX | LOCK_NB) != 0) {
+    return false;
+  }
+  // Closing is not enough: another worker's child may hold a copy of the descriptor until it execs.
+  ::flock(file.get(), LOCK_UN);
+  return true;
+}
+
+}  // namespace
+
+bool Activity::note(const Effect& effect) {
+  const bool content_unknown = effect.changes_file() || (effect.op == Op::kRequest && effect.sink.empty());
+  const bool is_new = content_unknown || seen_.insert(Hasher().add(effect.label).add(effect.content).digest()).second;
+  repeats_ = is_new ? 0 : repeats_ + 1;
+  news_since_sleep_ = news_since_sleep_ || is_new;
+  const bool progress = is_new && !effect.is_look();
+  if (progress) {
+    contended_ = false;
+    idle_ = {};
+  }
+  return progress;
+}
+
+void Activity::note_call() {
+  rest_ = {};
+  asleep_by_choice_ = false;
+}
+
+bool Activity::note_sleep() {
+  asleep_by_choice_ = true;
+  const bool polls = !std::exchange(news_since_sleep_, false) && repeats_ > 0;
+  return std::exchange(contended_, false) || polls;
+}
+
+void Activity::note_pause(std::chrono::nanoseconds length, bool at_rest) {
+  rest_ = at_rest ? rest_ + length : std::chrono::nanoseconds(0);
+  idle_ += at_rest ? length : length / 8;
+}
+
+bool Activity::seems_blocked() const {
+  const milliseconds patience = contended_ || repeats_ > 0 ? kRestAfterRefusal : kRestForNoReason;
+  return repeats_ >= kSpinningRepeats || (!asleep_by_choice_ && rest_ >= patience);
+}
+
+void Activity::resume() {
+  rest_ = {};
+  repeats_ = std::min<std::size_t>(repeats_, 1);
+}
+
+void HeldLocks::note(const Effect& effect, const std::string& real) {
+  if ((effect.op == Op::kLock || effect.op == Op::kUnlock) && effect.sink.empty()) {
+    std::erase_if(held_, [&](const auto& lock) { return lock.first == real; });
+    if (effect.op == Op::kLock) {
+      held_.emplace_back(real, Effect{.op = Op::kUnlock, .path = effect.path});
+    }
+  }
+}
+
+std::vector<Effect> HeldLocks::released() {
+  std::vector<Effect> unlocks;
+  std::erase_if(held_, [&](const auto& lock) {
+    const bool free = is_unlocked(lock.first);
+    if (free) {
+      unlocks.push_back(lock.second);
+      unlocks.back().label = label_of(lock.second);
+    }
+    return free;
+  });
+  return unlocks;
+}
+
+}  // namespace samesink

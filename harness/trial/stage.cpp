@@ -1,0 +1,503 @@
+#include "harness/trial/stage.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <csignal>
+#include <deque>
+
+#include "adapters/os/files.h"
+#include "adapters/os/interrupt.h"
+#include "adapters/os/log.h"
+#include "harness/process/tracer.h"
+#include "harness/trial/activity.h"
+#include "harness/trial/output.h"
+#include "scenarios/error.h"
+
+namespace samesink {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Message = RequestDesk::Message;
+
+constexpr std::chrono::milliseconds kTick{5};
+constexpr std::size_t kMostEvents = 1'000'000;
+constexpr int kMostFruitlessTurns = 4;
+constexpr int kBothMove = -1;
+
+/// A call or a request that is held.
+struct Held {
+  enum class Phase { kEntry, kReturn, kRelease };
+
+  Phase phase = Phase::kEntry;
+  int run = 0;
+  Call call;
+  pid_t thread = 0;
+  RequestDesk::Ticket ticket;
+  long result = 0;
+  std::size_t decoded_at = 0;  ///< How many events had happened by then.
+};
+
+struct Run {
+  Launch launch;
+  std::optional<Output> output;
+  bool alive = false;
+  std::deque<Held> queue;
+  std::vector<pid_t> lock_waiters;
+  Activity activity;
+  HeldLocks locks;
+  std::string last_look;
+  bool yields_next = false;  ///< Ordered after a look, which lasts until the run does something else.
+  std::chrono::nanoseconds spent{0};
+  std::optional<Clock::time_point> kill_at;  ///< Set once it has had SIGTERM.
+};
+
+Ruling ruling_for(int status) {
+  switch (status) {
+    case 429:
+      return Ruling::kTooManyRequests;
+    case 503:
+      return Ruling::kUnavailable;
+    case 504:
+      return Ruling::kGatewayTimeout;
+    default:
+      return Ruling::kDrop;
+  }
+}
+
+class Stage {
+ public:
+  Stage(const Venue& venue, const std::vector<Launch>& launches, const std::vector<Policy*>& policies)
+      : venue_(venue), policies_(policies), tracer_(venue.territory, venue.network), runs_(launches.size()) {
+    for (std::size_t run = 0; run < launches.size(); ++run) {
+      runs_[run].launch = launches[run];
+      sight_ = launches[run].until_idle ? Sight::kEffects : sight_;
+    }
+    for (const Policy* policy : policies) {
+      sight_ = std::max(sight_, policy->sight());
+      awaits_looks_ = awaits_looks_ || policy->awaits_looks();
+    }
+    venue.desk.open(alarm_);
+  }
+  Stage(const Stage&) = delete;
+  Stage& operator=(const Stage&) = delete;
+  ~Stage() { venue_.desk.close(); }
+
+  Performance perform() {
+    start(0);
+    while (std::ranges::any_of(runs_, &Run::alive)) {
+      const Clock::time_point began = Clock::now();
+      Stop stop = tracer_.next();
+      const Clock::time_point now = Clock::now();
+      since_tick_ += now - began;
+      on_stop(std::move(stop));
+      std::ranges::for_each(venue_.desk.take(), [&](const RequestDesk::Ticket& ticket) { on_message(ticket); });
+      advance();
+      if (since_tick_ >= kTick || now - last_tick_ >= 10 * kTick) {
+        last_tick_ = now;
+        tick(std::exchange(since_tick_, {}));
+        advance();
+      }
+    }
+    return std::move(result_);
+  }
+
+ private:
+  // Runs and turns.
+
+  void start(int run) {
+    Run& starting = runs_[run];
+    const UniqueFd input = starting.launch.input.empty() ? UniqueFd() : open_file(starting.launch.input, O_RDONLY);
+    SpawnOptions options = starting.launch.process;
+    options.input = input.get();
+    options.output = options.errors = starting.output.emplace().fd();
+    tracer_.start(run, std::move(options), sight_);
+    starting.alive = true;
+  }
+
+  void end(int run, Ending::Kind kind) {
+    Run& ending = runs_[run];
+    tracer_.kill(run);
+    venue_.desk.dismiss(run);
+    ending.alive = false;
+    ending.queue.clear();
+    forget([&](const Held& held) { return held.run == run; });
+    result_.endings.at(run).kind = kind;
+    result_.endings.at(run).output = ending.output->tail();
+    fruitless_turns_ = 0;
+    hand_over(run);
+  }
+
+  void terminate(int run, Ending::Kind kind) {
+    tracer_.signal(run, SIGTERM);
+    runs_[run].kill_at = Clock::now() + runs_[run].launch.grace;
+    result_.endings.at(run).kind = kind;
+  }
+
+  [[nodiscard]] bool moves(int run) const { return turn_ == run || turn_ == kBothMove; }
+
+  [[nodiscard]] bool has_rival(int run) const {
+    return runs_.size() > 1 && turn_ == run && (runs_[1 - run].alive || !runs_[1 - run].output);
+  }
+
+  void hand_over(int from) {
+    if (!has_rival(from)) {
+      return;
+    }
+    const int to = 1 - from;
+    turn_ = to;
+    runs_[from].last_look.clear();
+    runs_[to].activity.resume();
+    runs_[to].alive ? wake_lock_waiters(to) : start(to);
+  }
+
+  void on_blocked(int run) {
+    // A run cannot be waiting for one that has not started.
+    if (!has_rival(run) || !runs_[1 - run].alive) {
+      return;
+    }
+    if (++fruitless_turns_ > kMostFruitlessTurns) {
+      turn_ = kBothMove;
+      return;
+    }
+    record({.run = run, .fate = Event::Fate::kPrevented, .mark = "waits"});
+    hand_over(run);
+  }
+
+  void wake_lock_waiters(int run) {
+    std::ranges::for_each(std::exchange(runs_[run].lock_waiters, {}), [&](pid_t thread) { tracer_.rewind(thread); });
+  }
+
+  // What arrives.
+
+  void on_stop(Stop stop) {
+    Run& run = runs_[stop.run];
+    switch (stop.kind) {
+      case Stop::Kind::kEntry:
+        run.activity.note_call();
+        on_entry({.run = stop.run, .call = std::move(stop.call), .thread = stop.thread, .decoded_at = done_});
+        break;
+      case Stop::Kind::kReturn:
+        on_return([&](const Held& held) { return held.thread == stop.thread; }, stop.result, nullptr);
+        break;
+      case Stop::Kind::kExit:
+        result_.endings.at(stop.run).exit_code = static_cast<int>(stop.result);
+        if (!run.kill_at) {
+          end(stop.run, Ending::Kind::kExited);
+          break;
+        }
+        [[fallthrough]];
+      case Stop::Kind::kGone:
+        std::erase_if(run.queue, [&](const Held& held) { return held.thread == stop.thread; });
+        std::erase(run.lock_waiters, stop.thread);
+        forget([&](const Held& held) { return held.thread == stop.thread; });
+        if (run.kill_at && tracer_.threads_of(stop.run).empty()) {
+          end(stop.run, result_.endings.at(stop.run).kind);
+        }
+        break;
+      case Stop::Kind::kNothing:
+        break;
+    }
+  }
+
+  /// Lets a call go unless it must wait for its turn. Returns whether it must.
+  bool screen(Held& held) {
+    const Call& call = held.call;
+    if (call.dirties) {
+      venue_.workspace.note(call);
+    }
+    if (!call.copied_from.empty()) {
+      result_.copied.insert(call.copied_from);
+    }
+    if (call.sink_port != 0) {
+      venue_.desk.expect(call.sink_port, held.run);
+    }
+    if (call.kind == Call::Kind::kRefused) {
+      if (!call.refused.empty()) {
+        result_.refusals.insert({call.refused_connection, call.refused});
+      }
+      tracer_.skip(held.thread, -call.error);
+      return false;
+    }
+    if (call.kind == Call::Kind::kSleep) {
+      const bool waits = runs_[held.run].activity.note_sleep() && has_rival(held.run) && runs_[1 - held.run].alive;
+      waits ? on_blocked(held.run) : tracer_.proceed(held.thread);
+      return waits;
+    }
+    const bool seen = call.kind != Call::Kind::kUnseen && sight_ >= (call.effect.is_look() ? Sight::kLooks : Sight::kEffects);
+    if (!seen) {
+      tracer_.proceed(held.thread);
+    }
+    return seen;
+  }
+
+  void on_entry(Held held) {
+    if (screen(held)) {
+      runs_[held.run].queue.push_back(std::move(held));
+    }
+  }
+
+  void on_return(const std::function<bool(const Held&)>& is_it, long result, RequestDesk::Ticket ticket) {
+    const auto found = std::ranges::find_if(under_way_, is_it);
+    if (found == under_way_.end()) {
+      if (ticket) {
+        venue_.desk.answer(ticket, Ruling::kDrop);
+      }
+      return;
+    }
+    Held held = *found;
+    forget(is_it);
+    held.phase = Held::Phase::kReturn;
+    held.result = result;
+    held.ticket = std::move(ticket);
+    runs_[held.run].queue.push_front(std::move(held));
+  }
+
+  void on_message(const RequestDesk::Ticket& ticket) {
+    const auto is_it = [&](const Held& held) { return held.ticket && held.ticket->client == ticket->client; };
+    if (ticket->kind == Message::Kind::kFinish) {
+      on_return(is_it, 0, ticket);
+    } else if (!runs_[ticket->run].alive) {
+      venue_.desk.answer(ticket, Ruling::kDrop);
+    } else if (ticket->kind == Message::Kind::kAdmit) {
+      runs_[ticket->run].activity.note_call();
+      runs_[ticket->run].queue.push_back(
+          {.run = ticket->run, .call = {.kind = Call::Kind::kEvent, .effect = ticket->request}, .ticket = ticket});
+    } else if (gate_taken_ && is_it(under_way_.back())) {
+      record({ticket->run, under_way_.back().call.effect, Event::Fate::kContended});
+      runs_[ticket->run].activity.note_contention();
+      free_gate();
+      on_blocked(ticket->run);
+    }
+  }
+
+  // The gate. Of the events under way, only the last can hold it: the others are waiting in the kernel or a server.
+
+  void free_gate() {
+    gate_taken_ = false;
+    for (Policy* policy : policies_) {
+      policy->on_waiting_requests(under_way_.size());
+    }
+  }
+
+  void forget(const std::function<bool(const Held&)>& is_over) {
+    const bool still_taken = gate_taken_ && !is_over(under_way_.back());
+    if (std::erase_if(under_way_, is_over) > 0 && !still_taken) {
+      free_gate();
+    }
+  }
+
+  void advance() {
+    for (bool moved = true; moved;) {
+      moved = false;
+      for (int run = 0; run < std::ssize(runs_) && !gate_taken_; ++run) {
+        if (std::deque<Held>& queue = runs_[run].queue; moves(run) && !queue.empty()) {
+          Held held = std::move(queue.front());
+          queue.pop_front();
+          held.phase == Held::Phase::kEntry ? admit(std::move(held)) : conclude(std::move(held));
+          moved = true;
+        }
+      }
+    }
+  }
+
+  [[nodiscard]] Order ask(Order (Policy::*moment)(int, const Call&), const Held& held) const {
+    Order first;
+    for (Policy* policy : policies_) {
+      Order order = (policy->*moment)(held.run, held.call);
+      first = first.kind == Order::Kind::kProceed && first.mark.empty() ? std::move(order) : first;
+    }
+    return first;
+  }
+
+  void admit(Held held) {
+    Run& run = runs_[held.run];
+    if (held.call.kind == Call::Kind::kSleep) {
+      // It was waiting for the other run, which has had its turn.
+      turn_ == kBothMove ? tracer_.proceed(held.thread) : tracer_.skip(held.thread, 0);
+      return;
+    }
+    if (!held.ticket && held.decoded_at != done_) {
+      held.call = tracer_.decode(held.thread);
+      if (!screen(held)) {
+        return;
+      }
+    }
+    Effect& effect = held.call.effect;
+    if (held.call.kind == Call::Kind::kContended) {
+      run.activity.note_contention();
+    }
+    if (effect.op >= Op::kRead && effect.label == run.last_look && !awaits_looks_) {
+      run.activity.note(effect);
+      tracer_.proceed(held.thread);
+      return;
+    }
+    for (Effect& unlock : run.locks.released()) {
+      record({held.run, std::move(unlock), Event::Fate::kImplied});
+    }
+    if (std::exchange(run.yields_next, false)) {
+      obey({.kind = Order::Kind::kYield}, std::move(held));
+      return;
+    }
+    if (!held.ticket && effect.op != Op::kRequest) {
+      venue_.describe(effect, held.run);
+    }
+    const Order order = ask(&Policy::before, held);
+    if (!order.mark.empty()) {
+      record({held.run, effect, Event::Fate::kPrevented, order.mark});
+    }
+    order.kind == Order::Kind::kProceed ? launch(std::move(held)) : obey(order, std::move(held));
+  }
+
+  void launch(Held held) {
+    if (held.ticket) {
+      venue_.desk.answer(held.ticket, Ruling::kProceed);
+    } else if (held.call.effect.op >= Op::kRead && !awaits_looks_) {
+      conclude(std::move(held));
+      return;
+    } else {
+      tracer_.follow(held.thread, held.call.may_wait);
+    }
+    under_way_.push_back(std::move(held));
+    gate_taken_ = true;
+  }
+
+  void conclude(Held held) {
+    Run& run = runs_[held.run];
+    Effect& effect = held.call.effect;
+    const bool failed = effect.op < Op::kRead && (held.result < 0 || (effect.op == Op::kWrite && held.result == 0));
+    if (held.phase == Held::Phase::kRelease || failed) {
+      effect.op == Op::kLock && (held.result == -EAGAIN || held.result == -EACCES) ? on_lock_taken(held) : release(held);
+      return;
+    }
+    effect.size = effect.op == Op::kWrite ? static_cast<std::uint64_t>(held.result) : effect.size;
+    if (held.call.dirties) {
+      venue_.workspace.note(held.call);
+    }
+    done_ += effect.is_look() ? 0 : 1;
+    fruitless_turns_ = run.activity.note(effect) ? 0 : fruitless_turns_;
+    run.locks.note(effect, held.call.real);
+    run.last_look = effect.op >= Op::kRead ? effect.label : "";
+    const Order order = ask(&Policy::after, held);
+    record({held.run, effect, Event::Fate::kDone, order.mark});
+    if (order.kind == Order::Kind::kYield && effect.op >= Op::kRead) {
+      run.yields_next = true;
+      release(held);
+    } else {
+      held.phase = Held::Phase::kRelease;
+      order.kind == Order::Kind::kProceed ? release(held) : obey(order, std::move(held));
+    }
+  }
+
+  void on_lock_taken(const Held& held) {
+    Run& run = runs_[held.run];
+    run.activity.note_contention();
+    if (std::exchange(run.last_look, held.call.effect.label) != held.call.effect.label) {
+      record({held.run, held.call.effect, Event::Fate::kContended});
+    }
+    if (held.call.may_wait) {
+      run.lock_waiters.push_back(held.thread);
+      on_blocked(held.run);
+    } else {
+      release(held);
+    }
+  }
+
+  void release(const Held& held) {
+    held.ticket ? venue_.desk.answer(held.ticket, Ruling::kProceed) : tracer_.proceed(held.thread);
+  }
+
+  void obey(const Order& order, Held held) {
+    const int run = held.run;
+    const bool at_entry = held.phase == Held::Phase::kEntry;
+    if (order.kind == Order::Kind::kKill) {
+      end(run, Ending::Kind::kKilled);
+    } else if (order.kind == Order::Kind::kFail) {
+      held.ticket ? venue_.desk.answer(held.ticket, ruling_for(order.code)) : tracer_.skip(held.thread, -order.code);
+    } else if (order.kind == Order::Kind::kYield) {
+      runs_[run].queue.push_front(std::move(held));
+      hand_over(run);
+    } else {
+      terminate(run, Ending::Kind::kTerminated);
+      // Making the call again lets the signal's handler run before it.
+      at_entry ? (held.ticket ? launch(std::move(held)) : tracer_.rewind(held.thread)) : release(held);
+    }
+  }
+
+  void record(Event event) {
+    if (result_.events.size() == kMostEvents) {
+      throw UserError(fmt::format("a run made more than {} effects, locks and looks", kMostEvents),
+                      "check it on fewer records, with source.limit");
+    }
+    log::debug("  {} {} {}", event.run == 0 ? "A" : "B", event.effect.label, event.mark);
+    result_.events.push_back(std::move(event));
+  }
+
+  // Time.
+
+  [[nodiscard]] bool is_at_rest(int run) const {
+    return std::ranges::all_of(tracer_.threads_of(run), [](pid_t thread) { return Tracee{thread}.is_at_rest(); });
+  }
+
+  void tick(std::chrono::nanoseconds waited) {
+    throw_if_interrupted();
+    // A call that sleeps, such as a splice from an empty pipe, may be waiting for another to happen.
+    if (gate_taken_ && !under_way_.back().ticket && Tracee{under_way_.back().thread}.sleeps()) {
+      free_gate();
+    }
+    const int turn = turn_;
+    for (int index = 0; index < std::ssize(runs_); ++index) {
+      if (runs_[index].alive) {
+        runs_[index].output->trim();
+        if (turn == index || turn == kBothMove) {
+          tick_moving(index, waited);
+        }
+      }
+    }
+  }
+
+  void tick_moving(int index, std::chrono::nanoseconds waited) {
+    Run& run = runs_[index];
+    run.spent += waited;
+    if (run.kill_at ? Clock::now() >= *run.kill_at : run.spent >= run.launch.timeout) {
+      end(index, run.kill_at ? result_.endings.at(index).kind : Ending::Kind::kTimedOut);
+      return;
+    }
+    wake_lock_waiters(index);
+    const bool may_wait = has_rival(index) && runs_[1 - index].alive;
+    if (gate_taken_ || (!may_wait && !run.launch.until_idle)) {
+      return;
+    }
+    run.activity.note_pause(waited, is_at_rest(index));
+    if (may_wait && run.activity.seems_blocked()) {
+      on_blocked(index);
+    } else if (run.launch.until_idle && !run.kill_at && run.activity.idle() >= *run.launch.until_idle) {
+      terminate(index, Ending::Kind::kIdle);
+    }
+  }
+
+  const Venue& venue_;
+  const std::vector<Policy*>& policies_;
+  Alarm alarm_{kTick};
+  Tracer tracer_;
+  std::vector<Run> runs_;
+  Sight sight_ = Sight::kGuard;
+  bool awaits_looks_ = false;
+  int turn_ = 0;
+  int fruitless_turns_ = 0;
+  std::vector<Held> under_way_;
+  bool gate_taken_ = false;
+  std::size_t done_ = 0;
+  std::chrono::nanoseconds since_tick_{0};
+  Clock::time_point last_tick_ = Clock::now();
+  Performance result_;
+};
+
+}  // namespace
+
+Performance perform(const Venue& venue, const std::vector<Launch>& launches, const std::vector<Policy*>& policies) {
+  return Stage(venue, launches, policies).perform();
+}
+
+}  // namespace samesink
