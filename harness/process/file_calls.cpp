@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <sys/uio.h>
 
+#include <utility>
 #include <algorithm>
 #include <array>
 #include <cerrno>

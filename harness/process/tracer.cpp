@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include <utility>
 #include <algorithm>
 #include <csignal>
 #include <system_error>
@@ -98,14 +99,12 @@ Tracer::~Tracer() {
 void Tracer::start(int run, SpawnOptions options, Sight sight) {
   const Layout& layout = territory_.layout();
   const bool traced = why_tracing_is_forbidden().empty();
-  options.changes_identity = layout.mounted;
-  if (layout.mounted) {
-    options.before_exec = mount_workspace(layout);
-  } else if (!traced) {
+  if (!traced && !layout.mounted) {
     options.before_exec = confine_writes(layout);
   }
   const pid_t pid = traced ? spawn_traced(std::move(options), sight) : spawn(options);
   commands_[run] = pid;
+  note_program(pid);
   threads_[pid] = {.run = run, .started = true};
   proceed(pid);
 }
@@ -148,6 +147,7 @@ Stop Tracer::on_status(pid_t thread, int status) {
     return on_return(thread, known);
   }
   if (event == PTRACE_EVENT_EXEC) {
+    note_program(thread);
     // A thread that execs takes its leader's id, and its own ends unreported.
     if (const pid_t former = event_message(thread); former != thread && threads_.erase(former) > 0) {
       proceed(thread);
@@ -159,6 +159,12 @@ Stop Tracer::on_status(pid_t thread, int status) {
   const bool ours = event != 0 || (signal == SIGSTOP && !std::exchange(known.started, true));
   ::ptrace(PTRACE_CONT, thread, nullptr, ours ? 0 : signal);
   return {};
+}
+
+void Tracer::note_program(pid_t process) {
+  if (const std::optional<std::string> program = read_link("/proc/" + std::to_string(process) + "/exe")) {
+    programs_.insert(territory_.layout().real(*program));
+  }
 }
 
 void Tracer::adopt(pid_t parent, int run) {

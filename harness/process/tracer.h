@@ -68,6 +68,8 @@ class Tracer {
   void kill(int run);
 
   [[nodiscard]] std::vector<pid_t> threads_of(int run) const;
+  /// Every file that has been executed.
+  [[nodiscard]] const std::set<std::string>& programs() const { return programs_; }
 
  private:
   struct Thread {
@@ -81,11 +83,13 @@ class Tracer {
   [[nodiscard]] Stop on_entry(pid_t thread, Thread& known);
   [[nodiscard]] static Stop on_return(pid_t thread, Thread& known);
   void adopt(pid_t parent, int run);
+  void note_program(pid_t process);
 
   const Territory& territory_;
   Network& network_;
   std::unordered_map<pid_t, Thread> threads_;
   std::map<int, pid_t> commands_;
+  std::set<std::string> programs_;
   /// What waitpid reported before it could be used: a child's first stop ahead of its parent's, or another run's
   /// stop during a kill.
   std::vector<std::pair<pid_t, int>> backlog_;

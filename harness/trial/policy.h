@@ -55,6 +55,7 @@ struct Event {
   Effect effect;
   Fate fate = Fate::kDone;
   std::string mark;
+  bool internal = false;  ///< Part of a database's own locking and journalling.
 };
 
 struct Ending {
@@ -77,6 +78,7 @@ struct Performance {
   std::vector<Event> events;
   std::array<Ending, 2> endings;
   std::set<Refusal> refusals;
+  std::set<std::string> programs;
   std::set<std::string> copied;  ///< Files whose bytes were taken in bulk, by their real paths.
 };
 

@@ -1,5 +1,6 @@
 #include "harness/trial/request_desk.h"
 
+#include <utility>
 #include <algorithm>
 
 namespace samesink {

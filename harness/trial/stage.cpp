@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
+#include <utility>
 #include <algorithm>
 #include <csignal>
 #include <deque>
@@ -100,6 +101,7 @@ class Stage {
         advance();
       }
     }
+    result_.programs = tracer_.programs();
     return std::move(result_);
   }
 

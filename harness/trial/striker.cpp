@@ -1,0 +1,117 @@
+#include "harness/trial/striker.h"
+
+#include <fmt/core.h>
+
+#include <cerrno>
+
+#include "scenarios/text.h"
+
+namespace samesink {
+namespace {
+
+constexpr int kGatewayTimeout = 504;
+
+/// A 504 comes after the request was applied, though a scenario file says `at` for every status.
+When moment_of(const Strike& strike, const Point& point) {
+  return strike.fault == Fault::kHttpError && strike.code == kGatewayTimeout ? When::kAfter : point.when;
+}
+
+}  // namespace
+
+bool can_strike(Fault fault, const Effect& effect, const Spec& spec) {
+  const bool to_sink = effect.op == Op::kRequest && !effect.sink.empty();
+  switch (fault) {
+    case Fault::kLostAck:
+      return to_sink;
+    case Fault::kHttpError:
+      return to_sink && spec.sinks[spec.sink_index(effect.sink)]->traits().http;
+    case Fault::kOutage:
+      return to_sink || effect.changes_file();
+    default:
+      return stops_at_looks(fault) || !effect.is_look();
+  }
+}
+
+Striker::Striker(const Strike& strike, const Spec& spec, std::function<bool()> bring_next)
+    : strike_(strike), spec_(spec), bring_next_(std::move(bring_next)) {}
+
+Sight Striker::sight() const {
+  if (strike_.fault == Fault::kLostAck || strike_.fault == Fault::kHttpError) {
+    return Sight::kGuard;
+  }
+  return stops_at_looks(strike_.fault) ? Sight::kLooks : Sight::kEffects;
+}
+
+bool Striker::matches(const Effect& effect) const {
+  return !reached() && can_strike(strike_.fault, effect, spec_) &&
+         glob_matches(strike_.points[labels_.size()].glob, effect.label);
+}
+
+bool Striker::is_due(When when) const {
+  const Point& point = strike_.points[labels_.size()];
+  return matched_ + 1 == point.nth && moment_of(strike_, point) == when;
+}
+
+Order Striker::before(int /*run*/, const Call& call) {
+  tear_.reset();
+  if (!matches(call.effect)) {
+    return try_delivery(When::kBefore);
+  }
+  if (is_due(When::kDuring) && Tear::is_possible(call.effect)) {
+    tear_.emplace(call);
+  }
+  return is_due(When::kBefore) ? strike(call) : Order{};
+}
+
+Order Striker::after(int /*run*/, const Call& call) {
+  if (!matches(call.effect)) {
+    return try_delivery(When::kAfter);
+  }
+  if (tear_ && Tear::is_possible(call.effect)) {
+    tear_->apply(call.effect.size);
+  }
+  if (is_due(When::kAfter) || is_due(When::kDuring)) {
+    return strike(call);
+  }
+  ++matched_;
+  return {};
+}
+
+Order Striker::try_delivery(When when) {
+  if (!delivery_pending_ || !bring_next_()) {
+    return {};
+  }
+  delivery_pending_ = false;
+  return {.mark = "next batch arrives " + name_of(when)};
+}
+
+Order Striker::strike(const Call& call) {
+  const When when = moment_of(strike_, strike_.points[labels_.size()]);
+  delivery_pending_ = delivery_pending_ || (labels_.empty() && brings_next_delivery(strike_.fault));
+  labels_.push_back(call.effect.label);
+  matched_ = 0;
+  const Order arrival = try_delivery(when);
+  switch (strike_.fault) {
+    case Fault::kKill:
+      return {Order::Kind::kKill, 0, "killed " + name_of(when)};
+    case Fault::kPowerLoss:
+      return {Order::Kind::kKill, 0, "power lost " + name_of(when)};
+    case Fault::kTerminate:
+      return {Order::Kind::kTerminate, 0, "SIGTERM " + name_of(when)};
+    case Fault::kLostAck:
+      return {Order::Kind::kFail, 0, "reply lost after"};
+    case Fault::kHttpError:
+      return {Order::Kind::kFail, strike_.code, fmt::format("answered {} {}", strike_.code, when == When::kAfter ? "after" : "instead of")};
+    case Fault::kOutage:
+      if (call.effect.op == Op::kRequest) {
+        return {Order::Kind::kFail, 0, "connection lost before"};
+      }
+      return {Order::Kind::kFail, strike_.code, strike_.code == EIO ? "EIO instead of" : "ENOSPC instead of"};
+    case Fault::kArrive:
+      return arrival;
+    default:
+      return {Order::Kind::kYield, 0, "paused " + name_of(when)};
+  }
+}
+
+}  // namespace samesink

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "harness/process/call.h"
+
+namespace samesink {
+
+/// Turns a write that has completed into one that was cut half-way. Undoing the second half afterwards works
+/// for every kind of write alike, vectored and copying ones included.
+class Tear {
+ public:
+  /// Just before the write.
+  explicit Tear(const Call& write);
+
+  [[nodiscard]] static bool is_possible(const Effect& effect) { return effect.op == Op::kWrite && effect.size > 1; }
+
+  /// Just after it, with the number of bytes that it wrote.
+  void apply(std::uint64_t written);
+  /// Makes the write whole again.
+  void revert() const;
+
+ private:
+  std::string path_;
+  std::uint64_t offset_;
+  std::uint64_t old_size_ = 0;
+  std::string overwritten_;
+  std::uint64_t cut_ = 0;
+  std::string second_half_;
+};
+
+}  // namespace samesink
