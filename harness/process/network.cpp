@@ -173,7 +173,7 @@ Call Network::reach(const Attempt& attempt, const std::string& address) {
   const bool binds = attempt.syscall.family == Family::kBind;
   if (storage.ss_family == AF_INET || storage.ss_family == AF_INET6) {
     const auto [host, port] = numeric(reinterpret_cast<const sockaddr*>(&storage), sizeof storage);
-    return binds ? Call{} : reach_internet(attempt, host, port);
+    return binds ? Call{.takes_port = port != 0} : reach_internet(attempt, host, port);
   }
   const std::string path = storage.ss_family == AF_UNIX ? reinterpret_cast<const sockaddr_un&>(storage).sun_path : "";
   const std::string real = path.empty() ? "" : attempt.territory.resolve(attempt.tracee, AT_FDCWD, path, !binds);

@@ -1,10 +1,13 @@
 #include "harness/process/territory.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 #include <array>
+
+#include "adapters/os/files.h"
 
 namespace samesink {
 namespace {
@@ -121,8 +124,14 @@ bool Territory::may_be_managed(const std::string& seen) const {
 }
 
 void Territory::claim(const std::string& real) {
-  if (!is_within(real, layout_.root) && !is_stray(real)) {
+  if (is_within(real, layout_.root)) {
+    return;
+  }
+  const UniqueFd list = open_file(layout_.scratch + "/" + kStrayList, O_WRONLY | O_CREAT | O_APPEND, S_IRUSR | S_IWUSR);
+  ::futimens(list.get(), nullptr);
+  if (!is_stray(real)) {
     strays_.insert(real);
+    write_at(list.get(), 0, {real.c_str(), real.size() + 1});
   }
 }
 

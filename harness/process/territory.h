@@ -36,6 +36,10 @@ struct Layout {
   [[nodiscard]] std::string name_of(const std::string& real) const;
 };
 
+/// In the scratch folder: the paths that runs have made in /tmp and its like, each ended by a NUL. It is touched
+/// whenever one of them changes, so that a later check can clear up after one that was killed.
+inline constexpr const char* kStrayList = "strays";
+
 enum class Zone {
   kManaged,    ///< Changes are effects and state.
   kUnmanaged,  ///< May be written and is not watched: devices, `writable`, interpreters' caches.

@@ -181,7 +181,7 @@ Progress Mover::strike(const Move& move, const Progress& before) {
   const auto performance = std::make_shared<const Performance>(attempt(move, before, cues, policies));
   Progress progress{.attempts = before.attempts + 1, .labels = striker.labels()};
   if (!striker.reached()) {
-    return {.status = Status::kUnreached, .performance = performance};
+    return {.status = Status::kUnreached, .labels = striker.labels(), .performance = performance};
   }
   if (striker.delivery_is_pending()) {
     deliver(next);

@@ -31,7 +31,7 @@ Snapshot run_queries(const SinkSpec& spec, Sink& sink) {
     Table rows;
     rows.kind = Table::Kind::kRelation;
     if (const std::optional<std::string> error = sink.query(sql, rows)) {
-      results.unreadable[name] = "its query fails: " + *error;
+      results.unreadable[name] = kQueryFails + *error;
     } else {
       results.tables[name] = std::move(rows);
     }
@@ -50,7 +50,7 @@ std::optional<Difference> check(const Assertion& assertion, Sink* sink, const Ru
   }
   Table rows;
   if (const std::optional<std::string> error = sink->query(assertion.query, rows)) {
-    broken.note = "its query fails: " + *error;
+    broken.note = kQueryFails + *error;
     return broken;
   }
   broken.count = rows.size();

@@ -23,6 +23,8 @@ struct Observation {
   std::vector<Difference> broken_assertions;
 };
 
+inline constexpr const char* kQueryFails = "its query fails: ";
+
 using RunCommand = std::function<ProgramResult(const Command&)>;
 
 [[nodiscard]] Observation observe(const Spec& spec, const std::vector<std::string>& source_columns,

@@ -43,6 +43,9 @@ class Policy {
   virtual void on_waiting_requests(std::size_t /*count*/) {}
 };
 
+/// The mark of the event, with no effect, at which a run gives up its turn to wait for the other.
+inline constexpr const char* kWaits = "waits";
+
 struct Event {
   enum class Fate {
     kDone,
@@ -78,6 +81,7 @@ struct Performance {
   std::vector<Event> events;
   std::array<Ending, 2> endings;
   std::set<Refusal> refusals;
+  bool takes_port = false;
   std::set<std::string> programs;
   std::set<std::string> copied;  ///< Files whose bytes were taken in bulk, by their real paths.
 };

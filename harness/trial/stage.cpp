@@ -163,7 +163,7 @@ class Stage {
       turn_ = kBothMove;
       return;
     }
-    record({.run = run, .fate = Event::Fate::kPrevented, .mark = "waits"});
+    record({.run = run, .fate = Event::Fate::kPrevented, .mark = kWaits});
     hand_over(run);
   }
 
@@ -212,6 +212,7 @@ class Stage {
     if (!call.copied_from.empty()) {
       result_.copied.insert(call.copied_from);
     }
+    result_.takes_port = result_.takes_port || call.takes_port;
     if (call.sink_port != 0) {
       venue_.desk.expect(call.sink_port, held.run);
     }
@@ -330,7 +331,7 @@ class Stage {
     if (held.call.kind == Call::Kind::kContended) {
       run.activity.note_contention();
     }
-    if (effect.op >= Op::kRead && effect.label == run.last_look && !awaits_looks_) {
+    if (effect.op >= Op::kRead && effect.label == run.last_look && !(awaits_looks_ && turn_ == kBothMove)) {
       run.activity.note(effect);
       tracer_.proceed(held.thread);
       return;

@@ -90,7 +90,9 @@ Order Striker::strike(const Call& call) {
   delivery_pending_ = delivery_pending_ || (labels_.empty() && brings_next_delivery(strike_.fault));
   labels_.push_back(call.effect.label);
   matched_ = 0;
-  const Order arrival = try_delivery(when);
+  // A look goes on until the run does something else, and the delivery waits for that.
+  const bool look_under_way = strike_.fault == Fault::kArrive && when == When::kAfter && call.effect.op >= Op::kRead;
+  Order arrival = look_under_way ? Order{} : try_delivery(when);
   switch (strike_.fault) {
     case Fault::kKill:
       return {Order::Kind::kKill, 0, "killed " + name_of(when)};

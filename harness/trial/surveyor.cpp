@@ -66,7 +66,7 @@ Order Surveyor::before(int /*run*/, const Call& call) {
 }
 
 Order Surveyor::after(int /*run*/, const Call& call) {
-  Survey::Sighting& sighting = survey_.sightings.emplace_back(Survey::Sighting{.effect = call.effect});
+  Survey::Sighting& sighting = survey_.sightings.emplace_back(Survey::Sighting{.effect = call.effect, .synced = call.synced});
   if (call.effect.is_look()) {
     return {};
   }

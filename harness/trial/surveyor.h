@@ -21,6 +21,7 @@ struct Survey {
     /// The state `before` may differ from that after the previous effect: it is the first, or a file is mapped.
     bool starts_afresh = false;
     bool implied = false;
+    bool synced = false;
   };
 
   std::vector<Sighting> sightings;

@@ -6,7 +6,9 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
+#include <algorithm>
 #include <cstdlib>
+#include <sstream>
 #include <vector>
 
 #include "adapters/os/files.h"
@@ -24,6 +26,7 @@ constexpr const char* kPrefix = "samesink-check-";
 constexpr const char* kClaimed = "claimed";
 // Room for a database server's files, and for sinks much larger than their sources.
 constexpr std::uint64_t kSpare = std::uint64_t{1} << 30U;
+constexpr time_t kStrayLifetime = 5;
 constexpr std::uint64_t kLeastRoom = std::uint64_t{1} << 20U;
 
 /// Zero where programs cannot be run or nothing can be written.
@@ -46,6 +49,16 @@ void clear_abandoned(const fs::path& parent) {
     if (::fstat(folder.get(), &status) == 0 && status.st_uid == ::geteuid() &&
         ::faccessat(folder.get(), kClaimed, F_OK, 0) == 0 && ::flock(folder.get(), LOCK_EX | LOCK_NB) == 0) {
       log::info("removing {}, which a killed check left", item->path().string());
+      std::istringstream strays(try_read_file(item->path() / kStrayList).value_or(""));
+      for (std::string stray; std::getline(strays, stray, '\0');) {
+        // One made since the check ended is somebody else's.
+        struct stat made{};
+        struct stat listed{};
+        if (::lstat(stray.c_str(), &made) == 0 && ::stat((item->path() / kStrayList).c_str(), &listed) == 0 &&
+            made.st_uid == ::geteuid() && made.st_mtime <= listed.st_mtime + kStrayLifetime) {
+          remove_tree(stray);
+        }
+      }
       remove_tree(item->path());
     }
   }
