@@ -1,9 +1,9 @@
 #include "scenarios/disturb.h"
 
 #include <algorithm>
-#include <utility>
 #include <map>
 #include <unordered_set>
+#include <utility>
 
 #include "scenarios/error.h"
 
@@ -141,8 +141,8 @@ Scenario recut(const Scenario& clean, std::size_t input, const std::vector<std::
   Scenario scenario{.data = clean.data, .steps = std::vector<Step>(cuts.size() + 1), .recut = true};
   std::size_t before = 0;
   for (const RecordId id : distinct_records(clean)) {
-    const std::size_t step =
-        data.input_of(id) == input ? std::ranges::upper_bound(cuts, before++) - cuts.begin() : data.record(id).batch - 1;
+    const std::size_t step = data.input_of(id) == input ? std::ranges::upper_bound(cuts, before++) - cuts.begin()
+                                                        : data.record(id).batch - 1;
     scenario.steps.resize(std::max(scenario.steps.size(), step + 1));
     scenario.steps[step].records.push_back(id);
   }

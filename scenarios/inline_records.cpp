@@ -34,8 +34,8 @@ std::string write_input(const Input& input, const std::vector<Record>& records) 
   std::string text = "\n[[input]]\n";
   text += input.name.empty() ? "" : fmt::format("name = {}\n", toml_quote(input.name));
   text += unicode ? "" : "latin1 = true\n";
-  for (const auto& [key, value] :
-       {std::pair("prefix", input.prefix), std::pair("separator", input.separator), std::pair("suffix", input.suffix)}) {
+  for (const auto& [key, value] : {std::pair("prefix", input.prefix), std::pair("separator", input.separator),
+                                   std::pair("suffix", input.suffix)}) {
     text += value.empty() ? "" : fmt::format("{} = {}\n", key, quote(value));
   }
   std::vector<std::string> labels(input.batch_labels.size());
@@ -61,7 +61,8 @@ Input read_input(const TomlTable& table) {
               .suffix = decode(table.string("suffix").value_or("")),
               .labelled = table.has("labels")};
   std::ranges::transform(table.strings("labels"), std::back_inserter(input.batch_labels), decode);
-  for (std::int64_t batch = 1; !input.labelled && batch <= table.integer("batches", 0, kMostBatches).value_or(1); ++batch) {
+  for (std::int64_t batch = 1; !input.labelled && batch <= table.integer("batches", 0, kMostBatches).value_or(1);
+       ++batch) {
     input.batch_labels.push_back(std::to_string(batch));
   }
   for (const TomlTable& entry : table.tables("records")) {
@@ -69,10 +70,11 @@ Input read_input(const TomlTable& table) {
     const std::string text = decode(entry.required_string("text"));
     const std::int64_t previous = input.records.empty() ? 0 : input.records.back().position;
     const auto batches = static_cast<std::int64_t>(input.batch_labels.size());
-    input.records.push_back({.offset = input.bytes.size(),
-                             .size = static_cast<std::uint32_t>(text.size()),
-                             .position = static_cast<std::uint32_t>(entry.integer("position", previous + 1).value_or(previous + 1)),
-                             .batch = static_cast<std::uint32_t>(entry.integer("batch", 1, batches).value_or(1))});
+    input.records.push_back(
+        {.offset = input.bytes.size(),
+         .size = static_cast<std::uint32_t>(text.size()),
+         .position = static_cast<std::uint32_t>(entry.integer("position", previous + 1).value_or(previous + 1)),
+         .batch = static_cast<std::uint32_t>(entry.integer("batch", 1, batches).value_or(1))});
     input.bytes += text;
   }
   return input;
@@ -97,7 +99,8 @@ std::shared_ptr<const Dataset> read_inline_records(const TomlTable& file, const 
   std::vector<Input> inputs;
   inputs.reserve(like.inputs().size());
   for (const Input& input : like.inputs()) {
-    inputs.push_back({.name = input.name, .prefix = input.prefix, .separator = input.separator, .suffix = input.suffix});
+    inputs.push_back(
+        {.name = input.name, .prefix = input.prefix, .separator = input.separator, .suffix = input.suffix});
   }
   for (const TomlTable& table : file.tables("input")) {
     Input input = read_input(table);

@@ -37,9 +37,9 @@ struct Strike {
 struct Step {
   std::uint32_t batch = 1;  ///< Whose label and run id.
   RecordIds records;
-  bool rerun = false;  ///< Runs the step before it again, and delivers nothing.
-  bool evict = false;  ///< Keys with a TTL vanish first.
-  bool clock = false;  ///< A day passes: after its first strike, or before the step if it has none.
+  bool rerun = false;           ///< Runs the step before it again, and delivers nothing.
+  bool evict = false;           ///< Keys with a TTL vanish first.
+  bool clock = false;           ///< A day passes: after its first strike, or before the step if it has none.
   std::vector<Strike> strikes;  ///< For successive attempts.
 
   bool operator==(const Step&) const = default;

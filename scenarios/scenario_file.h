@@ -11,8 +11,8 @@ namespace samesink {
 
 struct ScenarioFile {
   std::string about;
-  std::string spec;    ///< Relative to the file; empty for the nearest one above it.
-  bool saved = false;  ///< From a finding: it carries its records, and its points may have moved.
+  std::string spec;           ///< Relative to the file; empty for the nearest one above it.
+  bool saved = false;         ///< From a finding: it carries its records, and its points may have moved.
   std::vector<Fault> faults;  ///< What a saved finding was reported under.
   Scenario scenario;
 };

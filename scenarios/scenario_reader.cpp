@@ -37,7 +37,8 @@ Point read_point(Fault fault, const TomlTable& table) {
   for (const auto& [key, when] : moments_of(fault)) {
     moments.push_back(key);
     if (table.has(key)) {
-      points.push_back({when, table.required_string(key), static_cast<std::size_t>(table.integer("nth", 1).value_or(0))});
+      points.push_back(
+          {when, table.required_string(key), static_cast<std::size_t>(table.integer("nth", 1).value_or(0))});
     }
   }
   known.insert(known.end(), moments.begin(), moments.end());
@@ -150,8 +151,9 @@ Step read_step(const TomlTable& table, const Scenario& so_far) {
   } else if (step.batch <= data.batches()) {
     step.records = data.records_of(step.batch);
   } else {
-    table.fail("batch", fmt::format("is {}, but there {} only {}", step.batch, data.batches() == 1 ? "is" : "are",
-                                    plural(data.batches(), "batch", "batches")),
+    table.fail("batch",
+               fmt::format("is {}, but there {} only {}", step.batch, data.batches() == 1 ? "is" : "are",
+                           plural(data.batches(), "batch", "batches")),
                "a run added at the end needs its records = [...]; to run again, write rerun = true");
   }
   return step;

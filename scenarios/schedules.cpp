@@ -21,8 +21,8 @@ class Planner {
       : fault_(fault), clean_(clean), options_(options), steps_(clean.steps.size()), seen_{digest_of(clean)} {}
 
   Schedules plan() {
-    const bool listed = fault_ == Fault::kRerun || fault_ == Fault::kReplay || fault_ == Fault::kEvict ||
-                        fault_ == Fault::kClock;
+    const bool listed =
+        fault_ == Fault::kRerun || fault_ == Fault::kReplay || fault_ == Fault::kEvict || fault_ == Fault::kClock;
     if (listed) {
       list_all();
     } else {
@@ -98,7 +98,8 @@ class Planner {
   void single_moves() {
     const std::size_t records = clean_.data->size();
     const std::size_t wanted = options_.trials / 2;
-    std::vector<std::size_t> moves = Draw(options_.seed, name_of(fault_)).some(wanted * kDrawsPerTrial, records * steps_);
+    std::vector<std::size_t> moves =
+        Draw(options_.seed, name_of(fault_)).some(wanted * kDrawsPerTrial, records * steps_);
     for (const std::size_t move : moves) {
       if (trials_.size() < wanted) {
         move_one(static_cast<RecordId>(move % records), move / records);

@@ -11,8 +11,8 @@ constexpr std::size_t kFewRecords = 16;
 
 void drop_step(Scenario& scenario, std::size_t index) {
   const auto first = scenario.steps.begin() + static_cast<std::ptrdiff_t>(index);
-  scenario.steps.erase(first, first->rerun ? first + 1
-                                           : std::ranges::find(first + 1, scenario.steps.end(), false, &Step::rerun));
+  scenario.steps.erase(
+      first, first->rerun ? first + 1 : std::ranges::find(first + 1, scenario.steps.end(), false, &Step::rerun));
 }
 
 /// Takes the records that `unwanted` picks out of every step, and drops the steps that this leaves empty.

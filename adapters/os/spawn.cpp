@@ -54,7 +54,9 @@ struct Child {
   }
 
   void prepare() const {
-    ::setsid();
+    if (!options.keeps_terminal) {
+      ::setsid();
+    }
     for (int stream = 0; stream < 3; ++stream) {
       ::dup2(streams.at(stream), stream);
     }

@@ -33,6 +33,8 @@ struct SpawnOptions {
   std::function<int()> before_exec;
   /// The child shares our memory until exec, which is quicker, unless `before_exec` changes its identity.
   bool changes_identity = false;
+  /// It stays in our session, as an interactive shell must.
+  bool keeps_terminal = false;
   /// What it gets when the calling thread ends. Not SIGKILL for a server that must take its own children with it.
   int orphan_signal = SIGKILL;
 };

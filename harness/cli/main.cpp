@@ -1,5 +1,192 @@
+#include <fmt/core.h>
+#include <sched.h>
+
+#include <CLI/CLI.hpp>
 #include <cstdio>
 
+#include "adapters/os/log.h"
+#include "harness/cli/commands.h"
 #include "harness/cli/version.h"
+#include "harness/init/init.h"
+#include "harness/process/keeper.h"
+#include "scenarios/error.h"
+#include "scenarios/text.h"
 
-int main() { std::puts(samesink::version().c_str()); }
+namespace samesink {
+namespace {
+
+constexpr std::size_t kMostJobs = 256;
+
+/// The command line, as it was typed.
+struct Arguments {
+  std::string where = ".";
+  std::vector<std::string> faults;
+  std::string budget;
+  std::string shard;
+  bool no_prune = false;
+  CheckOptions check;
+  ReportFiles files;
+  ReplayOptions replay;
+  std::vector<std::string> words;
+  bool looks = false;
+  int verbosity = 0;
+};
+
+std::size_t available_cores() {
+  cpu_set_t cores;
+  return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? std::min<std::size_t>(CPU_COUNT(&cores), kMostJobs) : 1;
+}
+
+void add_report_files(CLI::App& command, ReportFiles& files) {
+  command.add_option("--json", files.json, "Write the whole report as JSON")->type_name("FILE");
+  command.add_option("--junit", files.junit, "Write JUnit XML, for a CI's test view")->type_name("FILE");
+  command.add_option("--html", files.html, "Write one self-contained page")->type_name("FILE");
+  command.add_option("--markdown", files.markdown, "Write a summary, such as $GITHUB_STEP_SUMMARY")->type_name("FILE");
+}
+
+void add_run(CLI::App& app, Arguments& given) {
+  CLI::App& run = *app.add_subcommand("run", "Check a pipeline under faults");
+  CheckOptions& check = given.check;
+  check.jobs = available_cores();
+  run.add_option("spec", given.where, "A samesink.toml, or the folder that holds one (default: this folder)")
+      ->type_name("PATH");
+  run.add_option("--fault", given.faults, "Try only this fault; may be repeated")
+      ->type_name("NAME")
+      ->allow_extra_args(false)
+      ->delimiter(',');
+  run.add_option("--scenario", check.scenarios, "Run only this scenario file; may be repeated")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
+  run.add_option("--seed", check.seed, "For what is drawn at random (default: 1)")->type_name("N");
+  run.add_option("--trials", check.trials, "How many trials of each fault to draw (default: 50)")
+      ->option_text("N")
+      ->check(CLI::Range(0, 1'000'000));
+  run.add_option("--jobs", check.jobs, "Trials at a time (default: the cores available)")
+      ->option_text("N")
+      ->check(CLI::Range(std::size_t{1}, kMostJobs));
+  run.add_option("--budget", given.budget, "Stop searching after this long, such as 60s or 5m")->type_name("TIME");
+  run.add_flag("--require-exhaustive", check.require_exhaustive, "Be inconclusive if a point was left untried");
+  run.add_flag("--no-prune", given.no_prune, "Really run every trial from the start");
+  run.add_option("--shard", given.shard, "Do part K of N, for `samesink merge`")->type_name("K/N");
+  run.add_option("--out", check.out, "Where findings are saved (default: .samesink beside the spec)")->type_name("DIR");
+  add_report_files(run, given.files);
+  std::vector<Fault> optional = all_faults();
+  optional.erase(optional.begin(), optional.begin() + std::ssize(default_faults()));
+  run.footer(fmt::format("Faults on by default:\n  {}\nOff by default:\n  {}", join(names_of(default_faults()), " "),
+                         join(names_of(optional), " ")));
+}
+
+void add_other_commands(CLI::App& app, Arguments& given) {
+  CLI::App& init =
+      *app.add_subcommand("init", "Watch a command run once, and write a spec for it: samesink init -- COMMAND");
+  init.add_option("command", given.words, "The pipeline's command, after --")->required()->type_name("");
+
+  CLI::App& replay = *app.add_subcommand("replay", "Run one scenario file, such as a saved finding");
+  replay.add_option("scenario", given.replay.scenario, "The scenario file")->required()->type_name("FILE");
+  CLI::Option* keep = replay.add_flag("--keep", given.replay.keep, "Leave the trial's and the clean run's workspaces");
+  replay.add_flag("--shell", given.replay.shell, "Open a shell at the moment after the fault")->excludes(keep);
+  replay.add_option("--out", given.replay.out, "Where --keep leaves them (default: .samesink beside the spec)")
+      ->type_name("DIR");
+  add_report_files(replay, given.files);
+
+  CLI::App& trace = *app.add_subcommand("trace", "List the clean run's effects, by the labels that scenarios use");
+  trace.add_option("spec", given.where, "A samesink.toml, or the folder that holds one")->type_name("PATH");
+  trace.add_flag("--looks", given.looks, "List locks and looks too");
+
+  CLI::App& merge = *app.add_subcommand("merge", "Join the JSON reports of all shards into one verdict");
+  merge.add_option("shards", given.words, "Each shard's JSON report")->required()->type_name("FILE");
+  add_report_files(merge, given.files);
+}
+
+CheckOptions check_options(const Arguments& given) {
+  CheckOptions options = given.check;
+  options.prune = !given.no_prune;
+  for (const std::string& name : given.faults) {
+    const std::optional<Fault> fault = fault_named(name);
+    if (!fault) {
+      throw UserError(fmt::format("--fault {}: there is no such fault", name), suggest(name, names_of(all_faults())));
+    }
+    options.faults.push_back(*fault);
+  }
+  if (!given.budget.empty()) {
+    options.budget = parse_duration(given.budget);
+    if (!options.budget) {
+      throw UserError(fmt::format("--budget {}: that is not a length of time", given.budget), "write 90s, 5m or 1h");
+    }
+  }
+  char extra = 0;
+  if (!given.shard.empty() &&
+      (std::sscanf(given.shard.c_str(), "%6zu/%6zu%c", &options.shard, &options.shards, &extra) != 2 ||
+       options.shard < 1 || options.shard > options.shards || given.shard.find('-') != std::string::npos)) {
+    throw UserError(fmt::format("--shard {}: it must be K/N, with K from 1 to N", given.shard),
+                    "for example --shard 2/4");
+  }
+  options.sharded = !given.shard.empty();
+  return options;
+}
+
+int dispatch(const std::string& command, const Arguments& given) {
+  if (command == "run") {
+    return run_command(given.where, check_options(given), given.files);
+  }
+  if (command == "replay") {
+    return replay_command(given.replay, given.files);
+  }
+  if (command == "trace") {
+    return trace_command(given.where, given.looks);
+  }
+  return command == "merge" ? merge_command(given.words, given.files) : init_command(given.words);
+}
+
+/// Runs `work`, and reports whatever it throws: in the files that were asked for too, if they can be written.
+int reporting_errors(const std::function<int()>& work, const ReportFiles& files) {
+  Report report;
+  try {
+    return work();
+  } catch (const UserError& error) {
+    report.error = {error.what(), error.hint()};
+  } catch (const std::exception& error) {
+    report.error = {error.what()};
+  }
+  try {
+    return publish(report, files);
+  } catch (const std::exception&) {
+    return exit_code_of(Verdict::kError);
+  }
+}
+
+int run_command_line(int count, char** words) {
+  CLI::App app(
+      "samesink tests whether a data pipeline is idempotent. It runs the pipeline again and again under kills,\n"
+      "redelivery, disorder and races, and checks that the sinks end equal to one clean run.\n",
+      "samesink");
+  Arguments given;
+  app.set_version_flag("--version", fmt::format("samesink {}", version()));
+  app.add_flag("-v,--verbose", given.verbosity, "Log each trial; twice, each effect");
+  app.require_subcommand(0, 1)->fallthrough();
+  add_run(app, given);
+  add_other_commands(app, given);
+  app.footer(
+      "Start in the pipeline's folder with `samesink init -- COMMAND`, then `samesink run`.\n"
+      "Exit codes: 0 pass, 1 fail, 2 error, 3 inconclusive.");
+  try {
+    app.parse(count, words);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : exit_code_of(Verdict::kError);
+  }
+  if (app.get_subcommands().empty()) {
+    std::fputs(app.help().c_str(), stderr);
+    return exit_code_of(Verdict::kError);
+  }
+  log::set_level(static_cast<log::Level>(std::min(given.verbosity, 2)));
+  return run_with_keeper([&] {
+    return reporting_errors([&] { return dispatch(app.get_subcommands().front()->get_name(), given); }, given.files);
+  });
+}
+
+}  // namespace
+}  // namespace samesink
+
+int main(int count, char** words) {
+  return samesink::reporting_errors([&] { return samesink::run_command_line(count, words); }, {});
+}

@@ -19,14 +19,14 @@ struct Call {
 
   Kind kind = Kind::kUnseen;
   Effect effect;
-  std::string real;         ///< Our own path to `effect.path`.
-  std::string real_target;  ///< And to `effect.target`.
-  std::string copied_from;  ///< A file whose bytes it takes in bulk, as a backup would.
-  bool dirties = false;     ///< Those files may change through it, now or later, even if it is no event.
-  bool maps = false;        ///< From now on the file may change with no call at all.
-  bool synced = false;      ///< A write that is durable when it returns.
-  bool may_wait = false;    ///< A lock that blocks until it is free.
-  bool takes_port = false;  ///< It binds a port of its own choosing, which two workers could not both have.
+  std::string real;             ///< Our own path to `effect.path`.
+  std::string real_target;      ///< And to `effect.target`.
+  std::string copied_from;      ///< A file whose bytes it takes in bulk, as a backup would.
+  bool dirties = false;         ///< Those files may change through it, now or later, even if it is no event.
+  bool maps = false;            ///< From now on the file may change with no call at all.
+  bool synced = false;          ///< A write that is durable when it returns.
+  bool may_wait = false;        ///< A lock that blocks until it is free.
+  bool takes_port = false;      ///< It binds a port of its own choosing, which two workers could not both have.
   std::uint16_t sink_port = 0;  ///< It connects to this proxy.
 
   int error = 0;

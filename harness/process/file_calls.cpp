@@ -6,12 +6,12 @@
 #include <sys/stat.h>
 #include <sys/uio.h>
 
-#include <utility>
 #include <algorithm>
 #include <array>
 #include <cerrno>
 #include <climits>
 #include <cstdio>
+#include <utility>
 
 namespace samesink {
 namespace {
@@ -279,8 +279,9 @@ class Decoder {
     const int request = registers_.integer(1);
     if (syscall_.family == Family::kFlock) {
       const bool unlocks = (request & LOCK_UN) != 0;
-      return watch(unlocks ? Op::kUnlock : Op::kLock, file(),
-                   {.effect = {.exclusive = (request & LOCK_EX) != 0}, .may_wait = !unlocks && (request & LOCK_NB) == 0});
+      return watch(
+          unlocks ? Op::kUnlock : Op::kLock, file(),
+          {.effect = {.exclusive = (request & LOCK_EX) != 0}, .may_wait = !unlocks && (request & LOCK_NB) == 0});
     }
     const auto range = tracee_.value<struct flock>(registers_.argument(2));
     const bool unlocks = range.l_type == F_UNLCK;
@@ -305,9 +306,9 @@ Call decode_file_call(const Syscall& syscall, const Registers& registers, const 
 }
 
 std::string label_of(const Effect& effect) {
-  constexpr std::array<std::string_view, 15> kVerbs = {"create", "write", "truncate", "link", "rename",
-                                                       "remove", "sync",  "touch",    "chmod", "send",
-                                                       "lock",   "unlock", "read",    "stat", "list"};
+  constexpr std::array<std::string_view, 15> kVerbs = {"create", "write",  "truncate", "link",  "rename",
+                                                       "remove", "sync",   "touch",    "chmod", "send",
+                                                       "lock",   "unlock", "read",     "stat",  "list"};
   std::string label = fmt::format("{} {}{}{}", kVerbs.at(static_cast<std::size_t>(effect.op)), effect.path,
                                   effect.target.empty() ? "" : " -> ", effect.target);
   std::ranges::replace(label, '\n', '?');

@@ -52,8 +52,8 @@ ChildStep mount_workspace(const Layout& layout) {
 
 void require_mounts(const Layout& layout) {
   try {
-    std::ignore = run_program(
-        {.argv = {"/bin/sh", "-c", ":"}, .before_exec = mount_workspace(layout), .changes_identity = true});
+    std::ignore =
+        run_program({.argv = {"/bin/sh", "-c", ":"}, .before_exec = mount_workspace(layout), .changes_identity = true});
   } catch (const std::system_error& error) {
     throw UserError(
         fmt::format("workspace.mount needs user namespaces, which are refused here ({})", error.code().message()),
@@ -69,7 +69,8 @@ ChildStep confine_writes(const Layout& layout) {
   const std::uint64_t file_writes = LANDLOCK_ACCESS_FS_WRITE_FILE | (version >= 3 ? kTruncate : 0);
   const std::uint64_t writes = file_writes | LANDLOCK_ACCESS_FS_REMOVE_DIR | LANDLOCK_ACCESS_FS_REMOVE_FILE |
                                LANDLOCK_ACCESS_FS_MAKE_DIR | LANDLOCK_ACCESS_FS_MAKE_REG | LANDLOCK_ACCESS_FS_MAKE_SYM |
-                               LANDLOCK_ACCESS_FS_MAKE_SOCK | LANDLOCK_ACCESS_FS_MAKE_FIFO | (version >= 2 ? kRefer : 0);
+                               LANDLOCK_ACCESS_FS_MAKE_SOCK | LANDLOCK_ACCESS_FS_MAKE_FIFO |
+                               (version >= 2 ? kRefer : 0);
   const landlock_ruleset_attr handled{.handled_access_fs = writes};
   const auto rules =
       std::make_shared<UniqueFd>(static_cast<int>(::syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0)));

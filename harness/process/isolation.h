@@ -16,7 +16,8 @@ using ChildStep = std::function<int()>;
 /// Throws a UserError unless `mount_workspace` works on this machine.
 void require_mounts(const Layout& layout);
 
-/// Where there is no tracer to guard it, keeps a child from writing outside its own folders, if the kernel has Landlock.
+/// Where there is no tracer to guard it, keeps a child from writing outside its own folders, if the kernel has
+/// Landlock.
 [[nodiscard]] ChildStep confine_writes(const Layout& layout);
 
 }  // namespace samesink

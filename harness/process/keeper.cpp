@@ -10,6 +10,7 @@
 #include <sstream>
 
 #include "adapters/os/files.h"
+#include "adapters/os/interrupt.h"
 
 namespace samesink {
 namespace {
@@ -69,6 +70,7 @@ int run_with_keeper(const std::function<int()>& work) {
   if (::getppid() != keeper) {
     std::_Exit(EXIT_FAILURE);
   }
+  catch_interrupts();
   ::sigprocmask(SIG_SETMASK, &previous, nullptr);
   std::exit(work());
 }

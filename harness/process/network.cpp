@@ -59,7 +59,8 @@ bool is_this_machine(const std::string& host) {
 std::set<std::string> listeners_on(std::uint16_t port, bool datagram) {
   std::set<std::string> sockets;
   for (const char* version : {"", "6"}) {
-    std::istringstream lines(try_read_file(fmt::format("/proc/net/{}{}", datagram ? "udp" : "tcp", version)).value_or(""));
+    std::istringstream lines(
+        try_read_file(fmt::format("/proc/net/{}{}", datagram ? "udp" : "tcp", version)).value_or(""));
     for (std::string line; std::getline(lines, line);) {
       std::array<std::string, 10> fields;
       std::istringstream words(line);
@@ -158,7 +159,8 @@ std::optional<Call> Network::decode(const Syscall& syscall, const Registers& reg
   }
   const int fd = registers.integer(syscall.file.fd);
   if (address != 0) {
-    return reach({syscall, tracee, territory, threads, fd}, tracee.bytes(address, std::min(size, sizeof(sockaddr_storage))));
+    return reach({syscall, tracee, territory, threads, fd},
+                 tracee.bytes(address, std::min(size, sizeof(sockaddr_storage))));
   }
   const auto outside = outside_sockets_.empty() ? outside_sockets_.end() : outside_sockets_.find(tracee.target_of(fd));
   if (outside != outside_sockets_.end()) {

@@ -36,7 +36,7 @@ class Network {
   [[nodiscard]] Call allow_outside(const Attempt& attempt, const std::string& entry);
 
   std::set<std::uint16_t> sink_ports_;
-  std::map<std::string, std::string> allowed_;  ///< From a numeric address or a real path to the spec's entry.
+  std::map<std::string, std::string> allowed_;          ///< From a numeric address or a real path to the spec's entry.
   std::map<std::string, std::string> outside_sockets_;  ///< From "socket:[7]" to the entry that it is connected to.
 };
 

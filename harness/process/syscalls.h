@@ -58,9 +58,9 @@ struct Syscall {
   Family family;
   Sight sight;  ///< The first level that stops at it.
   Operand file;
-  Operand other;       ///< The new name of a rename or link; the source of a copy.
-  int flags = kNone;   ///< The argument with its flags, or a copy's length.
-  int offset = kNone;  ///< The argument with a write's offset, or a pointer to a copy's.
+  Operand other;        ///< The new name of a rename or link; the source of a copy.
+  int flags = kNone;    ///< The argument with its flags, or a copy's length.
+  int offset = kNone;   ///< The argument with a write's offset, or a pointer to a copy's.
   bool follows = true;  ///< Whether a link in the last component is followed, unless the flags say otherwise.
 };
 

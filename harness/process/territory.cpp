@@ -48,7 +48,8 @@ std::string Layout::name_of(const std::string& real) const {
   if (is_within(real, work())) {
     return real.size() == work().size() ? "." : real.substr(work().size() + 1);
   }
-  for (const auto& [folder, name] : {std::pair(home(), "~"), std::pair(tmp(), "$TMPDIR"), std::pair(input(), "$INPUT")}) {
+  for (const auto& [folder, name] :
+       {std::pair(home(), "~"), std::pair(tmp(), "$TMPDIR"), std::pair(input(), "$INPUT")}) {
     if (is_within(real, folder)) {
       return name + real.substr(folder.size());
     }

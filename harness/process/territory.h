@@ -15,10 +15,10 @@ namespace samesink {
 
 /// Where one worker's files are. Every path is absolute and has no link in it.
 struct Layout {
-  std::string root;     ///< Holds the four folders below, and nothing else.
-  std::string scratch;  ///< Of the whole check.
-  std::string project;  ///< The user's own folder.
-  bool mounted = false;  ///< Runs see `work()` at `project`.
+  std::string root;                 ///< Holds the four folders below, and nothing else.
+  std::string scratch;              ///< Of the whole check.
+  std::string project;              ///< The user's own folder.
+  bool mounted = false;             ///< Runs see `work()` at `project`.
   std::vector<std::string> shared;  ///< Folders of the project that are visible but not copied, relative to it.
   std::vector<std::string> writable;
 

@@ -8,11 +8,11 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include <utility>
 #include <algorithm>
 #include <csignal>
 #include <system_error>
 #include <thread>
+#include <utility>
 
 #include "adapters/os/files.h"
 #include "harness/process/alarm.h"
@@ -188,7 +188,8 @@ Call Tracer::decode(pid_t thread) {
   const Thread& known = threads_.at(thread);
   const Syscall& syscall = *syscall_numbered(known.entry.number());
   const Tracee tracee{thread};
-  std::optional<Call> call = network_.decode(syscall, known.entry, tracee, territory_, [&] { return threads_of(known.run); });
+  std::optional<Call> call =
+      network_.decode(syscall, known.entry, tracee, territory_, [&] { return threads_of(known.run); });
   return call ? std::move(*call) : decode_file_call(syscall, known.entry, tracee, territory_);
 }
 

@@ -15,7 +15,11 @@ using Sighting = Survey::Sighting;
 class Collector {
  public:
   Collector(Fault fault, const Survey& survey, const Vocabulary& vocabulary, Lane& lane)
-      : fault_(fault), sightings_(survey.sightings), lane_(lane), spec_(lane.setting().spec), namer_(vocabulary, strikable_labels()) {}
+      : fault_(fault),
+        sightings_(survey.sightings),
+        lane_(lane),
+        spec_(lane.setting().spec),
+        namer_(vocabulary, strikable_labels()) {}
 
   std::vector<Candidate> collect() {
     for (place_ = 0; place_ < strikable_.size(); ++place_) {
@@ -58,10 +62,11 @@ class Collector {
 
   Candidate& add(When when, int code = 0) {
     const Effect& effect = sightings_[strikable_[place_]].effect;
-    return found_.emplace_back(Candidate{.strike = {fault_, {namer_.point_at(place_, when)}, code},
-                                         .label = effect.label,
-                                         .sighting = strikable_[place_],
-                                         .likely = when == When::kAfter && (effect.commits || effect.op == Op::kRename)});
+    return found_.emplace_back(
+        Candidate{.strike = {fault_, {namer_.point_at(place_, when)}, code},
+                  .label = effect.label,
+                  .sighting = strikable_[place_],
+                  .likely = when == When::kAfter && (effect.commits || effect.op == Op::kRename)});
   }
 
   static std::optional<Digest> fingerprint_of(const StatePtr& state) {
@@ -131,8 +136,11 @@ class Collector {
     for (std::size_t index = 0; index < spec_.sources.size(); ++index) {
       const SourceSpec& source = spec_.sources[index];
       const std::string place = lane_.layout().name_of(lane_.courier().place_of(index));
-      const bool on_files = effect.op != Op::kRequest && (place == "." || is_within(effect.path, place) || is_within(place, effect.path) || is_within(effect.target, place));
-      if (source.mode == SourceMode::kTable ? effect.sink == source.into_sink && !effect.session_only : accumulates(source.mode) && on_files) {
+      const bool on_files =
+          effect.op != Op::kRequest && (place == "." || is_within(effect.path, place) ||
+                                        is_within(place, effect.path) || is_within(effect.target, place));
+      if (source.mode == SourceMode::kTable ? effect.sink == source.into_sink && !effect.session_only
+                                            : accumulates(source.mode) && on_files) {
         return true;
       }
     }

@@ -38,6 +38,7 @@ class PointNamer {
 [[nodiscard]] Sight sight_for(Fault fault);
 
 /// Every point of a fault in one attempt, in order. For a race, every place for its first switch.
-[[nodiscard]] std::vector<Candidate> candidates_of(Fault fault, const Survey& survey, const Vocabulary& vocabulary, Lane& lane);
+[[nodiscard]] std::vector<Candidate> candidates_of(Fault fault, const Survey& survey, const Vocabulary& vocabulary,
+                                                   Lane& lane);
 
 }  // namespace samesink

@@ -18,12 +18,14 @@ using Clock = std::chrono::steady_clock;
 
 constexpr std::chrono::milliseconds kOverASecond{1010};
 
-std::shared_ptr<const Observation> clean_run(Player& player, Reuse reuse, Sight sight, std::vector<AttemptLog>& attempts) {
+std::shared_ptr<const Observation> clean_run(Player& player, Reuse reuse, Sight sight,
+                                             std::vector<AttemptLog>& attempts) {
   const Setting& setting = player.lane().setting();
   const PipelineSpec& pipeline = setting.spec.pipeline;
   std::shared_ptr<const Observation> observed;
-  std::ignore = player.run(clean_scenario(setting.data),
-                           {.reuse = reuse, .options = {.impatient = true, .sight = sight, .log = &attempts}}, observed);
+  std::ignore =
+      player.run(clean_scenario(setting.data),
+                 {.reuse = reuse, .options = {.impatient = true, .sight = sight, .log = &attempts}}, observed);
   if (!observed) {
     // The first failure names the cause; a retry often fails only on what it left.
     const auto first = std::find_if(attempts.rbegin(), attempts.rend(), [](const auto& log) { return !log.is_retry; });
@@ -39,8 +41,10 @@ void require_readable(const Observation& clean) {
   for (const Observation::Part& part : clean.parts) {
     for (const auto& [table, reason] : part.snapshot.unreadable) {
       if (table.empty() || !any_glob_matches(part.rules.exclude, table)) {
-        throw UserError(fmt::format("{} cannot be read after the clean run: {}", table_of({.sink = part.sink, .table = table}), reason),
-                        fmt::format("check [sinks.{}] in the spec{}", part.sink, table.empty() ? "" : ", or exclude that table"));
+        throw UserError(
+            fmt::format("{} cannot be read after the clean run: {}", table_of({.sink = part.sink, .table = table}),
+                        reason),
+            fmt::format("check [sinks.{}] in the spec{}", part.sink, table.empty() ? "" : ", or exclude that table"));
       }
     }
   }
@@ -102,11 +106,14 @@ std::vector<Note> find_vacuity(Lane& lane, const Observation& start, const Censu
     const SourceSpec& source = spec.sources[index];
     const std::string place = lane.layout().name_of(std::filesystem::weakly_canonical(lane.courier().place_of(index)));
     const auto takes_it = [&](const Effect& effect) {
-      const bool is_delivery = source.mode != SourceMode::kFiles ? effect.path == place : effect.path.find("batch-") != std::string::npos;
-      const bool moved = (effect.op == Op::kRename || effect.op == Op::kLink) && (is_delivery || is_within(place, effect.path));
+      const bool is_delivery =
+          source.mode != SourceMode::kFiles ? effect.path == place : effect.path.find("batch-") != std::string::npos;
+      const bool moved =
+          (effect.op == Op::kRename || effect.op == Op::kLink) && (is_delivery || is_within(place, effect.path));
       return moved || (is_delivery && effect.op == Op::kRead);
     };
-    if (source.mode != SourceMode::kStdin && source.mode != SourceMode::kTable && !any_effect(census.attempts, takes_it)) {
+    if (source.mode != SourceMode::kStdin && source.mode != SourceMode::kTable &&
+        !any_effect(census.attempts, takes_it)) {
       doubts.push_back({fmt::format("the clean run never opened its delivery in {}, so no fault could reach it", place),
                         "have the pipeline read that path, or $SAMESINK_INPUT; if it reads by an absolute path, add: "
                         "[workspace] mount = true"});
@@ -125,7 +132,9 @@ std::string why_serial(Lane& lane, const std::set<std::string>& from_setup, cons
     return "the pipeline listens on a fixed port";
   }
   for (const std::string& stray : lane.territory().strays()) {
-    const auto changes_it = [&](const Effect& effect) { return !effect.is_look() && (effect.path == stray || effect.target == stray); };
+    const auto changes_it = [&](const Effect& effect) {
+      return !effect.is_look() && (effect.path == stray || effect.target == stray);
+    };
     if (from_setup.contains(stray) || (any_effect(first, changes_it) && any_effect(second, changes_it))) {
       return "the pipeline uses the fixed name " + stray;
     }
@@ -155,7 +164,8 @@ Census take_census(Player& player, bool prune) {
   if (!census.doubts.empty()) {
     return census;
   }
-  setting.sensitivities = why_tracing_is_forbidden().empty() ? sensitivities_of(lane, census.attempts) : Sensitivities{};
+  setting.sensitivities =
+      why_tracing_is_forbidden().empty() ? sensitivities_of(lane, census.attempts) : Sensitivities{};
   player.adopt_reference(clean_scenario(setting.data), census.clean);
 
   std::vector<AttemptLog> again;
@@ -174,8 +184,10 @@ Census take_census(Player& player, bool prune) {
 std::optional<Note> check_clean_run_again(Player& player, const Census& census) {
   pause_for(std::max<Clock::duration>(census.first_ended + kOverASecond - Clock::now(), {}));
   std::vector<AttemptLog> attempts;
-  const std::vector<Difference> differences = compare(*census.clean, *clean_run(player, Reuse::kNothing, Sight::kGuard, attempts));
-  return differences.empty() ? std::nullopt : std::optional(explain_instability(differences, player.lane().setting().spec));
+  const std::vector<Difference> differences =
+      compare(*census.clean, *clean_run(player, Reuse::kNothing, Sight::kGuard, attempts));
+  return differences.empty() ? std::nullopt
+                             : std::optional(explain_instability(differences, player.lane().setting().spec));
 }
 
 std::string lines_to_ignore(const std::vector<Difference>& differences, const Spec& spec) {
@@ -187,7 +199,8 @@ std::string lines_to_ignore(const std::vector<Difference>& differences, const Sp
     const CompareRules& rules = spec.sinks[spec.sink_index(difference.sink)]->spec().rules;
     const bool by_column = !difference.confined_to.empty();
     std::vector<std::string>& list =
-        lists.try_emplace({difference.sink, by_column ? "ignore" : "exclude"}, by_column ? rules.ignore : rules.exclude).first->second;
+        lists.try_emplace({difference.sink, by_column ? "ignore" : "exclude"}, by_column ? rules.ignore : rules.exclude)
+            .first->second;
     const bool is_sql = spec.sinks[spec.sink_index(difference.sink)]->traits().sql;
     const std::string table = is_sql ? glob_escape(difference.table) : family_of(difference.table);
     for (const std::string& column : by_column ? difference.confined_to : std::vector<std::string>{""}) {
@@ -209,8 +222,10 @@ std::string lines_to_ignore(const std::vector<Difference>& differences, const Sp
 Note explain_instability(const std::vector<Difference>& differences, const Spec& spec) {
   const Difference& first = differences.front();
   const std::string columns = first.confined_to.empty() ? "" : fmt::format(" ({})", join(first.confined_to, ", "));
-  return {fmt::format("two clean runs differ in {}{}, so a fault's difference would prove nothing", table_of(first), columns),
-          "if that is a timestamp or a random id, leave it out of the comparison:\n" + lines_to_ignore(differences, spec)};
+  return {
+      fmt::format("two clean runs differ in {}{}, so a fault's difference would prove nothing", table_of(first),
+                  columns),
+      "if that is a timestamp or a random id, leave it out of the comparison:\n" + lines_to_ignore(differences, spec)};
 }
 
 }  // namespace samesink

@@ -19,7 +19,7 @@ struct Census {
   std::vector<AttemptLog> attempts;  ///< Of the first, with its locks and looks.
   Vocabulary vocabulary;
   std::set<std::string> programs;
-  std::string why_serial;   ///< Why trials must run one at a time; empty if they need not.
+  std::string why_serial;    ///< Why trials must run one at a time; empty if they need not.
   std::vector<Note> doubts;  ///< Reasons why no trial could prove anything.
   std::chrono::steady_clock::time_point first_ended;
 };

@@ -24,7 +24,8 @@ void kill_again(Search& search, Player& player, const Trial& first, std::size_t 
 std::vector<Fault> draw_faults(const std::vector<Fault>& pool, Draw& draw) {
   std::vector<Fault> faults(2 + draw.below(2));
   std::ranges::generate(faults, [&] { return draw.among(pool); });
-  std::ranges::stable_sort(faults, {}, [](Fault fault) { return std::pair(fault != Fault::kRebatch, strikes_at_point(fault)); });
+  std::ranges::stable_sort(faults, {},
+                           [](Fault fault) { return std::pair(fault != Fault::kRebatch, strikes_at_point(fault)); });
   return faults;
 }
 
@@ -37,7 +38,8 @@ bool add_strike(Search& search, Player& player, Scenario& scenario, Fault fault,
     return false;
   }
   const std::shared_ptr<const Survey> survey = player.survey(scenario, step, sight_for(fault), search.manner());
-  std::vector<Candidate> candidates = survey ? candidates_of(fault, *survey, search.census.vocabulary, player.lane()) : std::vector<Candidate>{};
+  std::vector<Candidate> candidates =
+      survey ? candidates_of(fault, *survey, search.census.vocabulary, player.lane()) : std::vector<Candidate>{};
   // Most of a database's effects leave the same state, and would crowd out the rest.
   std::erase_if(candidates, [&](const Candidate& candidate) {
     return survey->sightings[candidate.sighting].internal && candidate.sighting > 0;
@@ -48,7 +50,8 @@ bool add_strike(Search& search, Player& player, Scenario& scenario, Fault fault,
   return !candidates.empty();
 }
 
-std::optional<Scenario> draw_mixture(Search& search, Player& player, const std::vector<Fault>& pool, std::size_t size, Draw& draw) {
+std::optional<Scenario> draw_mixture(Search& search, Player& player, const std::vector<Fault>& pool, std::size_t size,
+                                     Draw& draw) {
   Scenario scenario = search.clean;
   std::optional<std::size_t> step;
   std::size_t added = 0;
@@ -69,7 +72,8 @@ std::optional<Scenario> draw_mixture(Search& search, Player& player, const std::
   // Edits can add up to a fault that was not chosen: two swaps and a delay may leave a record early.
   const auto is_chosen = [&](Fault fault) { return std::ranges::count(pool, fault) > 0; };
   const std::vector<Fault> faults = faults_of(scenario);
-  const bool usable = added > 1 && !faults.empty() && std::ranges::all_of(faults, is_chosen) && is_fair(scenario, search.setting.spec.fairness);
+  const bool usable = added > 1 && !faults.empty() && std::ranges::all_of(faults, is_chosen) &&
+                      is_fair(scenario, search.setting.spec.fairness);
   return usable ? std::optional(std::move(scenario)) : std::nullopt;
 }
 
@@ -94,15 +98,17 @@ void plan_combined(Search& search, const std::vector<Fault>& chosen) {
   });
   for (std::size_t step = 0; step < search.clean.steps.size(); ++step) {
     search.plan_later(account(), [&search, step](Player& player) {
-      try_every_point(search, player, {account(), search.clean, extended(rank_of(Fault::kCombined), {0, step})}, step, Fault::kKill,
+      try_every_point(search, player, {account(), search.clean, extended(rank_of(Fault::kCombined), {0, step})}, step,
+                      Fault::kKill,
                       [&search, step](Player& next, const Trial& first) { kill_again(search, next, first, step); });
     });
   }
   for (std::size_t number = 0; number < search.options.trials && !pool.empty(); ++number) {
     if (const Rank rank = extended(rank_of(Fault::kCombined), {1, number}); search.is_in_shard(rank)) {
-      search.crew.add({.group = account(),
-                       .work = [&search, pool, rank](Player& player) { try_mixture(search, player, pool, rank); },
-                       .abandon = [&search] { search.ledger.amend(account(), [](FaultResult& result) { ++result.untried; }); }});
+      search.crew.add(
+          {.group = account(),
+           .work = [&search, pool, rank](Player& player) { try_mixture(search, player, pool, rank); },
+           .abandon = [&search] { search.ledger.amend(account(), [](FaultResult& result) { ++result.untried; }); }});
     }
   }
 }

@@ -13,7 +13,8 @@ struct Touch {
 };
 
 void add_path(const std::string& path, const Effect& effect, std::vector<Touch>& touches) {
-  const bool renames = effect.op == Op::kCreate || effect.op == Op::kRemove || effect.op == Op::kRename || effect.op == Op::kLink;
+  const bool renames =
+      effect.op == Op::kCreate || effect.op == Op::kRemove || effect.op == Op::kRename || effect.op == Op::kLink;
   const bool locks = effect.op == Op::kLock || effect.op == Op::kUnlock;
   touches.push_back({"file " + path, locks || (!effect.is_look() && effect.op != Op::kSync)});
   if (effect.op == Op::kList) {
@@ -21,7 +22,8 @@ void add_path(const std::string& path, const Effect& effect, std::vector<Touch>&
   }
   // Reaching a path looks at every folder above it, and a new name shows in the nearest one's listing.
   bool nearest = true;
-  for (std::size_t slash = path.rfind('/'); slash != std::string::npos && slash > 0; slash = path.rfind('/', slash - 1)) {
+  for (std::size_t slash = path.rfind('/'); slash != std::string::npos && slash > 0;
+       slash = path.rfind('/', slash - 1)) {
     touches.push_back({"file " + path.substr(0, slash), false});
     if (std::exchange(nearest, false) && renames) {
       touches.push_back({"new names " + path.substr(0, slash), false});

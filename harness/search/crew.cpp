@@ -42,7 +42,8 @@ std::optional<Crew::Job> Crew::take(std::size_t worker) {
       if (queue.empty()) {
         continue;
       }
-      if (const std::tuple rank(foreign && !deadline_, group.spent, foreign, !queue.front().urgent); !best || rank < *best) {
+      if (const std::tuple rank(foreign && !deadline_, group.spent, foreign, !queue.front().urgent);
+          !best || rank < *best) {
         best = rank;
         chosen = &queue;
       }
@@ -110,7 +111,8 @@ Headway Crew::headway(std::size_t workers) const {
     left += group.done == 0 ? Clock::duration{} : group.spent * group.waiting / group.done / workers;
   }
   if (now.done > 0) {
-    now.left = std::chrono::ceil<std::chrono::seconds>(deadline_ ? std::clamp(*deadline_ - Clock::now(), {}, left) : left);
+    now.left =
+        std::chrono::ceil<std::chrono::seconds>(deadline_ ? std::clamp(*deadline_ - Clock::now(), {}, left) : left);
   }
   return now;
 }
@@ -144,10 +146,10 @@ double Crew::seconds_on(const std::string& group) const {
   return total == totals_.end() ? 0 : std::chrono::duration<double>(total->second).count();
 }
 
-void Crew::forget_states() {
+void Crew::mask(std::string& text) const {
   for (const auto& player : players_) {
     if (player) {
-      player->forget();
+      player->lane().mask(text);
     }
   }
 }

@@ -46,7 +46,8 @@ class Crew {
   /// For a long job to ask as it goes.
   [[nodiscard]] bool should_stop() const;
 
-  void forget_states();
+  /// Hides every worker's passwords, between rounds.
+  void mask(std::string& text) const;
 
   /// The time that workers have spent on a group, between rounds.
   [[nodiscard]] double seconds_on(const std::string& group) const;

@@ -8,7 +8,20 @@
 namespace samesink {
 namespace {
 
-/// As a report names them: a second kill counts again, and the rerun that carries a clock or an eviction does not.
+bool accepts(const Acceptance& entry, const FailureKind& kind, const Outcome& outcome) {
+  const bool has_fault =
+      std::ranges::count(kind.faults, entry.fault) > 0 || (entry.fault == Fault::kCombined && kind.faults.size() > 1);
+  const auto matches = [&](const std::string& label) { return glob_matches(entry.effect, label); };
+  // An entry that names a symptom does not cover a trial that shows others too.
+  const auto is_covered = [&](const Difference& difference) {
+    return !entry.symptom || difference.symptom == *entry.symptom;
+  };
+  return has_fault && std::ranges::all_of(outcome.differences, is_covered) &&
+         (entry.effect.empty() || std::ranges::any_of(outcome.labels, matches));
+}
+
+}  // namespace
+
 std::vector<Fault> reported_faults(const Scenario& scenario) {
   std::vector<Fault> faults = faults_of(scenario);
   if (faults.size() == 2 && (faults[1] == Fault::kClock || faults[1] == Fault::kEvict) &&
@@ -23,24 +36,16 @@ std::vector<Fault> reported_faults(const Scenario& scenario) {
   return faults;
 }
 
-bool accepts(const Acceptance& entry, const FailureKind& kind, const Outcome& outcome) {
-  const bool has_fault = std::ranges::count(kind.faults, entry.fault) > 0 || (entry.fault == Fault::kCombined && kind.faults.size() > 1);
-  const auto matches = [&](const std::string& label) { return glob_matches(entry.effect, label); };
-  // An entry that names a symptom does not cover a trial that shows others too.
-  const auto is_covered = [&](const Difference& difference) { return !entry.symptom || difference.symptom == *entry.symptom; };
-  return has_fault && std::ranges::all_of(outcome.differences, is_covered) &&
-         (entry.effect.empty() || std::ranges::any_of(outcome.labels, matches));
-}
-
-}  // namespace
-
 FailureKind kind_of(const Scenario& scenario, const Outcome& outcome, const Spec& spec) {
   const Difference& first = outcome.differences.front();
   // Keys and files are many to a family; SQL tables and assertions have names that somebody chose.
-  const bool chosen_name = first.symptom == Symptom::kAssertion || first.sink.empty() || spec.sinks[spec.sink_index(first.sink)]->traits().sql;
-  FailureKind kind{reported_faults(scenario), first.symptom, chosen_name ? table_of(first) : family_of(table_of(first))};
+  const bool chosen_name = first.symptom == Symptom::kAssertion || first.sink.empty() ||
+                           spec.sinks[spec.sink_index(first.sink)]->traits().sql;
+  FailureKind kind{reported_faults(scenario), first.symptom,
+                   chosen_name ? table_of(first) : family_of(table_of(first))};
   kind.table = first.symptom == Symptom::kDebris ? first.sink : kind.table;
-  const auto entry = std::ranges::find_if(spec.acceptances, [&](const Acceptance& one) { return accepts(one, kind, outcome); });
+  const auto entry =
+      std::ranges::find_if(spec.acceptances, [&](const Acceptance& one) { return accepts(one, kind, outcome); });
   if (entry != spec.acceptances.end()) {
     kind.acceptance = entry - spec.acceptances.begin();
   }
@@ -52,7 +57,9 @@ Suspicion& Ledger::note_failure(const Trial& trial, const Outcome& outcome) {
   const auto [entry, is_new] = accounts_[trial.account].suspicions.try_emplace(kind, Suspicion{.kind = kind});
   Suspicion& suspicion = entry->second;
   // A difference only in generated columns is no finding, so it must not stand for those that are.
-  const auto order = [](const std::vector<Difference>& differences, const Rank& rank) { return std::pair(differences[0].only_generated, rank); };
+  const auto order = [](const std::vector<Difference>& differences, const Rank& rank) {
+    return std::pair(differences[0].only_generated, rank);
+  };
   if (is_new || order(outcome.differences, trial.rank) < order(suspicion.differences, suspicion.simplest.rank)) {
     suspicion.simplest = trial;
     suspicion.differences = outcome.differences;
@@ -111,7 +118,8 @@ FaultResult Ledger::result(const std::string& account) const {
   FaultResult result = found == accounts_.end() ? Account{}.result : found->second.result;
   result.name = account;
   if (found != accounts_.end()) {
-    std::ranges::transform(found->second.strip, std::back_inserter(result.strip), [](const auto& entry) { return entry.second; });
+    std::ranges::transform(found->second.strip, std::back_inserter(result.strip),
+                           [](const auto& entry) { return entry.second; });
   }
   return result;
 }
@@ -122,7 +130,8 @@ std::vector<Suspicion> Ledger::suspicions() const {
   for (const auto& [name, account] : accounts_) {
     std::ranges::transform(account.suspicions, std::back_inserter(all), [](const auto& entry) { return entry.second; });
   }
-  std::ranges::sort(all, {}, [](const Suspicion& one) { return std::pair(one.differences[0].only_generated, one.simplest.rank); });
+  std::ranges::sort(
+      all, {}, [](const Suspicion& one) { return std::pair(one.differences[0].only_generated, one.simplest.rank); });
   std::vector<Suspicion> merged;
   for (Suspicion& one : all) {
     if (const auto same = std::ranges::find(merged, one.kind, &Suspicion::kind); same != merged.end()) {

@@ -20,7 +20,7 @@ struct Trial {
   std::string account;  ///< The fault or scenario file that it is counted under.
   Scenario scenario;
   Rank rank;
-  std::size_t points = 0;          ///< How many points it stands for; 0 for a fault that has none.
+  std::size_t points = 0;           ///< How many points it stands for; 0 for a fault that has none.
   std::vector<Rank> strip_entries;  ///< Those points, in the account's strip.
 };
 
@@ -33,6 +33,9 @@ struct FailureKind {
 
   auto operator<=>(const FailureKind&) const = default;
 };
+
+/// As a report names them: a second kill counts again, and the rerun that carries a clock or an eviction does not.
+[[nodiscard]] std::vector<Fault> reported_faults(const Scenario& scenario);
 
 /// Requires a failed outcome.
 [[nodiscard]] FailureKind kind_of(const Scenario& scenario, const Outcome& outcome, const Spec& spec);

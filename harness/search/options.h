@@ -30,6 +30,7 @@ struct CheckOptions {
   std::optional<std::chrono::milliseconds> budget;
   bool require_exhaustive = false;
   bool prune = true;
+  bool sharded = false;
   std::size_t shard = 1;
   std::size_t shards = 1;
   std::filesystem::path out;

@@ -55,14 +55,17 @@ std::vector<Rank> enter_in_strip(Search& search, const Trial& base, std::size_t 
     const Candidate& candidate = candidates[members[first]];
     entries.push_back({step, members[first]});
     search.ledger.add_to_strip(base.account, entries.back(),
-                               {.step = step + 1, .where = name_of(candidate.strike.points[0].when) + " " + candidate.label, .count = end - first});
+                               {.step = step + 1,
+                                .where = name_of(candidate.strike.points[0].when) + " " + candidate.label,
+                                .count = end - first});
   }
   return entries;
 }
 
 void audit(Search& search, Player& player, const Trial& merged, const Trial& spokesman) {
   const Outcome real = player.play(merged.scenario, search.manner(Reuse::kAllButFaults));
-  if (real.kind == Outcome::Kind::kFailed && player.play(spokesman.scenario, search.manner()).kind == Outcome::Kind::kPassed) {
+  if (real.kind == Outcome::Kind::kFailed &&
+      player.play(spokesman.scenario, search.manner()).kind == Outcome::Kind::kPassed) {
     log::info("{}: a merged point fails when it is really tried", merged.account);
     search.ledger.suspect(merged, real);
     search.merging_disproved = true;
@@ -85,13 +88,13 @@ void plan_audits(Search& search, const Trial& base, std::size_t step, const std:
   const std::size_t count = std::min((merged.size() + kPointsPerAudit / 2) / kPointsPerAudit, most);
   for (const std::size_t pick : Draw(search.options.seed, base.account, step).some(count, merged.size())) {
     const auto trial_at = [&](std::size_t index) {
-      return Trial{base.account, with_strike(base.scenario, step, candidates[index].strike), extended(base.rank, {index})};
+      return Trial{base.account, with_strike(base.scenario, step, candidates[index].strike),
+                   extended(base.rank, {index})};
     };
     if (search.is_in_shard(extended(base.rank, {merged[pick].first}))) {
       search.crew.add({.group = base.account,
-                       .work = [&search, one = trial_at(merged[pick].first), other = trial_at(merged[pick].second)](Player& player) {
-                         audit(search, player, one, other);
-                       }});
+                       .work = [&search, one = trial_at(merged[pick].first), other = trial_at(merged[pick].second)](
+                                   Player& player) { audit(search, player, one, other); }});
     }
   }
 }
@@ -100,7 +103,8 @@ void plan_audits(Search& search, const Trial& base, std::size_t step, const std:
 
 void try_every_point(Search& search, Player& player, const Trial& base, std::size_t step, Fault fault,
                      const std::function<void(Player&, const Trial&)>& then) {
-  const std::shared_ptr<const Survey> survey = player.survey(base.scenario, step, sight_for(fault), search.manner(Reuse::kAllAndSurveys));
+  const std::shared_ptr<const Survey> survey =
+      player.survey(base.scenario, step, sight_for(fault), search.manner(Reuse::kAllAndSurveys));
   if (!survey) {
     search.ledger.leave_untried(base.account, 1);
     return;
@@ -111,7 +115,8 @@ void try_every_point(Search& search, Player& player, const Trial& base, std::siz
   const Reuse reuse = classes.size() >= kWorthASurvey ? Reuse::kAllAndSurveys : Reuse::kAll;
   for (const Class& members : classes) {
     const Candidate& spokesman = candidates[spokesman_of(members, candidates)];
-    Trial trial{base.account, with_strike(base.scenario, step, spokesman.strike), extended(base.rank, {members.front()}), members.size()};
+    Trial trial{base.account, with_strike(base.scenario, step, spokesman.strike),
+                extended(base.rank, {members.front()}), members.size()};
     if (stands_alone) {
       trial.strip_entries = enter_in_strip(search, base, step, members, candidates);
     }

@@ -36,7 +36,8 @@ struct SecondSwitch {
 std::vector<Event> second_runs_turn(const Performance& race) {
   const auto is_second = [](const Event& event) { return event.run == 1; };
   const auto first = std::ranges::find_if(race.events, is_second);
-  return {first, std::find_if(first, race.events.end(), [](const Event& event) { return event.run == 0 || event.mark == kWaits; })};
+  return {first, std::find_if(first, race.events.end(),
+                              [](const Event& event) { return event.run == 0 || event.mark == kWaits; })};
 }
 
 class StretchSearch {
@@ -88,7 +89,8 @@ class StretchSearch {
     }
     trial.strip_entries = {{stretch_.step, candidates[index].sighting, place_of(candidates[index])}};
     const std::string where = name_of(candidates[index].strike.points[0].when) + " " + candidates[index].label;
-    search_.ledger.add_to_strip(account_, trial.strip_entries[0], {.step = stretch_.step + 1, .where = where, .count = trial.points});
+    search_.ledger.add_to_strip(account_, trial.strip_entries[0],
+                                {.step = stretch_.step + 1, .where = where, .count = trial.points});
     search_.ledger.record(trial, outcome);
     return next;
   }
@@ -138,12 +140,14 @@ class StretchSearch {
       search_.ledger.amend(account_, [](FaultResult& result) { result.coverage = kSampledRaces; });
     }
     for (std::size_t place = 0; place < wanted; ++place) {
-      search_.crew.add({.group = account_, .work = [&search = search_, trial = seconds_[std::get<3>(order[place])].trial](Player& player) {
-                          search.try_if_reached(player, trial);
-                        },
-                        .abandon = [&search = search_, account = account_] {
-                          search.ledger.amend(account, [](FaultResult& result) { result.coverage = kSampledRaces; });
-                        }});
+      search_.crew.add({.group = account_,
+                        .work = [&search = search_, trial = seconds_[std::get<3>(order[place])].trial](
+                                    Player& player) { search.try_if_reached(player, trial); },
+                        .abandon =
+                            [&search = search_, account = account_] {
+                              search.ledger.amend(account,
+                                                  [](FaultResult& result) { result.coverage = kSampledRaces; });
+                            }});
     }
   }
 
@@ -167,13 +171,19 @@ void plan_step(Search& search, Player& player, Fault fault, std::size_t step, st
   const std::size_t shares = steps * ((candidates.size() + kStretch - 1) / kStretch);
   for (std::size_t first = 0; first < candidates.size(); first += kStretch) {
     const auto begin = candidates.begin() + static_cast<std::ptrdiff_t>(first);
-    const Stretch stretch{fault, step, survey, {begin, begin + static_cast<std::ptrdiff_t>(std::min(kStretch, candidates.size() - first))},
-                          extended(rank_of(fault), {step, first}), (search.options.trials + shares - 1) / shares};
+    const Stretch stretch{fault,
+                          step,
+                          survey,
+                          {begin, begin + static_cast<std::ptrdiff_t>(std::min(kStretch, candidates.size() - first))},
+                          extended(rank_of(fault), {step, first}),
+                          (search.options.trials + shares - 1) / shares};
     if (search.is_in_shard(stretch.rank)) {
-      search.crew.add({.group = name_of(fault),
-                       .work = [&search, stretch](Player& next) { StretchSearch(search, next, stretch).run(); },
-                       .abandon = [&search, fault, count = stretch.candidates.size()] { search.ledger.leave_untried(name_of(fault), count); },
-                       .urgent = true});
+      search.crew.add(
+          {.group = name_of(fault),
+           .work = [&search, stretch](Player& next) { StretchSearch(search, next, stretch).run(); },
+           .abandon = [&search, fault,
+                       count = stretch.candidates.size()] { search.ledger.leave_untried(name_of(fault), count); },
+           .urgent = true});
     }
   }
 }
@@ -181,10 +191,13 @@ void plan_step(Search& search, Player& player, Fault fault, std::size_t step, st
 }  // namespace
 
 void plan_races(Search& search, Fault fault) {
-  search.ledger.amend(name_of(fault), [](FaultResult& result) { result.coverage = "every race with one or two switches"; });
+  search.ledger.amend(name_of(fault),
+                      [](FaultResult& result) { result.coverage = "every race with one or two switches"; });
   const std::vector<std::size_t> steps = steps_for(fault, search);
   for (const std::size_t step : steps) {
-    search.plan_later(name_of(fault), [&search, fault, step, count = steps.size()](Player& player) { plan_step(search, player, fault, step, count); });
+    search.plan_later(name_of(fault), [&search, fault, step, count = steps.size()](Player& player) {
+      plan_step(search, player, fault, step, count);
+    });
   }
 }
 

@@ -35,7 +35,9 @@ std::vector<Place> places_in(const Scenario& scenario) {
   return places;
 }
 
-Point& point_at(Scenario& scenario, const Place& place) { return scenario.steps[place.step].strikes[place.strike].points[place.point]; }
+Point& point_at(Scenario& scenario, const Place& place) {
+  return scenario.steps[place.step].strikes[place.strike].points[place.point];
+}
 
 Note explain_miss(const Search& search, Scenario scenario, const Place& place, const Outcome& outcome) {
   const Fault fault = scenario.steps[place.step].strikes[place.strike].fault;
@@ -43,7 +45,8 @@ Note explain_miss(const Search& search, Scenario scenario, const Place& place, c
   std::vector<std::string> seen;
   for (const Event& event : outcome.performance ? outcome.performance->events : std::vector<Event>{}) {
     const std::string line = "  " + event.effect.label;
-    if (event.fate == Event::Fate::kDone && can_strike(fault, event.effect, search.setting.spec) && std::ranges::count(seen, line) == 0) {
+    if (event.fate == Event::Fate::kDone && can_strike(fault, event.effect, search.setting.spec) &&
+        std::ranges::count(seen, line) == 0) {
       seen.push_back(line);
     }
   }
@@ -51,8 +54,10 @@ Note explain_miss(const Search& search, Scenario scenario, const Place& place, c
     seen.resize(kLabelsShown);
     seen.emplace_back("  and more: see `samesink trace`");
   }
-  return {fmt::format("step {} never came to `{}`{}", place.step + 1, point.glob, point.nth > 1 ? fmt::format(" {} times", point.nth) : ""),
-          seen.empty() ? fmt::format("it did nothing that {} could strike", name_of(fault)) : "it saw:\n" + join(seen, "\n")};
+  return {fmt::format("step {} never came to `{}`{}", place.step + 1, point.glob,
+                      point.nth > 1 ? fmt::format(" {} times", point.nth) : ""),
+          seen.empty() ? fmt::format("it did nothing that {} could strike", name_of(fault))
+                       : "it saw:\n" + join(seen, "\n")};
 }
 
 /// The fix has moved a saved finding's point, so every point of that fault in that step is tried instead.
@@ -133,7 +138,8 @@ std::optional<Scenario> rebased(Scenario scenario, const std::shared_ptr<const D
 void plan_scenario(Search& search, const std::string& name, std::size_t number, const ScenarioFile& file) {
   const Trial trial{name, file.scenario, {0, number, 0, 0}};
   if (search.is_in_shard(trial.rank)) {
-    search.plan_later(name, [&search, trial, saved = file.saved](Player& player) { try_scripted(search, player, trial, saved); });
+    search.plan_later(
+        name, [&search, trial, saved = file.saved](Player& player) { try_scripted(search, player, trial, saved); });
   }
 }
 
@@ -159,11 +165,13 @@ void plan_earlier_findings(Search& search, const std::vector<Fault>& chosen) {
     // Ranked last, so that a search that finds it again tells it as it would have anyway.
     const Trial trial{name_of(account), std::move(*scenario), extended(rank_of(account), {UINT32_MAX, number++})};
     search.crew.add({.group = trial.account,
-                     .work = [&search, trial](Player& player) {
-                       if (const Outcome outcome = player.play(trial.scenario, search.manner()); outcome.kind == Outcome::Kind::kFailed) {
-                         search.ledger.suspect(trial, outcome);
-                       }
-                     },
+                     .work =
+                         [&search, trial](Player& player) {
+                           if (const Outcome outcome = player.play(trial.scenario, search.manner());
+                               outcome.kind == Outcome::Kind::kFailed) {
+                             search.ledger.suspect(trial, outcome);
+                           }
+                         },
                      .urgent = true});
   }
 }

@@ -12,7 +12,8 @@ namespace samesink {
 namespace {
 
 void plan_schedules(Search& search, Fault fault) {
-  Schedules schedules = schedules_of(fault, search.clean, {search.setting.spec.fairness, search.options.seed, search.options.trials});
+  Schedules schedules =
+      schedules_of(fault, search.clean, {search.setting.spec.fairness, search.options.seed, search.options.trials});
   search.ledger.amend(name_of(fault), [&](FaultResult& result) {
     result.exhaustive = schedules.exhaustive;
     if (schedules.trials.empty()) {
@@ -54,14 +55,16 @@ bool Search::is_in_shard(const Rank& rank) const {
   // What follows from a trial stays in that trial's shard.
   constexpr std::size_t kDecidingParts = 4;
   Hasher hasher;
-  std::ranges::for_each(std::span(rank).first(std::min(rank.size(), kDecidingParts)), [&](std::uint64_t part) { hasher.add(part); });
+  std::ranges::for_each(std::span(rank).first(std::min(rank.size(), kDecidingParts)),
+                        [&](std::uint64_t part) { hasher.add(part); });
   return hasher.digest().low % options.shards + 1 == options.shard;
 }
 
 Outcome Search::play(Player& player, const Trial& trial, Reuse reuse) const {
   Outcome outcome = player.play(trial.scenario, manner(reuse));
   if (outcome.kind == Outcome::Kind::kNoReference) {
-    throw failure_of("the clean run for " + trial.account, setting.spec.pipeline.run, *outcome.performance, setting.spec);
+    throw failure_of("the clean run for " + trial.account, setting.spec.pipeline.run, *outcome.performance,
+                     setting.spec);
   }
   if (log::enabled(log::Level::kInfo)) {
     const std::array<const char*, 3> words = {"passes", "fails", "never reaches its point"};
@@ -90,10 +93,11 @@ void Search::try_later(Trial trial, Reuse reuse, bool urgent) {
     return;
   }
   const auto shared = std::make_shared<const Trial>(std::move(trial));
-  crew.add({.group = shared->account,
-            .work = [this, shared, reuse](Player& player) { try_now(player, *shared, reuse); },
-            .abandon = [this, shared] { ledger.leave_untried(shared->account, std::max<std::size_t>(shared->points, 1)); },
-            .urgent = urgent});
+  crew.add(
+      {.group = shared->account,
+       .work = [this, shared, reuse](Player& player) { try_now(player, *shared, reuse); },
+       .abandon = [this, shared] { ledger.leave_untried(shared->account, std::max<std::size_t>(shared->points, 1)); },
+       .urgent = urgent});
 }
 
 void Search::plan_later(const std::string& account, std::function<void(Player&)> work, bool urgent) {
@@ -112,7 +116,8 @@ std::string Search::why_skipped(Fault fault) const {
     return "needs a source in log, files or table mode";
   }
   if (brings_next_delivery(fault) && steps_for(fault, *this).empty()) {
-    return data.batches() == 1 ? "needs two batches; set source.batches" : "neighbouring batches share records that must keep their order";
+    return data.batches() == 1 ? "needs two batches; set source.batches"
+                               : "neighbouring batches share records that must keep their order";
   }
   if (fault == Fault::kRebatch && data.labelled()) {
     return "batch_by fixes the batches";
@@ -162,7 +167,8 @@ Rank rank_of(Fault fault) {
 std::vector<std::size_t> steps_for(Fault fault, const Search& search) {
   std::vector<std::size_t> steps;
   for (std::size_t step = 0; step < search.clean.steps.size(); ++step) {
-    if (!brings_next_delivery(fault) || is_fair(with_strike(search.clean, step, {.fault = fault}), search.setting.spec.fairness)) {
+    if (!brings_next_delivery(fault) ||
+        is_fair(with_strike(search.clean, step, {.fault = fault}), search.setting.spec.fairness)) {
       steps.push_back(step);
     }
   }

@@ -42,7 +42,8 @@ std::set<std::string, std::less<>> words_of(const std::vector<std::string>& labe
   return words;
 }
 
-std::string generalise(std::string_view text, std::size_t longest, const std::function<bool(std::string_view)>& varies) {
+std::string generalise(std::string_view text, std::size_t longest,
+                       const std::function<bool(std::string_view)>& varies) {
   std::string glob;
   for (const std::string_view piece : pieces_of(text)) {
     const bool too_long = static_cast<std::size_t>(piece.data() - text.data()) + piece.size() > longest;
@@ -51,7 +52,8 @@ std::string generalise(std::string_view text, std::size_t longest, const std::fu
       continue;
     }
     // The parts of a date or a UUID make one star.
-    if (glob.size() > 1 && glob[glob.size() - 2] == '*' && std::string_view("-.:").find(glob.back()) != std::string::npos) {
+    if (glob.size() > 1 && glob[glob.size() - 2] == '*' &&
+        std::string_view("-.:").find(glob.back()) != std::string::npos) {
       glob.pop_back();
     } else {
       glob += '*';
@@ -73,7 +75,8 @@ Vocabulary::Vocabulary(const std::vector<std::string>& first, const std::vector<
 
 std::string Vocabulary::glob_for(const std::string& label) const {
   const bool is_request = label.find(": ") < label.find(' ');
-  return generalise(label, is_request ? kLongestGlob : SIZE_MAX, [&](std::string_view word) { return !words_.contains(word); });
+  return generalise(label, is_request ? kLongestGlob : SIZE_MAX,
+                    [&](std::string_view word) { return !words_.contains(word); });
 }
 
 std::string family_of(const std::string& name) { return generalise(name, SIZE_MAX, has_digit); }

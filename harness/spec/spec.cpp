@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <utility>
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 #include "scenarios/text.h"
 
@@ -134,8 +134,8 @@ Assertion read_assertion(const TomlTable& table, const Spec& spec) {
   Assertion assertion{.name = table.required_string("name"), .run = table.command("run")};
   if (!assertion.run) {
     assertion.query = table.required_string("query");
-    assertion.sink = spec.sinks.size() == 1 && !table.has("sink") ? spec.sinks[0]->spec().name
-                                                                  : table.required_string("sink");
+    assertion.sink =
+        spec.sinks.size() == 1 && !table.has("sink") ? spec.sinks[0]->spec().name : table.required_string("sink");
     if (!named_sink(spec, table, "sink", assertion.sink).traits().sql) {
       table.fail("sink", "takes no SQL", "check it with a command: run = \"...\"");
     }

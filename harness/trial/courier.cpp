@@ -35,7 +35,8 @@ std::string render(const Dataset& data, std::size_t source, const RecordIds& rec
 
 std::string variable_name(const std::string& source) {
   std::string name = "SAMESINK_INPUT_" + source;
-  std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::isalnum(c) != 0 ? std::toupper(c) : '_'; });
+  std::ranges::transform(name, name.begin(),
+                         [](unsigned char c) { return std::isalnum(c) != 0 ? std::toupper(c) : '_'; });
   return name;
 }
 
@@ -50,8 +51,8 @@ std::vector<std::size_t> Courier::sources_in(const Delivery& delivery) const {
   std::vector<std::size_t> sources;
   for (std::size_t source = 0; source < spec_.sources.size() && !step.rerun; ++source) {
     const SourceMode mode = spec_.sources[source].mode;
-    const bool chosen = delivery.part == Delivery::Part::kAll ||
-                        accumulates(mode) == (delivery.part == Delivery::Part::kAccumulating);
+    const bool chosen =
+        delivery.part == Delivery::Part::kAll || accumulates(mode) == (delivery.part == Delivery::Part::kAccumulating);
     // An input with nothing in this step gains no file, unless the whole batch is empty on purpose.
     if (chosen && (mode != SourceMode::kFiles || step.records.empty() || !records_for(delivery, source).empty())) {
       sources.push_back(source);
@@ -63,7 +64,8 @@ std::vector<std::size_t> Courier::sources_in(const Delivery& delivery) const {
 RecordIds Courier::records_for(const Delivery& delivery, std::size_t source) const {
   const Scenario& scenario = delivery.scenario;
   RecordIds records;
-  for (std::size_t step = spec_.sources[source].mode == SourceMode::kLog ? 0 : delivery.step; step <= delivery.step; ++step) {
+  for (std::size_t step = spec_.sources[source].mode == SourceMode::kLog ? 0 : delivery.step; step <= delivery.step;
+       ++step) {
     std::ranges::copy_if(scenario.steps[step].records, std::back_inserter(records),
                          [&](RecordId id) { return scenario.data->input_of(id) == source; });
   }
@@ -75,7 +77,8 @@ std::string Courier::place_of(std::size_t source) const {
   if (spec.mode == SourceMode::kStdin || spec.mode == SourceMode::kTable) {
     return fmt::format("{}/{}-{}", layout_.input(), source + 1, fs::path(spec.file).filename().string());
   }
-  return spec.dir == "." ? layout_.work() : layout_.work() + "/" + (spec.mode == SourceMode::kFiles ? spec.dir : spec.file);
+  return spec.dir == "." ? layout_.work()
+                         : layout_.work() + "/" + (spec.mode == SourceMode::kFiles ? spec.dir : spec.file);
 }
 
 std::string Courier::file_of(std::size_t source, std::uint32_t batch) const {
@@ -91,7 +94,8 @@ void Courier::write(const std::string& path, const Delivery& delivery, std::size
   const fs::path folder = fs::weakly_canonical(fs::path(path).parent_path());
   if (!is_within(folder.string(), layout_.root)) {
     const SourceSpec& spec = spec_.sources[source];
-    spec.table.fail(spec.mode == SourceMode::kFiles ? "dir" : "file", "lies in a shared or linked folder, which is never written",
+    spec.table.fail(spec.mode == SourceMode::kFiles ? "dir" : "file",
+                    "lies in a shared or linked folder, which is never written",
                     "keep the source in the project's own folder");
   }
   for (fs::path made = folder; !fs::exists(made); made = made.parent_path()) {
@@ -115,10 +119,12 @@ bool Courier::append(const Delivery& delivery, std::size_t source) {
   const SourceSpec& spec = spec_.sources[source];
   const Dataset& data = *delivery.scenario.data;
   std::vector<Record> records;
-  std::ranges::transform(records_for(delivery, source), std::back_inserter(records), [&](RecordId id) { return data.record(id); });
+  std::ranges::transform(records_for(delivery, source), std::back_inserter(records),
+                         [&](RecordId id) { return data.record(id); });
   Sink& sink = *sinks_[spec_.sink_index(spec.into_sink)];
   if (const Recovery* recovery = sink.recovery()) {
-    std::ranges::for_each(recovery->files(), [&](const std::string& file) { workspace_.note(layout_.work() + "/" + file); });
+    std::ranges::for_each(recovery->files(),
+                          [&](const std::string& file) { workspace_.note(layout_.work() + "/" + file); });
   }
   return sink.append(spec.into_table, fields_of(spec, data.inputs()[source], records));
 }
@@ -176,7 +182,8 @@ Environment Courier::variables(const Scenario& scenario, std::size_t step) const
 }
 
 std::string Courier::standard_input(bool set_aside) const {
-  const std::size_t source = std::ranges::find(spec_.sources, SourceMode::kStdin, &SourceSpec::mode) - spec_.sources.begin();
+  const std::size_t source =
+      std::ranges::find(spec_.sources, SourceMode::kStdin, &SourceSpec::mode) - spec_.sources.begin();
   if (source == spec_.sources.size()) {
     return {};
   }
@@ -195,8 +202,10 @@ void Courier::exchange() {
     if (!accumulates(spec_.sources[source].mode)) {
       // Either may be missing, if its run has moved it away.
       const std::string aside = aside_of(source);
-      const std::string place = fs::weakly_canonical(fs::path(place_of(source)).parent_path()) / fs::path(place_of(source)).filename();
-      for (const auto& [from, to] : {std::pair(place, aside + "~"), std::pair(aside, place), std::pair(aside + "~", aside)}) {
+      const std::string place =
+          fs::weakly_canonical(fs::path(place_of(source)).parent_path()) / fs::path(place_of(source)).filename();
+      for (const auto& [from, to] :
+           {std::pair(place, aside + "~"), std::pair(aside, place), std::pair(aside + "~", aside)}) {
         if (is_within(place, layout_.root) && ::rename(from.c_str(), to.c_str()) == 0) {
           workspace_.note(from);
           workspace_.note(to);

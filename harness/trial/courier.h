@@ -27,7 +27,8 @@ struct Delivery {
 /// Puts records where a run finds them.
 class Courier {
  public:
-  Courier(const Spec& spec, const Layout& layout, Workspace& workspace, const std::vector<std::unique_ptr<Sink>>& sinks);
+  Courier(const Spec& spec, const Layout& layout, Workspace& workspace,
+          const std::vector<std::unique_ptr<Sink>>& sinks);
 
   /// With `paced` it really waits for a second to pass since the last one. False, with nothing delivered, if a
   /// paused run holds a lock that it needs.

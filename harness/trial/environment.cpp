@@ -54,7 +54,8 @@ Environment pipeline_environment(const Spec& spec, const Layout& layout,
   const bool private_home = !spec.workspace.real_home;
   std::erase_if(environment, [&](const auto& variable) {
     const std::string& name = variable.first;
-    return name.starts_with("PG") || name == "OLDPWD" || (private_home && name.starts_with("XDG_") && name.ends_with("_HOME"));
+    return name.starts_with("PG") || name == "OLDPWD" ||
+           (private_home && name.starts_with("XDG_") && name.ends_with("_HOME"));
   });
   if (private_home) {
     // Packages from `pip install --user` are part of the machine, not state.

@@ -36,11 +36,13 @@ std::string describe_ending(const Ending& ending, const PipelineSpec& pipeline) 
 Note explain_refusal(const Refusal& refusal, const Spec& spec) {
   if (refusal.connection) {
     return {fmt::format("a connection to {} was refused: it is not a sink", refusal.name),
-            fmt::format("if every trial may really reach it, add: [workspace] connect = [{}]", toml_quote(valid_utf8(refusal.name)))};
+            fmt::format("if every trial may really reach it, add: [workspace] connect = [{}]",
+                        toml_quote(valid_utf8(refusal.name)))};
   }
   if (!is_within(refusal.name, spec.project.string())) {
     return {fmt::format("a write to {} was refused: it is outside the workspace", refusal.name),
-            fmt::format("if every trial may really write it, add: [workspace] writable = [{}]", toml_quote(valid_utf8(refusal.name)))};
+            fmt::format("if every trial may really write it, add: [workspace] writable = [{}]",
+                        toml_quote(valid_utf8(refusal.name)))};
   }
   const std::string inner = std::filesystem::path(refusal.name).lexically_relative(spec.project);
   for (std::filesystem::path folder = inner; !folder.empty(); folder = folder.parent_path()) {
@@ -53,7 +55,8 @@ Note explain_refusal(const Refusal& refusal, const Spec& spec) {
           "use a relative path, or show the workspace at that path with: [workspace] mount = true"};
 }
 
-UserError failure_of(const std::string& what, const Command& command, const Performance& performance, const Spec& spec) {
+UserError failure_of(const std::string& what, const Command& command, const Performance& performance,
+                     const Spec& spec) {
   const Ending& ending = performance.endings[0];
   std::vector<std::string> hint;
   std::vector<std::string> lines = printable_lines(ending.output);
@@ -72,7 +75,8 @@ UserError failure_of(const std::string& what, const Command& command, const Perf
   }
   hint.emplace_back(lines.empty() ? "it printed nothing" : "it printed:");
   std::ranges::transform(lines, std::back_inserter(hint), [](const std::string& line) { return "  " + line; });
-  return UserError(fmt::format("{} fails: `{}`: {}", what, command.text, describe_ending(ending, spec.pipeline)), join(hint, "\n"));
+  return UserError(fmt::format("{} fails: `{}`: {}", what, command.text, describe_ending(ending, spec.pipeline)),
+                   join(hint, "\n"));
 }
 
 }  // namespace samesink

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <utility>
 #include <algorithm>
+#include <utility>
 
 #include "adapters/os/log.h"
 #include "harness/process/isolation.h"
@@ -53,19 +53,22 @@ void Lane::open_sinks(const fs::path& folder) {
     const fs::path own = folder / std::to_string(sinks_.size());
     fs::create_directories(own);
     fs::permissions(folder, fs::perms::owner_all);
-    sinks_.push_back(type->open({layout().work(), own, &desk_, [this](const Command& command) { return run_untraced(command); }}));
+    sinks_.push_back(
+        type->open({layout().work(), own, &desk_, [this](const Command& command) { return run_untraced(command); }}));
     empty_servers_.push_back(spec_.any_sink(&SinkType::Traits::external) ? sinks_.back()->capture(false) : nullptr);
     if (sinks_.back()->port() != 0) {
       network_.add_sink(sinks_.back()->port());
     }
-    std::ranges::copy_if(sinks_.back()->secrets(), std::back_inserter(secrets_), [](const auto& text) { return !text.empty(); });
+    std::ranges::copy_if(sinks_.back()->secrets(), std::back_inserter(secrets_),
+                         [](const auto& text) { return !text.empty(); });
   }
 }
 
 void Lane::set_up() {
   for (std::size_t source = 0; source < spec_.sources.size(); ++source) {
     if (const fs::path inbox = fs::weakly_canonical(courier_.place_of(source));
-        spec_.sources[source].mode == SourceMode::kFiles && is_within(inbox.string(), layout().root) && fs::create_directories(inbox)) {
+        spec_.sources[source].mode == SourceMode::kFiles && is_within(inbox.string(), layout().root) &&
+        fs::create_directories(inbox)) {
       workspace_.note_anything();
     }
   }
@@ -153,7 +156,8 @@ Performance Lane::attempt(const std::vector<Cue>& cues, const std::vector<Policy
   const PipelineSpec& pipeline = spec_.pipeline;
   std::vector<Launch> launches;
   for (const Cue& cue : cues) {
-    Launch launch{.process = options_for(*cue.command), .input = cue.input, .timeout = pipeline.timeout, .grace = pipeline.grace};
+    Launch launch{
+        .process = options_for(*cue.command), .input = cue.input, .timeout = pipeline.timeout, .grace = pipeline.grace};
     for (const auto& [name, value] : cue.variables) {
       launch.process.environment[name] = value;
     }
@@ -166,7 +170,8 @@ Performance Lane::attempt(const std::vector<Cue>& cues, const std::vector<Policy
   }
   present_ = nullptr;
   ++attempts_;
-  const Venue venue{territory_, network_, workspace_, desk_, [this](Effect& effect, int run) { describe(effect, run); }};
+  const Venue venue{territory_, network_, workspace_, desk_,
+                    [this](Effect& effect, int run) { describe(effect, run); }};
   Performance performance = perform(venue, launches, policies);
   workspace_.forget_mappings();
   for (Event& event : performance.events) {
@@ -186,12 +191,13 @@ Performance Lane::attempt(const std::vector<Cue>& cues, const std::vector<Policy
 }
 
 bool Lane::succeeded(const Ending& ending) const {
-  return ending.kind == Ending::Kind::kIdle ||
-         (ending.kind == Ending::Kind::kExited && std::ranges::count(spec_.pipeline.ok_exit_codes, ending.exit_code) > 0);
+  return ending.kind == Ending::Kind::kIdle || (ending.kind == Ending::Kind::kExited &&
+                                                std::ranges::count(spec_.pipeline.ok_exit_codes, ending.exit_code) > 0);
 }
 
 Observation Lane::observe() {
-  return samesink::observe(spec_, source_columns_, sinks_, [this](const Command& command) { return run_untraced(command); });
+  return samesink::observe(spec_, source_columns_, sinks_,
+                           [this](const Command& command) { return run_untraced(command); });
 }
 
 Recovery* Lane::recovery_for(const Effect& effect) const {
@@ -209,7 +215,8 @@ SpawnOptions Lane::options_for(const Command& command) const {
 ProgramResult Lane::run_untraced(const Command& command) {
   present_ = nullptr;
   workspace_.note_anything();
-  ProgramResult result = run_program(options_for(command), std::max(spec_.pipeline.timeout, std::chrono::milliseconds(std::chrono::minutes(1))));
+  ProgramResult result = run_program(
+      options_for(command), std::max(spec_.pipeline.timeout, std::chrono::milliseconds(std::chrono::minutes(1))));
   std::ranges::for_each(sinks_, &Sink::quiesce);
   mask(result.errors);
   mask(result.output);

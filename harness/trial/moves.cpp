@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <utility>
 #include <algorithm>
+#include <utility>
 
 #include "adapters/os/interrupt.h"
 #include "harness/trial/failure.h"
@@ -64,7 +64,9 @@ std::vector<Move> moves_of(const Scenario& scenario, const Spec& spec) {
       moves.push_back({.kind = Move::Kind::kEvict, .step = index});
     }
     const bool arrived = index > 0 && has_strike(scenario.steps[index - 1], Fault::kArrive);
-    moves.push_back({.kind = Move::Kind::kDeliver, .step = index, .part = arrived ? Delivery::Part::kReplacing : Delivery::Part::kAll});
+    moves.push_back({.kind = Move::Kind::kDeliver,
+                     .step = index,
+                     .part = arrived ? Delivery::Part::kReplacing : Delivery::Part::kAll});
     for (std::size_t strike = 0; strike < step.strikes.size(); ++strike) {
       moves.push_back({.kind = Move::Kind::kStrike, .step = index, .strike = strike, .a_day_later = later});
       later = later || step.clock;
@@ -140,7 +142,8 @@ void Mover::deliver(const Delivery& delivery) {
   for (std::size_t source = 0; durability_ && source < spec_.sources.size(); ++source) {
     durability_->forget(lane_.courier().place_of(source));
     if (const SourceSpec& table = spec_.sources[source]; table.mode == SourceMode::kTable) {
-      const std::string database = lane_.layout().work() + "/" + spec_.sinks[spec_.sink_index(table.into_sink)]->spec().path;
+      const std::string database =
+          lane_.layout().work() + "/" + spec_.sinks[spec_.sink_index(table.into_sink)]->spec().path;
       durability_->forget(database);
       durability_->forget(database + "-wal");
     }
@@ -239,9 +242,9 @@ Progress Mover::finish(const Move& move, Progress progress) {
     }
     if (failures == pipeline.retries || (options_.impatient && ending.kind == Ending::Kind::kTimedOut)) {
       progress.status = Status::kStuck;
-      progress.trouble = fmt::format("{} has not succeeded after {}: {}",
-                                     move.kind == Move::Kind::kSettle ? "settle" : "the step",
-                                     plural(progress.attempts, "attempt"), describe_ending(ending, pipeline));
+      progress.trouble =
+          fmt::format("{} has not succeeded after {}: {}", move.kind == Move::Kind::kSettle ? "settle" : "the step",
+                      plural(progress.attempts, "attempt"), describe_ending(ending, pipeline));
       progress.performance = std::make_shared<const Performance>(std::move(performance));
       return progress;
     }

@@ -73,7 +73,8 @@ class Mover {
                                     std::vector<Policy*> policies);
   void deliver(const Delivery& delivery);
   [[nodiscard]] Progress strike(const Move& move, const Progress& before);
-  [[nodiscard]] Progress finish_race(const Move& move, const Performance& race, Progress progress, bool second_in_place);
+  [[nodiscard]] Progress finish_race(const Move& move, const Performance& race, Progress progress,
+                                     bool second_in_place);
   [[nodiscard]] Progress finish(const Move& move, Progress progress);
 
   Lane& lane_;

@@ -92,7 +92,8 @@ std::vector<Difference> compare(const Observation& clean, const Observation& now
     const Observation::Part& part = clean.parts[index];
     CompareRules rules = part.rules;
     rules.skip_expiring = skip_expiring;
-    std::ranges::move(diff(part.sink, part.snapshot, now.parts[index].snapshot, rules), std::back_inserter(differences));
+    std::ranges::move(diff(part.sink, part.snapshot, now.parts[index].snapshot, rules),
+                      std::back_inserter(differences));
   }
   std::ranges::copy_if(now.broken_assertions, std::back_inserter(differences), [&](const Difference& broken) {
     return std::ranges::count(clean.broken_assertions, broken.table, &Difference::table) == 0;
@@ -129,7 +130,8 @@ std::vector<std::string> source_columns(const Spec& spec, const Dataset& data) {
   std::vector<std::string> columns;
   for (std::size_t source = 0; source < spec.sources.size(); ++source) {
     const Input& input = data.inputs()[source];
-    const std::vector<Record> sample(input.records.begin(), input.records.begin() + std::min<std::ptrdiff_t>(std::ssize(input.records), kRowsShown));
+    const std::vector<Record> sample(
+        input.records.begin(), input.records.begin() + std::min<std::ptrdiff_t>(std::ssize(input.records), kRowsShown));
     for (const Fields& fields : fields_of(spec.sources[source], input, sample)) {
       for (const auto& field : fields) {
         if (std::ranges::count(columns, field.first) == 0) {

@@ -31,7 +31,8 @@ using RunCommand = std::function<ProgramResult(const Command&)>;
                                   const std::vector<std::unique_ptr<Sink>>& sinks, const RunCommand& run);
 
 /// How `now` differs from `clean`, and the assertions that only `now` breaks; the most telling first.
-[[nodiscard]] std::vector<Difference> compare(const Observation& clean, const Observation& now, bool skip_expiring = false);
+[[nodiscard]] std::vector<Difference> compare(const Observation& clean, const Observation& now,
+                                              bool skip_expiring = false);
 
 /// The tables that are compared.
 [[nodiscard]] std::vector<TableCount> count_rows(const Observation& observation);

@@ -1,7 +1,7 @@
 #include "harness/trial/player.h"
 
-#include <utility>
 #include <algorithm>
+#include <utility>
 
 namespace samesink {
 
@@ -49,8 +49,8 @@ class Player::Walk {
         outcome.kind = Outcome::Kind::kUnreached;
         break;
       }
-      if (move.kind == Move::Kind::kStrike && manner_.after_fault && !std::exchange(struck_, true)) {
-        manner_.after_fault();
+      if (move.kind == Move::Kind::kStrike && manner_.stops_after_fault) {
+        break;
       }
     }
     return outcome;
@@ -104,7 +104,8 @@ class Player::Walk {
  private:
   [[nodiscard]] bool is_void(const Move& move, const Progress& progress) const {
     return (move.kind == Move::Kind::kDeliver && scenario_.steps[move.step].rerun) ||
-           (progress.status == Status::kSucceeded && (move.kind == Move::Kind::kFinish || move.kind == Move::Kind::kStrike));
+           (progress.status == Status::kSucceeded &&
+            (move.kind == Move::Kind::kFinish || move.kind == Move::Kind::kStrike));
   }
 
   [[nodiscard]] std::optional<Digest> key_of(const Move& move) const {
@@ -117,10 +118,12 @@ class Player::Walk {
   std::optional<Position> recall(const Move& move, const Digest& key) {
     if (const auto known = player_.results_.find(key); known != player_.results_.end()) {
       Position position = known->second;
-      position.progress.attempts = move.kind == Move::Kind::kStrike ? here().progress.attempts + 1 : position.progress.attempts;
+      position.progress.attempts =
+          move.kind == Move::Kind::kStrike ? here().progress.attempts + 1 : position.progress.attempts;
       return position;
     }
-    const Strike* strike = move.kind == Move::Kind::kStrike ? &scenario_.steps[move.step].strikes[move.strike] : nullptr;
+    const Strike* strike =
+        move.kind == Move::Kind::kStrike ? &scenario_.steps[move.step].strikes[move.strike] : nullptr;
     const auto seen = strike != nullptr && strike->fault == Fault::kKill ? survey(move, Sight::kEffects) : nullptr;
     if (const auto point = seen ? seen->find(strike->points[0]) : std::nullopt; point && point->second) {
       return Position{point->second, {.attempts = here().progress.attempts + 1, .labels = {point->first}}};
@@ -136,7 +139,8 @@ class Player::Walk {
       return {here().state, {.status = move.kind == Move::Kind::kDeliver ? Status::kPending : done}};
     }
     const std::optional<Digest> key = key_of(move);
-    const bool is_fault = move.kind == Move::Kind::kStrike || (move.kind == Move::Kind::kFinish && here().progress.attempts > 0);
+    const bool is_fault =
+        move.kind == Move::Kind::kStrike || (move.kind == Move::Kind::kFinish && here().progress.attempts > 0);
     const bool audited = is_fault && manner_.reuse == Reuse::kAllButFaults;
     if (std::optional<Position> known = key && !audited ? recall(move, *key) : std::nullopt) {
       return *known;
@@ -162,7 +166,6 @@ class Player::Walk {
   std::vector<Move> moves_;
   std::vector<Position> path_;
   std::optional<std::size_t> live_;  ///< The position at which the lane really is, if it is on this path.
-  bool struck_ = false;
 };
 
 bool Player::can_reuse() const {
@@ -185,7 +188,8 @@ void Player::adopt_reference(const Scenario& clean, std::shared_ptr<const Observ
   references_.at(whole ? 0 : 1) = {digest_of(clean), std::move(observed)};
 }
 
-std::shared_ptr<const Observation> Player::reference_for(const Scenario& scenario, const Manner& manner, Outcome& failure) {
+std::shared_ptr<const Observation> Player::reference_for(const Scenario& scenario, const Manner& manner,
+                                                         Outcome& failure) {
   const Scenario clean = reference_of(scenario);
   const Digest key = digest_of(clean);
   for (const auto& [digest, observed] : references_) {
@@ -194,7 +198,8 @@ std::shared_ptr<const Observation> Player::reference_for(const Scenario& scenari
     }
   }
   std::shared_ptr<const Observation> observed;
-  failure = run(clean, {.reuse = manner.reuse, .options = {.paced = manner.options.paced, .impatient = true}}, observed);
+  failure =
+      run(clean, {.reuse = manner.reuse, .options = {.paced = manner.options.paced, .impatient = true}}, observed);
   failure.kind = Outcome::Kind::kNoReference;
   adopt_reference(clean, observed);
   return observed;
@@ -228,7 +233,8 @@ Outcome Player::play(const Scenario& scenario, const Manner& manner) {
   return outcome;
 }
 
-std::shared_ptr<const Survey> Player::survey(const Scenario& scenario, std::size_t step, Sight sight, const Manner& manner) {
+std::shared_ptr<const Survey> Player::survey(const Scenario& scenario, std::size_t step, Sight sight,
+                                             const Manner& manner) {
   Walk walk(*this, scenario, manner);
   const auto finish = std::ranges::find_if(
       walk.moves(), [&](const Move& move) { return move.kind == Move::Kind::kFinish && move.step == step; });

@@ -21,8 +21,8 @@ enum class Reuse {
 struct Manner {
   Reuse reuse = Reuse::kAll;
   Mover::Options options;
-  /// Called when the first fault is over, before any retry. Needs Reuse::kNothing.
-  std::function<void()> after_fault;
+  /// Ends the trial when its first fault at a point is over, before any retry.
+  bool stops_after_fault = false;
 };
 
 struct Outcome {
@@ -57,7 +57,8 @@ class Player {
   [[nodiscard]] Outcome play(const Scenario& scenario, const Manner& manner);
 
   /// Plays it without judging it. `observed` is set if it got through.
-  [[nodiscard]] Outcome run(const Scenario& scenario, const Manner& manner, std::shared_ptr<const Observation>& observed);
+  [[nodiscard]] Outcome run(const Scenario& scenario, const Manner& manner,
+                            std::shared_ptr<const Observation>& observed);
   /// Takes `observed` as what trials of the same records are judged against.
   void adopt_reference(const Scenario& clean, std::shared_ptr<const Observation> observed);
 

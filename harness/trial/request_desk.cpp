@@ -1,7 +1,7 @@
 #include "harness/trial/request_desk.h"
 
-#include <utility>
 #include <algorithm>
+#include <utility>
 
 namespace samesink {
 

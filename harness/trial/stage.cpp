@@ -3,10 +3,10 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
-#include <utility>
 #include <algorithm>
 #include <csignal>
 #include <deque>
+#include <utility>
 
 #include "adapters/os/files.h"
 #include "adapters/os/interrupt.h"
@@ -228,7 +228,8 @@ class Stage {
       waits ? on_blocked(held.run) : tracer_.proceed(held.thread);
       return waits;
     }
-    const bool seen = call.kind != Call::Kind::kUnseen && sight_ >= (call.effect.is_look() ? Sight::kLooks : Sight::kEffects);
+    const bool seen =
+        call.kind != Call::Kind::kUnseen && sight_ >= (call.effect.is_look() ? Sight::kLooks : Sight::kEffects);
     if (!seen) {
       tracer_.proceed(held.thread);
     }
@@ -371,7 +372,8 @@ class Stage {
     Effect& effect = held.call.effect;
     const bool failed = effect.op < Op::kRead && (held.result < 0 || (effect.op == Op::kWrite && held.result == 0));
     if (held.phase == Held::Phase::kRelease || failed) {
-      effect.op == Op::kLock && (held.result == -EAGAIN || held.result == -EACCES) ? on_lock_taken(held) : release(held);
+      effect.op == Op::kLock && (held.result == -EAGAIN || held.result == -EACCES) ? on_lock_taken(held)
+                                                                                   : release(held);
       return;
     }
     effect.size = effect.op == Op::kWrite ? static_cast<std::uint64_t>(held.result) : effect.size;

@@ -103,7 +103,8 @@ Order Striker::strike(const Call& call) {
     case Fault::kLostAck:
       return {Order::Kind::kFail, 0, "reply lost after"};
     case Fault::kHttpError:
-      return {Order::Kind::kFail, strike_.code, fmt::format("answered {} {}", strike_.code, when == When::kAfter ? "after" : "instead of")};
+      return {Order::Kind::kFail, strike_.code,
+              fmt::format("answered {} {}", strike_.code, when == When::kAfter ? "after" : "instead of")};
     case Fault::kOutage:
       if (call.effect.op == Op::kRequest) {
         return {Order::Kind::kFail, 0, "connection lost before"};

@@ -1,7 +1,7 @@
 #include "harness/trial/surveyor.h"
 
-#include <utility>
 #include <algorithm>
+#include <utility>
 
 #include "scenarios/text.h"
 
@@ -30,9 +30,8 @@ StatePtr Surveyor::capture() {
 bool Surveyor::maps_plain_file() const {
   return std::ranges::any_of(lane_.workspace().mapped(), [&](const std::string& path) {
     const std::string name = lane_.layout().name_of(path);
-    return std::ranges::none_of(lane_.setting().spec.sinks, [&](const auto& sink) {
-      return sink->owns(name) && name.ends_with("-shm");
-    });
+    return std::ranges::none_of(lane_.setting().spec.sinks,
+                                [&](const auto& sink) { return sink->owns(name) && name.ends_with("-shm"); });
   });
 }
 
@@ -66,7 +65,8 @@ Order Surveyor::before(int /*run*/, const Call& call) {
 }
 
 Order Surveyor::after(int /*run*/, const Call& call) {
-  Survey::Sighting& sighting = survey_.sightings.emplace_back(Survey::Sighting{.effect = call.effect, .synced = call.synced});
+  Survey::Sighting& sighting =
+      survey_.sightings.emplace_back(Survey::Sighting{.effect = call.effect, .synced = call.synced});
   if (call.effect.is_look()) {
     return {};
   }

@@ -27,7 +27,9 @@ using Image = std::map<std::string, std::shared_ptr<const Entry>>;
 
 inline constexpr std::int64_t kSecond = 1'000'000'000;
 
-[[nodiscard]] constexpr std::int64_t nanoseconds_of(const timespec& time) { return time.tv_sec * kSecond + time.tv_nsec; }
+[[nodiscard]] constexpr std::int64_t nanoseconds_of(const timespec& time) {
+  return time.tv_sec * kSecond + time.tv_nsec;
+}
 
 /// Follows no link.
 void set_mtime(const std::string& path, std::int64_t mtime);

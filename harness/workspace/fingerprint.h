@@ -16,7 +16,8 @@ namespace samesink {
 struct Sensitivities {
   bool row_ids = true;
   bool attempt_number = true;
-  bool database_bytes = true;  ///< It copies a database's files or handles its journal, so recovery is not the whole story.
+  bool database_bytes =
+      true;  ///< It copies a database's files or handles its journal, so recovery is not the whole story.
 
   bool operator==(const Sensitivities&) const = default;
 };

@@ -76,10 +76,12 @@ Scratch::Scratch(std::uint64_t expected_bytes, const fs::path& project) {
     return room_in(parent) == 0 || is_within(fs::canonical(parent).string(), project.string());
   });
   if (parents.empty()) {
-    throw UserError("there is no folder for scratch space", "set SAMESINK_SCRATCH to a writable one outside the project");
+    throw UserError("there is no folder for scratch space",
+                    "set SAMESINK_SCRATCH to a writable one outside the project");
   }
   std::ranges::for_each(parents, clear_abandoned);
-  const auto roomy = std::ranges::find_if(parents, [&](const fs::path& parent) { return room_in(parent) > expected_bytes + kSpare; });
+  const auto roomy =
+      std::ranges::find_if(parents, [&](const fs::path& parent) { return room_in(parent) > expected_bytes + kSpare; });
   folder_.emplace(roomy != parents.end() ? *roomy : std::ranges::max(parents, {}, room_in), kPrefix);
   lock_ = open_file(path(), O_RDONLY | O_DIRECTORY);
   ::flock(lock_.get(), LOCK_EX);

@@ -3,9 +3,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <utility>
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 #include "adapters/os/files.h"
 #include "adapters/os/interrupt.h"

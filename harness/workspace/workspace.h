@@ -40,13 +40,14 @@ class Workspace {
  private:
   struct Change {
     Damage damage;
-    bool below = false;  ///< So may everything in it, if it is a folder.
+    bool below = false;     ///< So may everything in it, if it is a folder.
     bool doubtful = false;  ///< An original with its old size and time is taken to be unchanged.
   };
 
   void scan(const std::string& path, const Change& change, Blob::Keep keep);
   void scan_below(const std::string& path, const Change& change, Blob::Keep keep);
-  void put_back(const std::string& path, const Entry* present, const Entry& wanted, std::map<ino_t, std::string>& links);
+  void put_back(const std::string& path, const Entry* present, const Entry& wanted,
+                std::map<ino_t, std::string>& links);
   [[nodiscard]] const Project::Original* original_at(const std::string& path) const;
 
   const Project& project_;

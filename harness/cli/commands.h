@@ -1,0 +1,39 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "harness/search/options.h"
+#include "reports/report.h"
+
+namespace samesink {
+
+// Each command returns its exit code, or throws.
+
+/// Where to write a report besides the terminal; empty for a format that is not wanted.
+struct ReportFiles {
+  std::string json;
+  std::string junit;
+  std::string html;
+  std::string markdown;
+};
+
+/// Prints the report and writes its files.
+[[nodiscard]] int publish(Report report, const ReportFiles& files);
+
+[[nodiscard]] int run_command(const std::filesystem::path& where, CheckOptions options, const ReportFiles& files);
+[[nodiscard]] int merge_command(const std::vector<std::string>& shards, const ReportFiles& files);
+
+struct ReplayOptions {
+  std::filesystem::path scenario;
+  std::filesystem::path out;
+  bool keep = false;
+  bool shell = false;
+};
+[[nodiscard]] int replay_command(const ReplayOptions& options, const ReportFiles& files);
+
+/// With `everything`, also locks, looks and a database's own effects.
+[[nodiscard]] int trace_command(const std::filesystem::path& where, bool everything);
+
+}  // namespace samesink

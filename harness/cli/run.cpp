@@ -1,0 +1,68 @@
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "adapters/os/files.h"
+#include "harness/cli/commands.h"
+#include "harness/cli/progress.h"
+#include "harness/cli/version.h"
+#include "harness/search/check.h"
+#include "reports/render.h"
+#include "scenarios/error.h"
+
+namespace samesink {
+namespace {
+
+TerminalStyle style_for(int fd) {
+  constexpr std::size_t kNarrowest = 60;
+  const char* no_colour = std::getenv("NO_COLOR");
+  const char* kind = std::getenv("TERM");
+  TerminalStyle style{.colour = ::isatty(fd) != 0 && (no_colour == nullptr || *no_colour == '\0') && kind != nullptr &&
+                                std::string_view(kind) != "dumb"};
+  if (winsize size{}; ::ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) {
+    style.width = std::max<std::size_t>(size.ws_col, kNarrowest);
+  }
+  return style;
+}
+
+}  // namespace
+
+int publish(Report report, const ReportFiles& files) {
+  report.version = version();
+  std::FILE* stream = report.error ? stderr : stdout;
+  const std::string text = render_terminal(report, style_for(fileno(stream)));
+  std::fwrite(text.data(), 1, text.size(), stream);
+  std::fflush(stream);
+  for (const auto& [path, render] : {std::pair(files.json, render_json), std::pair(files.junit, render_junit),
+                                     std::pair(files.html, render_html), std::pair(files.markdown, render_markdown)}) {
+    if (path.empty()) {
+      continue;
+    }
+    // Renaming over /dev/stdout or a pipe would replace it rather than write to it.
+    const bool is_special =
+        std::filesystem::exists(path) && !std::filesystem::is_regular_file(std::filesystem::symlink_status(path));
+    is_special ? write_file(path, render(report)) : write_file_atomically(path, render(report));
+  }
+  return exit_code_of(report.verdict);
+}
+
+int run_command(const std::filesystem::path& where, CheckOptions options, const ReportFiles& files) {
+  std::optional<ProgressLine> progress(std::in_place);
+  options.on_headway = [&](const Headway& headway) { progress->show(headway); };
+  Report report = check(where, std::move(options));
+  progress.reset();
+  return publish(std::move(report), files);
+}
+
+int merge_command(const std::vector<std::string>& shards, const ReportFiles& files) {
+  std::vector<Report> reports;
+  reports.reserve(shards.size());
+  for (const std::string& file : shards) {
+    reports.push_back(parse_json_report(read_file(file), file));
+  }
+  return publish(merge_shards(reports), files);
+}
+
+}  // namespace samesink

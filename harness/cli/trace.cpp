@@ -1,0 +1,68 @@
+#include <fmt/core.h>
+
+#include "harness/cli/commands.h"
+#include "harness/process/tracer.h"
+#include "harness/search/census.h"
+#include "harness/trial/failure.h"
+#include "reports/printable.h"
+#include "scenarios/text.h"
+
+namespace samesink {
+namespace {
+
+/// Prints a line for each stretch of equal labels. Returns how many events it left out.
+std::size_t print_events(const std::vector<Event>& events, bool everything) {
+  std::vector<std::pair<std::string, std::size_t>> lines;
+  std::size_t hidden = 0;
+  for (const Event& event : events) {
+    if (event.fate != Event::Fate::kDone) {
+      continue;
+    }
+    if (!everything && event.effect.is_look()) {
+      ++hidden;
+    } else if (!lines.empty() && lines.back().first == event.effect.label) {
+      ++lines.back().second;
+    } else {
+      lines.emplace_back(event.effect.label, 1);
+    }
+  }
+  for (const auto& [label, count] : lines) {
+    fmt::print("  {}{}\n", printable(label), count > 1 ? fmt::format("  ({} times)", count) : "");
+  }
+  return hidden;
+}
+
+}  // namespace
+
+int trace_command(const std::filesystem::path& where, bool everything) {
+  Spec spec = load_spec(where);
+  if (!why_tracing_is_forbidden().empty()) {
+    throw UserError("tracing is forbidden here: " + why_tracing_is_forbidden(),
+                    "allow ptrace: in Docker add --cap-add SYS_PTRACE");
+  }
+  const ProjectLock lock(spec.project);
+  Setting setting(std::move(spec), ".samesink", 1);
+  Player player(setting, 0);
+  std::vector<AttemptLog> attempts;
+  std::ignore = watch_clean_run(player, attempts);
+  const Scenario clean = clean_scenario(setting.data);
+  std::size_t hidden = 0;
+  for (const AttemptLog& attempt : attempts) {
+    const Step& step = clean.steps[attempt.move.step];
+    const std::string batch = fmt::format("batch {} ({})", printable(clean.data->label(step.batch, step.records)),
+                                          plural(step.records.size(), "record"));
+    fmt::print("{}{}: {}\n", attempt.move.kind == Move::Kind::kSettle ? "settle" : batch,
+               attempt.is_retry ? ", retry" : "",
+               describe_ending(attempt.performance.endings[0], setting.spec.pipeline));
+    hidden += print_events(attempt.performance.events, everything);
+  }
+  if (hidden > 0) {
+    fmt::print("\n--looks also shows the {} locks and looks, at which races switch.\n", hidden);
+  }
+  for (const Refusal& refusal : setting.refusals()) {
+    fmt::print("warning: {}\n", printable(explain_refusal(refusal, setting.spec).text));
+  }
+  return 0;
+}
+
+}  // namespace samesink

@@ -1,0 +1,133 @@
+#include "harness/explain/clues.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "harness/explain/diagnosis.h"
+#include "scenarios/text.h"
+
+namespace samesink {
+namespace {
+
+constexpr std::size_t kMostDeliveries = 200;
+
+std::optional<double> number_in(const Value& value) {
+  const std::string_view text = trim(value.text);
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc{} && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
+
+bool is_close(double one, double other) {
+  return std::abs(one - other) <= 1e-6 * std::max(std::abs(one), std::abs(other));
+}
+
+}  // namespace
+
+Clues::Clues(const Evidence& seen, const Spec& own_spec)
+    : evidence(seen),
+      spec(own_spec),
+      first(seen.differences.front()),
+      table(table_of(first)),
+      faults(faults_of(seen.scenario)) {
+  for (const RowDifference& row : first.rows) {
+    for (std::size_t column = 0; column < row.clean_cells.size(); ++column) {
+      if (row.clean_cells[column] != row.cells[column]) {
+        changed.push_back({first.columns[column], row.clean_cells[column], row.cells[column]});
+      }
+    }
+  }
+  for (const AttemptLog& attempt : seen.attempts) {
+    retry = struck == &attempt - 1 && attempt.is_retry ? &attempt : retry;
+    if (attempt.move.kind == Move::Kind::kStrike) {
+      struck = &attempt;
+      retry = nullptr;
+    }
+  }
+  for (const Step& step : seen.scenario.steps) {
+    for (const RecordId id : step.records) {
+      if (deliveries.size() < kMostDeliveries) {
+        deliveries.emplace_back(id, fields_of(spec, *seen.scenario.data, id));
+      }
+    }
+  }
+}
+
+bool Clues::has(std::initializer_list<Fault> any) const {
+  return std::ranges::find_first_of(faults, any) != faults.end();
+}
+
+bool Clues::has_only(std::initializer_list<Fault> these) const {
+  return !faults.empty() &&
+         std::ranges::all_of(faults, [&](Fault fault) { return std::ranges::count(these, fault) > 0; });
+}
+
+bool Clues::interrupted() const {
+  return has_only(
+      {Fault::kKill, Fault::kTerminate, Fault::kPowerLoss, Fault::kOutage, Fault::kLostAck, Fault::kHttpError});
+}
+
+bool Clues::is_off_by_records(int sign) const {
+  std::vector<double> amounts;
+  std::map<std::string, double> sums;
+  for (std::size_t index = 0; index < deliveries.size(); ++index) {
+    amounts.push_back(static_cast<double>(index + 1));
+    for (const auto& [column, value] : deliveries[index].second) {
+      if (const std::optional<double> number = number_in(value)) {
+        amounts.insert(amounts.end(), {std::abs(*number), std::abs(sums[column] += *number)});
+      }
+    }
+  }
+  return first.symptom == Symptom::kChanged && !changed.empty() && std::ranges::all_of(changed, [&](const Cell& cell) {
+           const std::optional<double> clean = number_in(cell.clean);
+           const std::optional<double> now = number_in(cell.now);
+           if (!clean || !now) {
+             return false;
+           }
+           const double excess = (*now - *clean) * sign;
+           const bool is_balance =
+               *clean < 0 || *now < 0 || mentions_any(cell.column, {"balance", "stock", "on_hand", "remaining"});
+           return (sign > 0 && is_close(*now, 2 * *clean)) || std::ranges::any_of(amounts, [&](double amount) {
+                    return is_close(is_balance ? std::abs(excess) : excess, amount);
+                  });
+         });
+}
+
+std::optional<RecordId> Clues::record_behind(const Row& row) const {
+  std::map<std::ptrdiff_t, std::set<RecordId>> by_likeness;
+  for (const auto& [id, fields] : deliveries) {
+    const auto is_in_row = [&](const auto& field) {
+      return !field.second.text.empty() && std::ranges::any_of(row, [&](const Value& cell) {
+        const std::optional<double> number = number_in(cell);
+        return cell.text == field.second.text || (number && number == number_in(field.second)) ||
+               (cell.kind == Value::Kind::kJson && cell.text.find(field.second.text) != std::string::npos);
+      });
+    };
+    by_likeness[std::ranges::count_if(fields, is_in_row)].insert(id);
+  }
+  const auto best = by_likeness.rbegin();
+  return best != by_likeness.rend() && best->first > 0 && best->second.size() == 1
+             ? std::optional(*best->second.begin())
+             : std::nullopt;
+}
+
+bool mentions_any(const std::string& name, std::initializer_list<std::string_view> words) {
+  return std::ranges::any_of(
+      words, [lower = lower_case(name)](std::string_view word) { return lower.find(word) != std::string::npos; });
+}
+
+std::optional<Diagnosis> diagnose(const Evidence& evidence, const Spec& spec) {
+  const Clues clues(evidence, spec);
+  for (const auto family :
+       {diagnose_comparison, diagnose_interruption, diagnose_race, diagnose_order, diagnose_repetition}) {
+    if (std::optional<Diagnosis> diagnosis = family(clues)) {
+      return diagnosis;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace samesink

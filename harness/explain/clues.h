@@ -1,0 +1,57 @@
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "harness/explain/evidence.h"
+
+namespace samesink {
+
+/// A finding's evidence, with the questions that more than one diagnosis asks of it.
+struct Clues {
+  Clues(const Evidence& seen, const Spec& own_spec);
+
+  struct Cell {
+    std::string column;
+    Value clean;
+    Value now;
+  };
+
+  const Evidence& evidence;
+  const Spec& spec;
+  const Difference& first;
+  std::string table;
+  std::vector<Fault> faults;
+  std::vector<Cell> changed;  ///< The cells that differ in `first`.
+  /// The attempt of the last fault at a point, and the one after it. Either may be null.
+  const AttemptLog* struck = nullptr;
+  const AttemptLog* retry = nullptr;
+  std::vector<std::pair<RecordId, Fields>> deliveries;  ///< In order, if they are few.
+
+  [[nodiscard]] bool has(std::initializer_list<Fault> any) const;
+  [[nodiscard]] bool has_only(std::initializer_list<Fault> these) const;
+  /// A run was cut short, or told that something had failed.
+  [[nodiscard]] bool interrupted() const;
+  /// Every changed cell is a number that is off by what a delivered record would add, or take away with `sign` -1.
+  [[nodiscard]] bool is_off_by_records(int sign) const;
+  /// Rows or sums show that something was applied twice.
+  [[nodiscard]] bool applied_twice() const { return first.symptom == Symptom::kDuplicate || is_off_by_records(1); }
+  /// The delivered record that has most of the row's values, if one stands out.
+  [[nodiscard]] std::optional<RecordId> record_behind(const Row& row) const;
+};
+
+[[nodiscard]] bool mentions_any(const std::string& name, std::initializer_list<std::string_view> words);
+
+// Each family of diagnoses. They are asked in this order.
+
+/// The difference is in the comparison rather than in the pipeline.
+[[nodiscard]] std::optional<Diagnosis> diagnose_comparison(const Clues& clues);
+[[nodiscard]] std::optional<Diagnosis> diagnose_interruption(const Clues& clues);
+[[nodiscard]] std::optional<Diagnosis> diagnose_race(const Clues& clues);
+[[nodiscard]] std::optional<Diagnosis> diagnose_order(const Clues& clues);
+[[nodiscard]] std::optional<Diagnosis> diagnose_repetition(const Clues& clues);
+
+}  // namespace samesink

@@ -1,0 +1,116 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "harness/explain/clues.h"
+
+namespace samesink {
+namespace {
+
+bool is_http(const Clues& clues) {
+  return !clues.first.sink.empty() && clues.spec.sinks[clues.spec.sink_index(clues.first.sink)]->traits().http;
+}
+
+std::vector<std::string> key_of(const Clues& clues, const std::pair<RecordId, Fields>& delivery) {
+  const std::size_t input = clues.evidence.scenario.data->input_of(delivery.first);
+  std::vector<std::string> key;
+  for (const std::string& column : clues.spec.sources[input].key) {
+    const Value* value = find_field(delivery.second, column);
+    key.push_back(fmt::format("{} {}", input, value == nullptr ? "" : value->text));
+  }
+  return key;
+}
+
+/// The last record to arrive, if another one with its key arrived before it.
+std::optional<RecordId> last_of_its_key(const Clues& clues) {
+  if (clues.deliveries.empty() || key_of(clues, clues.deliveries.back()).empty()) {
+    return std::nullopt;
+  }
+  const auto& last = clues.deliveries.back();
+  const bool has_rival = std::ranges::any_of(clues.deliveries, [&](const auto& other) {
+    return other.first != last.first && key_of(clues, other) == key_of(clues, last);
+  });
+  return has_rival ? std::optional(last.first) : std::nullopt;
+}
+
+/// Whether a record first arrives in a later step than one that follows it in the source.
+bool is_overtaken(const Scenario& scenario, RecordId id) {
+  bool overtaken = false;
+  for (const Step& step : scenario.steps) {
+    if (std::ranges::count(step.records, id) > 0) {
+      return overtaken;
+    }
+    overtaken = overtaken || std::ranges::any_of(step.records, [&](RecordId other) {
+                  return other > id && scenario.data->input_of(other) == scenario.data->input_of(id);
+                });
+  }
+  return false;
+}
+
+}  // namespace
+
+std::optional<Diagnosis> diagnose_race(const Clues& clues) {
+  if (!clues.has_only({Fault::kConcurrent}) || !clues.applied_twice() || !clues.evidence.survives_rerun ||
+      is_http(clues)) {
+    return std::nullopt;
+  }
+  return Diagnosis{
+      "check-then-insert-race", "check-then-insert race",
+      fmt::format("Each run finds the work not yet done before the other has recorded it, so both write to {}.",
+                  clues.table),
+      "Let a unique key decide within the write, or hold one lock from the check to the commit."};
+}
+
+std::optional<Diagnosis> diagnose_order(const Clues& clues) {
+  if (!clues.has_only({Fault::kReorder, Fault::kLate, Fault::kReplay, Fault::kDuplicate}) || clues.first.rows.empty()) {
+    return std::nullopt;
+  }
+  const Symptom symptom = clues.first.symptom;
+  const std::optional<RecordId> behind = clues.record_behind(clues.first.rows.front().cells);
+  const std::optional<RecordId> last = last_of_its_key(clues);
+  if (last && ((behind == last && (symptom == Symptom::kChanged || symptom == Symptom::kExtra)) ||
+               (behind != last && symptom == Symptom::kMissing && clues.deliveries.size() <= 3))) {
+    return Diagnosis{
+        "last-arrival-wins", "last arrival wins",
+        fmt::format("{} keeps whichever version of a key arrives last, so a stale record undoes a newer one.",
+                    clues.table),
+        "Apply a record only if its version is newer than the stored one, and keep a tombstone for a delete."};
+  }
+  if (symptom == Symptom::kMissing && behind && is_overtaken(clues.evidence.scenario, *behind)) {
+    return Diagnosis{
+        "watermark-drops-late-rows", "watermark drops late rows",
+        fmt::format(
+            "A record that arrives after a newer one never reaches {}: progress is measured by the data's own order.",
+            clues.table),
+        "Track progress by order of arrival, or look back as far as records can be late and deduplicate."};
+  }
+  return std::nullopt;
+}
+
+std::optional<Diagnosis> diagnose_repetition(const Clues& clues) {
+  const bool redelivered =
+      clues.has({Fault::kRerun, Fault::kReplay, Fault::kDuplicate}) && !clues.has({Fault::kClock, Fault::kEvict});
+  const bool repeated = redelivered || (clues.struck != nullptr && !clues.evidence.survives_rerun);
+  if (clues.first.symptom == Symptom::kDuplicate && is_http(clues)) {
+    return Diagnosis{
+        "request-without-idempotency-key", "request without an idempotency key",
+        fmt::format(
+            "The request to {} is sent again with nothing by which the server could tell that it is the same one.",
+            clues.table),
+        "Send a key that comes from the record, not from the attempt, and name its header in idempotency_header."};
+  }
+  if (repeated && clues.first.symptom == Symptom::kDuplicate) {
+    return Diagnosis{"blind-append", "blind append",
+                     fmt::format("Rows are added to {} without regard to whether they are there already.", clues.table),
+                     "Give them a key and upsert, or replace the batch's rows as a whole."};
+  }
+  if (repeated && clues.is_off_by_records(1)) {
+    return Diagnosis{"accumulating-counter", "accumulating counter",
+                     fmt::format("{} in {} is added to, so a record that is processed twice counts twice.",
+                                 clues.changed.front().column, clues.table),
+                     "Work the total out from keyed facts, or add only in the transaction that first records the key."};
+  }
+  return std::nullopt;
+}
+
+}  // namespace samesink

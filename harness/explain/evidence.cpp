@@ -1,0 +1,41 @@
+#include "harness/explain/evidence.h"
+
+#include <algorithm>
+
+#include "scenarios/text.h"
+
+namespace samesink {
+
+Fields fields_of(const Spec& spec, const Dataset& data, RecordId id) {
+  const std::size_t input = data.input_of(id);
+  return fields_of(spec.sources[input], data.inputs()[input], {data.record(id)}).front();
+}
+
+std::vector<Effect> effects_prevented(const Evidence& evidence, const AttemptLog& struck) {
+  const Step& step = evidence.scenario.steps[struck.move.step];
+  const Scenario reference = reference_of(evidence.scenario);
+  const auto clean = std::ranges::find_if(evidence.clean_attempts, [&](const AttemptLog& attempt) {
+    const Step& own = reference.steps[attempt.move.step];
+    return own.batch == step.batch && own.records == step.records;
+  });
+  std::vector<Effect> prevented;
+  if (clean == evidence.clean_attempts.end() || struck.is_retry) {
+    return prevented;
+  }
+  const Point& point = step.strikes[struck.move.strike].points.front();
+  std::size_t matched = 0;
+  for (const Event& event : clean->performance.events) {
+    if (event.effect.is_look() || event.fate != Event::Fate::kDone) {
+      continue;
+    }
+    const bool is_past = matched == point.nth;
+    matched += !is_past && glob_matches(point.glob, event.effect.label) ? 1 : 0;
+    const bool matters = (!event.internal || event.effect.commits) && event.effect.op != Op::kSync;
+    if ((is_past || (matched == point.nth && point.when == When::kBefore)) && matters) {
+      prevented.push_back(event.effect);
+    }
+  }
+  return prevented;
+}
+
+}  // namespace samesink

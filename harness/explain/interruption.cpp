@@ -1,0 +1,194 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <functional>
+
+#include "harness/explain/clues.h"
+#include "scenarios/text.h"
+
+namespace samesink {
+namespace {
+
+using Test = std::function<bool(const Effect&)>;
+
+std::vector<Effect> done_in(const AttemptLog* attempt, const Test& test) {
+  std::vector<Effect> effects;
+  for (const Event& event : attempt == nullptr ? std::vector<Event>{} : attempt->performance.events) {
+    if (event.fate == Event::Fate::kDone && (!event.internal || event.effect.commits) && test(event.effect)) {
+      effects.push_back(event.effect);
+    }
+  }
+  return effects;
+}
+
+bool clean_run_does(const Clues& clues, const Test& test) {
+  return std::ranges::any_of(clues.evidence.clean_attempts,
+                             [&](const AttemptLog& attempt) { return !done_in(&attempt, test).empty(); });
+}
+
+bool in_database(const Clues& clues, const Effect& effect) {
+  return !effect.sink.empty() &&
+         (effect.op == Op::kRequest || clues.spec.sinks[clues.spec.sink_index(effect.sink)]->traits().sql);
+}
+
+/// Leaves something that a later run can find.
+bool lasts(const Clues& clues, const Effect& effect) {
+  return in_database(clues, effect) ? effect.commits && !effect.reads_only
+                                    : !effect.is_look() && effect.op != Op::kSync;
+}
+
+bool is_compared(const Clues& clues, const Effect& effect) {
+  return !effect.sink.empty() && clues.spec.sinks[clues.spec.sink_index(effect.sink)]->spec().compare;
+}
+
+bool sounds_like_checkpoint(const std::string& name) {
+  return mentions_any(
+      name, {"checkpoint", "offset", "watermark", "processed", "seen", "state", "cursor", "done", "progress", "applied",
+             "marker", "success", "bookmark", "loaded", "dedup", "ack", "manifest", "position"});
+}
+
+std::optional<Diagnosis> stale_lock(const Clues& clues) {
+  const auto is_lock = [&](const Effect& effect) {
+    return mentions_any(effect.label, {"lock", ".pid", "running", "lease", "busy"}) &&
+           (effect.op == Op::kCreate || effect.op == Op::kRequest);
+  };
+  const auto works = [&](const Effect& effect) {
+    return lasts(clues, effect) && is_compared(clues, effect) && !is_lock(effect);
+  };
+  for (const Effect& taken : done_in(clues.struck, is_lock)) {
+    const auto releases = [&](const Effect& effect) { return effect.op == Op::kRemove && effect.path == taken.path; };
+    const auto meets_it = [&](const Effect& effect) {
+      return taken.op == Op::kRequest ? effect.label == taken.label : effect.path == taken.path;
+    };
+    const bool left_behind =
+        taken.op == Op::kRequest || (clean_run_does(clues, releases) && done_in(clues.struck, releases).empty());
+    const auto later = clues.retry != nullptr ? clues.retry : clues.struck + 1;
+    if (left_behind && later <= &clues.evidence.attempts.back() && !done_in(later, meets_it).empty() &&
+        done_in(later, works).empty()) {
+      return Diagnosis{
+          "stale-lock", "stale lock",
+          fmt::format("The lock taken by `{}` outlives the run that took it, and shuts the next one out.", taken.label),
+          "Use a lock that ends with its process, such as flock or an advisory lock, or give it an expiry."};
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Diagnosis> swallowed_error(const Clues& clues) {
+  const std::vector<Event>& events = clues.struck->performance.events;
+  const auto hit = std::ranges::find(events, Event::Fate::kPrevented, &Event::fate);
+  if (clues.retry != nullptr || !clues.has_only({Fault::kOutage, Fault::kHttpError}) || hit == events.end() ||
+      clues.first.symptom == Symptom::kStuck || clues.applied_twice()) {
+    return std::nullopt;
+  }
+  return Diagnosis{
+      "swallowed-error", "swallowed error",
+      fmt::format("`{}` failed, yet the run reported success, so nothing ran it again.", hit->effect.label),
+      "Let the error end the run: check each result, and in a shell use `set -e -o pipefail`."};
+}
+
+std::optional<Diagnosis> written_in_place(const Clues& clues) {
+  const std::vector<Event>& events = clues.struck->performance.events;
+  const auto hit = std::ranges::find_if(events, [](const Event& event) { return !event.mark.empty(); });
+  const auto opens = [&](const Effect& effect) {
+    return (effect.op == Op::kCreate || effect.op == Op::kTruncate) && !in_database(clues, effect);
+  };
+  std::vector<Effect> opened = done_in(clues.struck, opens);
+  std::ranges::reverse(opened);
+  for (const Effect& file : opened) {
+    const auto on_it = [&](Op op) {
+      return [&file, op](const Effect& effect) { return effect.op == op && effect.path == file.path; };
+    };
+    const bool cut_short =
+        clues.has({Fault::kPowerLoss})
+            ? done_in(clues.struck, on_it(Op::kSync)).empty()
+            : hit != events.end() && hit->effect.path == file.path &&
+                  (hit->effect.op != Op::kWrite || hit->mark.ends_with("during") || hit->fate != Event::Fate::kDone ||
+                   std::ranges::any_of(effects_prevented(clues.evidence, *clues.struck), on_it(Op::kWrite)));
+    const bool is_final = clean_run_does(clues, on_it(Op::kWrite)) && !clean_run_does(clues, on_it(Op::kRename));
+    const bool appended_to =
+        !done_in(clues.retry, on_it(Op::kWrite)).empty() && done_in(clues.retry, on_it(Op::kTruncate)).empty();
+    const bool trusted = file.sink == clues.first.sink || !done_in(clues.retry, on_it(Op::kRead)).empty();
+    if (cut_short && is_final && !appended_to && trusted && !(file.op == Op::kCreate && clues.applied_twice())) {
+      return Diagnosis{"file-written-in-place", "file written in place",
+                       fmt::format("{} is written under its final name, so a run that stops part-way leaves it "
+                                   "incomplete, and it is then taken as it is.",
+                                   file.path),
+                       "Write a temporary file beside it, sync that, and rename it into place."};
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Diagnosis> checkpoint_after_data(const Clues& clues) {
+  const auto stores = [&](const Effect& effect) { return lasts(clues, effect) && effect.sink == clues.first.sink; };
+  const std::vector<Effect> stored = done_in(clues.struck, stores);
+  if (!clues.applied_twice() || !clues.evidence.survives_rerun || stored.empty() || clues.retry == nullptr) {
+    return std::nullopt;
+  }
+  // The retry's last lasting effect is what would have told it that the work was done.
+  const std::vector<Effect> all = done_in(
+      clues.retry, [&](const Effect& effect) { return lasts(clues, effect) && !mentions_any(effect.label, {"lock"}); });
+  if (all.size() < 2 || (stores(all.back()) && !in_database(clues, all.back()))) {
+    return std::nullopt;
+  }
+  return Diagnosis{"checkpoint-after-data", "checkpoint after its data",
+                   fmt::format("The data reaches {} before the progress is recorded (`{}`), so a run that stops "
+                               "between the two does it again.",
+                               clues.table, all.back().label),
+                   "Commit the checkpoint in the same transaction as the data, or make the write an upsert."};
+}
+
+std::optional<Diagnosis> work_skipped(const Clues& clues) {
+  const bool lacks = clues.first.symptom == Symptom::kMissing || clues.is_off_by_records(-1);
+  const std::vector<Effect> lasting = done_in(clues.struck, [&](const Effect& effect) { return lasts(clues, effect); });
+  if (!lacks || clues.retry == nullptr || lasting.empty()) {
+    return std::nullopt;
+  }
+  const auto marker = std::find_if(lasting.rbegin(), lasting.rend(), [&](const Effect& effect) {
+    const bool moves_input = effect.op == Op::kRename && effect.path.find("batch-") != std::string::npos;
+    return moves_input || (!is_compared(clues, effect) && effect.op == Op::kRequest) ||
+           (sounds_like_checkpoint(effect.label) && !mentions_any(effect.label, {".tmp"}));
+  });
+  std::vector<std::string> intact;
+  for (const TableCount& table : clues.evidence.clean_tables) {
+    const auto is_it = [&](const Difference& difference) { return table_of(difference) == table.table; };
+    if (table.rows > 0 && std::ranges::none_of(clues.evidence.differences, is_it)) {
+      intact.push_back(table.table);
+    }
+  }
+  const auto ledger = std::ranges::find_if(intact, sounds_like_checkpoint);
+  if (marker != lasting.rend() || ledger != intact.end()) {
+    return Diagnosis{
+        "checkpoint-before-data", "checkpoint before its data",
+        fmt::format(
+            "Progress is recorded ({}) before the data is safe in {}, so the retry skips work that never got there.",
+            marker != lasting.rend() ? "`" + marker->label + "`" : *ledger, clues.table),
+        "Record progress in the same transaction as the data, or after an idempotent write."};
+  }
+  if (intact.empty() || !is_compared(clues, lasting.back())) {
+    return std::nullopt;
+  }
+  return Diagnosis{"partial-success", "partial success",
+                   fmt::format("{} is committed apart from {}, and the retry takes the first as proof of both.",
+                               intact.front(), clues.table),
+                   "Write both in one transaction, or make each write safe to repeat and repeat them all."};
+}
+
+}  // namespace
+
+std::optional<Diagnosis> diagnose_interruption(const Clues& clues) {
+  if (!clues.interrupted() || clues.struck == nullptr) {
+    return std::nullopt;
+  }
+  const bool resends = clues.first.symptom == Symptom::kDuplicate &&
+                       clues.spec.sinks[clues.spec.sink_index(clues.first.sink)]->traits().http;
+  for (const auto pattern : {stale_lock, swallowed_error, written_in_place, checkpoint_after_data, work_skipped}) {
+    if (std::optional<Diagnosis> diagnosis = resends ? std::nullopt : pattern(clues)) {
+      return diagnosis;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace samesink

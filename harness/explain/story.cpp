@@ -1,0 +1,270 @@
+#include "harness/explain/story.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "harness/search/conflict.h"
+#include "harness/trial/failure.h"
+#include "scenarios/text.h"
+
+namespace samesink {
+namespace {
+
+constexpr std::size_t kRecordsNamed = 4;
+constexpr std::size_t kLongestValue = 40;
+constexpr std::size_t kMostRaceLines = 24;
+constexpr std::size_t kMostTimelineEvents = 400;
+
+std::string quoted(const std::string& label) { return "`" + label + "`"; }
+
+/// "payment_id=p-04, updated_at=3".
+std::string identity_of(const Spec& spec, const Dataset& data, RecordId id) {
+  const SourceSpec& source = spec.sources[data.input_of(id)];
+  const Fields fields = fields_of(spec, data, id);
+  std::vector<std::string> columns = source.key;
+  if (columns.empty() && !fields.empty()) {
+    columns.push_back(fields.front().first);
+  }
+  columns.push_back(source.order_by);
+  std::vector<std::string> parts;
+  for (const std::string& column : columns) {
+    if (const Value* value = column.empty() ? nullptr : find_field(fields, column);
+        value != nullptr && value->text.size() <= kLongestValue) {
+      parts.push_back(fmt::format("{}={}", column, value->text));
+    }
+  }
+  return join(parts, ", ");
+}
+
+class Teller {
+ public:
+  Teller(const Evidence& evidence, const Spec& spec)
+      : evidence_(evidence), spec_(spec), scenario_(evidence.scenario), data_(*scenario_.data) {}
+
+  std::vector<StoryLine> tell() {
+    for (const AttemptLog& attempt : evidence_.attempts) {
+      for (; told_steps_ <= attempt.move.step; ++told_steps_) {
+        tell_step(told_steps_);
+      }
+      if (attempt.move.a_day_later && !std::exchange(told_clock_, true)) {
+        say("a day passes", true);
+      }
+      tell_attempt(attempt);
+    }
+    return std::move(lines_);
+  }
+
+ private:
+  void say(std::string text, bool is_fault = false, Actor actor = Actor::kHarness) {
+    lines_.push_back({actor, std::move(text), is_fault});
+  }
+
+  /// "record 4 (payment_id=p-04) again". Sets `unusual` if it is no part of a clean run.
+  std::string name_record(RecordId id, const Step& step, bool& unusual) {
+    const Record& record = data_.record(id);
+    const std::string& source = data_.inputs()[data_.input_of(id)].name;
+    const std::string identity = identity_of(spec_, data_, id);
+    const bool again = !delivered_.insert(id).second;
+    const bool late = !again && !scenario_.recut && record.batch < step.batch;
+    unusual = unusual || again || late;
+    return fmt::format("{}{}record {}{}{}", source, source.empty() ? "" : " ", record.position,
+                       identity.empty() ? "" : " (" + identity + ")", again ? " again" : (late ? ", late" : ""));
+  }
+
+  std::string name_records(std::size_t index, bool& unusual) {
+    const Step& step = scenario_.steps[index];
+    std::vector<std::string> names;
+    for (const RecordId id : step.records) {
+      if (names.size() < kRecordsNamed) {
+        names.push_back(name_record(id, step, unusual));
+      }
+      delivered_.insert(id);
+    }
+    if (step.records.size() > names.size()) {
+      names.push_back(fmt::format("{} more", step.records.size() - names.size()));
+    }
+    unusual = unusual || step.records.empty() || step.batch < latest_batch_ || !std::ranges::is_sorted(step.records);
+    latest_batch_ = std::max(latest_batch_, step.batch);
+    const bool batch_matters = scenario_.steps.size() > 1 && (data_.labelled() || distinct_batches() > 1);
+    return fmt::format("{}{}", names.empty() ? "an empty batch" : join(names, ", then "),
+                       batch_matters ? fmt::format(" as batch {}", data_.label(step.batch, step.records)) : "");
+  }
+
+  [[nodiscard]] std::size_t distinct_batches() const {
+    std::set<std::uint32_t> batches;
+    std::ranges::for_each(scenario_.steps, [&](const Step& step) { batches.insert(step.batch); });
+    return batches.size();
+  }
+
+  void tell_step(std::size_t index) {
+    const Step& step = scenario_.steps[index];
+    if (step.evict) {
+      say("keys with a TTL are evicted", true);
+    }
+    if (!step.rerun && data_.size() > 0 && brought_early_ != index) {
+      bool unusual = false;
+      const std::string records = name_records(index, unusual);
+      say("deliver " + records, unusual);
+    }
+  }
+
+  void tell_attempt(const AttemptLog& attempt) {
+    const Step& step = scenario_.steps[attempt.move.step];
+    const bool settles = attempt.move.kind == Move::Kind::kSettle;
+    const std::string name =
+        settles ? "settle" : (attempt.is_retry ? "retry" : (step.rerun ? "run again, with nothing new" : "run"));
+    const Ending& ending = attempt.performance.endings[0];
+    if (attempt.move.kind != Move::Kind::kStrike) {
+      const std::string text = fmt::format("{}: {}", name, describe_ending(ending, spec_.pipeline));
+      repeats_ = attempt.is_retry && !lines_.empty() && lines_.back().text.starts_with(text) ? repeats_ + 1 : 1;
+      if (repeats_ > 1) {
+        lines_.back().text = fmt::format("{} ({} times)", text, repeats_);
+      } else {
+        say(text, step.rerun && !attempt.is_retry && !settles);
+      }
+      return;
+    }
+    const Strike& strike = step.strikes[attempt.move.strike];
+    bool unusual = false;
+    const std::string next = brings_next_delivery(strike.fault) ? name_records(attempt.move.step + 1, unusual) : "";
+    brought_early_ = next.empty() ? brought_early_ : attempt.move.step + 1;
+    if (is_race(strike.fault)) {
+      say(next.empty() ? "two runs at once:" : fmt::format("run A is under way when run B starts on {}:", next), true);
+      tell_race(attempt.performance);
+      return;
+    }
+    const std::vector<Event>& events = attempt.performance.events;
+    const auto hit = std::ranges::find_if(events, [](const Event& event) { return !event.mark.empty(); });
+    std::string text =
+        hit == events.end() ? "next batch arrives as it ends" : hit->mark + " " + quoted(hit->effect.label);
+    if (strike.fault == Fault::kArrive) {
+      text = fmt::format("{} arrives {}", next, text.substr(std::string_view("next batch arrives ").size()));
+    }
+    if (ending.kind != Ending::Kind::kKilled && ending.kind != Ending::Kind::kTerminated) {
+      text += "; " + describe_ending(ending, spec_.pipeline);
+    } else if (const std::vector<Effect> rest = effects_prevented(evidence_, attempt);
+               !rest.empty() && strike.points[0].when == When::kAfter) {
+      text += ", before " + quoted(rest.front().label);
+    }
+    say(fmt::format("{}: {}", name, text), true);
+  }
+
+  void tell_race(const Performance& race) {
+    std::array<Footprint, 2> footprints;
+    std::ranges::for_each(race.events, [&](const Event& event) { footprints.at(event.run).add(event.effect); });
+    const std::size_t first = lines_.size();
+    for (auto event = race.events.begin(); event != race.events.end(); ++event) {
+      const Actor actor = event->run == 0 ? Actor::kRunA : Actor::kRunB;
+      const bool matters = event->fate == Event::Fate::kDone && !event->internal && event->effect.op != Op::kSync &&
+                           footprints.at(1 - event->run).conflicts_with(event->effect);
+      const std::string text = quoted(plain_label(event->effect));
+      if (matters && !(lines_.back().actor == actor && lines_.back().text == text)) {
+        say(text, false, actor);
+      }
+      if (!event->mark.empty()) {
+        say(event->mark == kWaits ? "waits" : "is paused", event->mark != kWaits, actor);
+      }
+      if (std::none_of(event + 1, race.events.end(), [&](const Event& later) { return later.run == event->run; })) {
+        say(describe_ending(race.endings.at(event->run), spec_.pipeline), false, actor);
+      }
+    }
+    abridge(first);
+  }
+
+  /// A database's locks mark its transactions, which is what a reader wants to know.
+  [[nodiscard]] std::string plain_label(const Effect& effect) const {
+    const bool in_database =
+        !effect.sink.empty() && effect.is_look() && spec_.sinks[spec_.sink_index(effect.sink)]->traits().sql;
+    if (!in_database || effect.op > Op::kUnlock) {
+      return effect.label;
+    }
+    return fmt::format("{}: {}", effect.sink,
+                       effect.op == Op::kUnlock ? "done" : (effect.exclusive ? "start writing" : "read"));
+  }
+
+  /// Keeps what is nearest to the switches.
+  void abridge(std::size_t first) {
+    for (std::size_t reach = kMostRaceLines; lines_.size() - first > kMostRaceLines && reach > 1; --reach) {
+      std::vector<StoryLine> kept(lines_.begin(), lines_.begin() + static_cast<std::ptrdiff_t>(first));
+      for (std::size_t line = first; line < lines_.size(); ++line) {
+        const bool near_edge = line + reach >= lines_.size() || line < first + reach ||
+                               lines_[line - reach].actor != lines_[line].actor ||
+                               lines_[line + reach].actor != lines_[line].actor;
+        if (near_edge || kept.back().text != "...") {
+          kept.push_back(near_edge ? lines_[line] : StoryLine{lines_[line].actor, "..."});
+        }
+      }
+      lines_ = std::move(kept);
+    }
+  }
+
+  const Evidence& evidence_;
+  const Spec& spec_;
+  const Scenario& scenario_;
+  const Dataset& data_;
+  std::vector<StoryLine> lines_;
+  std::set<RecordId> delivered_;
+  std::size_t told_steps_ = 0;
+  std::size_t brought_early_ = SIZE_MAX;
+  std::uint32_t latest_batch_ = 0;
+  std::size_t repeats_ = 0;
+  bool told_clock_ = false;
+};
+
+}  // namespace
+
+std::vector<StoryLine> tell_story(const Evidence& evidence, const Spec& spec) { return Teller(evidence, spec).tell(); }
+
+std::vector<AttemptRecord> record_attempts(const Evidence& evidence, const Spec& spec) {
+  std::vector<AttemptRecord> records;
+  std::size_t order = 0;
+  for (const AttemptLog& attempt : evidence.attempts) {
+    const Performance& performance = attempt.performance;
+    const bool raced = performance.endings[1].kind != Ending::Kind::kNotStarted;
+    const std::size_t first = records.size();
+    for (std::size_t run = 0; run < (raced ? 2 : 1); ++run) {
+      const char* alone = attempt.move.kind == Move::Kind::kSettle ? "settle" : (attempt.is_retry ? "retry" : "run");
+      records.push_back({.step = attempt.move.step + 1,
+                         .name = raced ? std::array{"run A", "run B"}.at(run) : alone,
+                         .ending = describe_ending(performance.endings.at(run), spec.pipeline),
+                         .output = performance.endings.at(run).output});
+    }
+    for (const Event& event : performance.events) {
+      AttemptRecord& record = records[first + event.run];
+      const bool is_fault = !event.mark.empty() && event.mark != kWaits;
+      const bool shown = event.fate == Event::Fate::kDone && (!event.internal || event.effect.commits) &&
+                         (raced || !event.effect.is_look());
+      if (is_fault || (shown && record.events.size() < kMostTimelineEvents)) {
+        record.events.push_back({order++, event.effect.label, event.mark});
+      } else if (shown) {
+        ++record.events_omitted;
+      }
+    }
+  }
+  return records;
+}
+
+std::string summarise(const Difference& difference) {
+  const std::string table = table_of(difference);
+  switch (difference.symptom) {
+    case Symptom::kStuck:
+      return "stuck: " + difference.note;
+    case Symptom::kCorrupt:
+      return table + " cannot be read";
+    case Symptom::kAssertion:
+      return fmt::format("the assertion \"{}\" is broken", table);
+    case Symptom::kDebris:
+      return fmt::format("{} in {}", plural(std::max<std::size_t>(difference.count, 1), "stray file"), difference.sink);
+    default:
+      break;
+  }
+  if (difference.rows.empty() && !difference.note.empty()) {
+    return fmt::format("{}: {}", table, difference.note);
+  }
+  return fmt::format("{} in {}", plural(difference.count, fmt::format("{} row", name_of(difference.symptom))), table);
+}
+
+}  // namespace samesink

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "harness/explain/evidence.h"
+
+namespace samesink {
+
+/// What happened, in a line for each delivery and attempt. A race shows only the events that the other run could
+/// notice.
+[[nodiscard]] std::vector<StoryLine> tell_story(const Evidence& evidence, const Spec& spec);
+
+/// Every attempt, with its events and output.
+[[nodiscard]] std::vector<AttemptRecord> record_attempts(const Evidence& evidence, const Spec& spec);
+
+/// "1 duplicate row in warehouse.payments".
+[[nodiscard]] std::string summarise(const Difference& difference);
+
+}  // namespace samesink

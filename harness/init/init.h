@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace samesink {
+
+/// Runs a command in a private copy of the working directory, and writes a commented spec from what it read and
+/// wrote. One word is a shell line; several are an argv. Never overwrites a spec.
+[[nodiscard]] int init_command(const std::vector<std::string>& words);
+
+}  // namespace samesink
