@@ -16,8 +16,6 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr std::chrono::milliseconds kOverASecond{1010};
-
 std::shared_ptr<const Observation> clean_run(Player& player, Reuse reuse, Sight sight,
                                              std::vector<AttemptLog>& attempts) {
   const Setting& setting = player.lane().setting();
@@ -190,6 +188,18 @@ std::optional<Note> check_clean_run_again(Player& player, const Census& census) 
                              : std::optional(explain_instability(differences, player.lane().setting().spec));
 }
 
+std::vector<std::string> globs_to_ignore(const Difference& difference, const Spec& spec) {
+  const bool is_sql = spec.sinks[spec.sink_index(difference.sink)]->traits().sql;
+  const std::string table = is_sql ? glob_escape(difference.table) : family_of(difference.table);
+  const bool nameless = difference.table.empty() || difference.table == ".";
+  std::vector<std::string> globs;
+  globs.reserve(difference.confined_to.size());
+  for (const std::string& column : difference.confined_to) {
+    globs.push_back((nameless ? "" : table + ".") + glob_escape(column));
+  }
+  return globs.empty() ? std::vector{table} : globs;
+}
+
 std::string lines_to_ignore(const std::vector<Difference>& differences, const Spec& spec) {
   std::map<std::pair<std::string, std::string>, std::vector<std::string>> lists;
   for (const Difference& difference : differences) {
@@ -201,11 +211,7 @@ std::string lines_to_ignore(const std::vector<Difference>& differences, const Sp
     std::vector<std::string>& list =
         lists.try_emplace({difference.sink, by_column ? "ignore" : "exclude"}, by_column ? rules.ignore : rules.exclude)
             .first->second;
-    const bool is_sql = spec.sinks[spec.sink_index(difference.sink)]->traits().sql;
-    const std::string table = is_sql ? glob_escape(difference.table) : family_of(difference.table);
-    for (const std::string& column : by_column ? difference.confined_to : std::vector<std::string>{""}) {
-      const bool nameless = difference.table.empty() || difference.table == ".";
-      const std::string glob = by_column ? (nameless ? "" : table + ".") + glob_escape(column) : table;
+    for (const std::string& glob : globs_to_ignore(difference, spec)) {
       if (std::ranges::count(list, glob) == 0) {
         list.push_back(glob);
       }

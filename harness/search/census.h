@@ -13,6 +13,9 @@
 
 namespace samesink {
 
+/// Long enough for a timestamp in whole seconds to change.
+inline constexpr std::chrono::milliseconds kOverASecond{1010};
+
 /// What the first two clean runs show about a pipeline.
 struct Census {
   std::shared_ptr<const Observation> clean;
@@ -36,7 +39,10 @@ struct Census {
 /// Why two clean runs that differ like this allow no verdict, with the spec line that would.
 [[nodiscard]] Note explain_instability(const std::vector<Difference>& differences, const Spec& spec);
 
-/// "[sinks.warehouse] ignore = [...]" for the columns that differences are confined to, or else `exclude` for tables.
+/// The `ignore` globs for the columns that a difference is confined to, or else the `exclude` glob for its table.
+[[nodiscard]] std::vector<std::string> globs_to_ignore(const Difference& difference, const Spec& spec);
+
+/// Those globs as lines to paste into the spec.
 [[nodiscard]] std::string lines_to_ignore(const std::vector<Difference>& differences, const Spec& spec);
 
 }  // namespace samesink

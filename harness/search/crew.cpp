@@ -108,7 +108,8 @@ Headway Crew::headway(std::size_t workers) const {
   for (const auto& [name, group] : groups_) {
     now.done += group.done;
     now.total += group.done + group.waiting;
-    left += group.done == 0 ? Clock::duration{} : group.spent * group.waiting / group.done / workers;
+    const auto share = static_cast<Clock::rep>(std::max<std::size_t>(group.done, 1) * workers);
+    left += group.spent * static_cast<Clock::rep>(group.waiting) / share;
   }
   if (now.done > 0) {
     now.left =

@@ -206,13 +206,16 @@ bool Spec::any_sink(bool SinkType::Traits::* trait) const {
 bool Spec::any_source(SourceMode mode) const { return std::ranges::count(sources, mode, &SourceSpec::mode) > 0; }
 
 Spec load_spec(const fs::path& where) {
-  Spec spec{.file = (fs::is_directory(where) ? where / kSpecName : where).lexically_normal()};
-  if (!fs::exists(spec.file)) {
-    throw UserError(fmt::format("there is no {}", spec.file.string()),
+  const fs::path path = (fs::is_directory(where) ? where / kSpecName : where).lexically_normal();
+  if (!fs::exists(path)) {
+    throw UserError(fmt::format("there is no {}", path.string()),
                     "write one with `samesink init -- COMMAND` in the pipeline's folder");
   }
-  spec.project = fs::canonical(fs::absolute(spec.file).parent_path());
-  const TomlTable file = TomlTable::load(spec.file);
+  return read_spec(TomlTable::load(path), path);
+}
+
+Spec read_spec(const TomlTable& file, const fs::path& path) {
+  Spec spec{.file = path, .project = fs::canonical(fs::absolute(path).parent_path())};
   file.allow_only({"pipeline", "source", "sources", "sinks", "workspace", "check", "assert", "accept"});
   if (!file.has("pipeline")) {
     file.fail("pipeline", "is missing", "begin with:\n[pipeline]\nrun = \"python3 load.py\"");

@@ -74,6 +74,7 @@ struct Spec {
 
 /// `where` is a spec or the folder that holds one. Throws a UserError with file, line, cause and a hint.
 [[nodiscard]] Spec load_spec(const std::filesystem::path& where);
+[[nodiscard]] Spec read_spec(const TomlTable& file, const std::filesystem::path& path);
 
 /// The spec in the folder of `file`, or in the nearest one above it.
 [[nodiscard]] std::optional<std::filesystem::path> nearest_spec(const std::filesystem::path& file);
