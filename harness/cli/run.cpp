@@ -35,8 +35,9 @@ int publish(Report report, const ReportFiles& files) {
   const std::string text = render_terminal(report, style_for(fileno(stream)));
   std::fwrite(text.data(), 1, text.size(), stream);
   std::fflush(stream);
-  for (const auto& [path, render] : {std::pair(files.json, &render_json), std::pair(files.junit, &render_junit),
-                                     std::pair(files.html, &render_html), std::pair(files.markdown, &render_markdown)}) {
+  for (const auto& [path, render] :
+       {std::pair(files.json, &render_json), std::pair(files.junit, &render_junit), std::pair(files.html, &render_html),
+        std::pair(files.markdown, &render_markdown)}) {
     if (path.empty()) {
       continue;
     }

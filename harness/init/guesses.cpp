@@ -78,9 +78,15 @@ bool is_unique(const std::vector<Fields>& rows, const std::vector<std::string>& 
 }  // namespace
 
 bool sounds_like_bookkeeping(const std::string& name) {
-  return matches_any(name, {"*checkpoint*", "*offset*", "*watermark*", "*cursor*", "*bookmark*", "state", "state[./]*", "*[/_.]state",
-                            "*[/_.]state[./]*", "*.lock", "*.pid", "*.log", "*_log", "logs/*", "runs", "*_runs", "*progress*", "seen*",
-                            "processed_*", "*.done", "*.tmp", "*cache*", ".*", "*.pos", "last_*"});
+  return matches_any(name, {"*checkpoint*", "*offset*",    "*watermark*",
+                            "*cursor*",     "*bookmark*",  "state",
+                            "state[./]*",   "*[/_.]state", "*[/_.]state[./]*",
+                            "*.lock",       "*.pid",       "*.log",
+                            "*_log",        "logs/*",      "runs",
+                            "*_runs",       "*progress*",  "seen*",
+                            "processed_*",  "*.done",      "*.tmp",
+                            "*cache*",      ".*",          "*.pos",
+                            "last_*"});
 }
 
 bool is_named_like_records(const std::string& file) {
@@ -95,7 +101,8 @@ void guess_outputs(Lane& lane, const Performance& run, Draft& draft) {
   std::vector<std::string> others;
   for (const auto& [path, entry] : image) {
     const std::string name = layout.name_of(path);
-    if (!is_within(path, layout.work()) || !S_ISREG(entry->mode) || matches_any(name, {"*-journal", "*-wal", "*-shm", "*.wal"})) {
+    if (!is_within(path, layout.work()) || !S_ISREG(entry->mode) ||
+        matches_any(name, {"*-journal", "*-wal", "*-shm", "*.wal"})) {
       continue;
     }
     if (const std::size_t log = name.find("/_delta_log/"); log != std::string::npos) {
@@ -164,7 +171,8 @@ void guess_key(const Spec& spec, const Dataset& data, const std::vector<std::vec
                Draft::Source& source) {
   const Input& input = data.inputs().front();
   const auto sampled = static_cast<std::ptrdiff_t>(std::min(input.records.size(), kRecordsSampled));
-  const std::vector<Fields> rows = fields_of(spec.sources.front(), input, {input.records.begin(), input.records.begin() + sampled});
+  const std::vector<Fields> rows =
+      fields_of(spec.sources.front(), input, {input.records.begin(), input.records.begin() + sampled});
   const std::vector<std::string> columns = source_columns(spec, data);
   const auto is_column = [&](const std::string& name) {
     return std::ranges::all_of(rows, [&](const Fields& row) { return find_field(row, name) != nullptr; });
@@ -172,14 +180,18 @@ void guess_key(const Spec& spec, const Dataset& data, const std::vector<std::vec
   const auto named = [&](std::initializer_list<const char*> globs) {
     std::vector<std::string> names;
     for (const char* glob : globs) {
-      std::ranges::copy_if(columns, std::back_inserter(names), [&](const std::string& name) { return matches_any(name, {glob}) && is_column(name); });
+      std::ranges::copy_if(columns, std::back_inserter(names),
+                           [&](const std::string& name) { return matches_any(name, {glob}) && is_column(name); });
     }
     return names;
   };
   std::vector<std::vector<std::string>> keys;
-  std::ranges::copy_if(primary_keys, std::back_inserter(keys), [&](const auto& key) { return !key.empty() && std::ranges::all_of(key, is_column); });
-  std::ranges::transform(named({"id", "*_id", "*id", "key", "sku", "*_no"}), std::back_inserter(keys), [](const std::string& name) { return std::vector{name}; });
-  const std::vector<std::string> orders = named({"version", "lsn", "seq*", "rev*", "updated*", "modified*", "*_at", "ts", "*time*"});
+  std::ranges::copy_if(primary_keys, std::back_inserter(keys),
+                       [&](const auto& key) { return !key.empty() && std::ranges::all_of(key, is_column); });
+  std::ranges::transform(named({"id", "*_id", "*id", "key", "sku", "*_no"}), std::back_inserter(keys),
+                         [](const std::string& name) { return std::vector{name}; });
+  const std::vector<std::string> orders =
+      named({"version", "lsn", "seq*", "rev*", "updated*", "modified*", "*_at", "ts", "*time*"});
   // Records that share a key keep their order unless something orders them, so a key with repeats needs that.
   for (const std::vector<std::string>& key : keys) {
     const auto order = std::ranges::find_if(orders, [&](const std::string& column) {

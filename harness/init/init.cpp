@@ -28,7 +28,9 @@ using Observed = std::shared_ptr<const Observation>;
 std::string likeliest_input(const Project& project) {
   std::pair<std::uint64_t, std::string> largest;
   for (const auto& [name, original] : project.originals()) {
-    largest = is_named_like_records(name) && name.find('/') == std::string::npos ? std::max(largest, {original.size, name}) : largest;
+    largest = is_named_like_records(name) && name.find('/') == std::string::npos
+                  ? std::max(largest, {original.size, name})
+                  : largest;
   }
   return largest.second;
 }
@@ -36,7 +38,9 @@ std::string likeliest_input(const Project& project) {
 /// Runs the command in a copy without `fresh`, and drafts a spec from that. Returns the files of the copy that are
 /// left from earlier runs.
 std::vector<std::string> watch(Draft& draft, const std::vector<std::string>& fresh) {
-  Spec spec{.file = kSpecName, .project = fs::current_path(), .pipeline = {.run = draft.command, .timeout = kPatience, .retries = 0}};
+  Spec spec{.file = kSpecName,
+            .project = fs::current_path(),
+            .pipeline = {.run = draft.command, .timeout = kPatience, .retries = 0}};
   spec.workspace.fresh = fresh;
   spec.pipeline.env["SAMESINK_INPUT"] = likeliest_input(Project(spec, {}));
   Setting setting(std::move(spec), kOut, 1);
@@ -51,7 +55,8 @@ std::vector<std::string> watch(Draft& draft, const std::vector<std::string>& fre
     for (const std::string& name : {event.effect.path, event.effect.target}) {
       const auto original = setting.project.originals().find(name);
       const bool is_own = !event.effect.is_look() || (sounds_like_bookkeeping(name) && !name.starts_with('.'));
-      if (original != setting.project.originals().end() && S_ISREG(original->second.mode) && is_own && !(draft.source && draft.source->file == name)) {
+      if (original != setting.project.originals().end() && S_ISREG(original->second.mode) && is_own &&
+          !(draft.source && draft.source->file == name)) {
         leftovers.push_back(glob_escape(name));
       }
     }
@@ -62,7 +67,8 @@ std::vector<std::string> watch(Draft& draft, const std::vector<std::string>& fre
 /// Clean runs of a draft.
 class Rehearsal {
  public:
-  explicit Rehearsal(const Draft& draft) : setting_(read_spec(TomlTable::parse(text_of(draft), kSpecName), kSpecName), kOut, 1), player_(setting_, 0) {}
+  explicit Rehearsal(const Draft& draft)
+      : setting_(read_spec(TomlTable::parse(text_of(draft), kSpecName), kSpecName), kOut, 1), player_(setting_, 0) {}
 
   [[nodiscard]] const Setting& setting() const { return setting_; }
   [[nodiscard]] Observed run() {
@@ -75,7 +81,9 @@ class Rehearsal {
   Player player_;
 };
 
-Draft::Sink& sink_named(Draft& draft, const std::string& name) { return *std::ranges::find(draft.sinks, name, &Draft::Sink::name); }
+Draft::Sink& sink_named(Draft& draft, const std::string& name) {
+  return *std::ranges::find(draft.sinks, name, &Draft::Sink::name);
+}
 
 void add_once(std::vector<std::string>& list, const std::string& item) {
   if (std::ranges::count(list, item) == 0) {
@@ -92,7 +100,8 @@ void refine(Draft& draft) {
   std::vector<std::vector<std::string>> primary_keys;
   for (const Observation::Part& part : first->parts) {
     const auto& tables = part.snapshot.tables;
-    const bool has_results = std::ranges::any_of(tables, [](const auto& table) { return !sounds_like_bookkeeping(table.first); });
+    const bool has_results =
+        std::ranges::any_of(tables, [](const auto& table) { return !sounds_like_bookkeeping(table.first); });
     for (const auto& [name, table] : tables) {
       if (has_results && sounds_like_bookkeeping(name) && table.kind == Table::Kind::kRelation) {
         sink_named(draft, part.sink).exclude.push_back(glob_escape(name));
@@ -104,7 +113,8 @@ void refine(Draft& draft) {
   for (const Difference& difference : compare(*first, *second)) {
     Draft::Sink& sink = sink_named(draft, difference.sink);
     const bool is_excluded = any_glob_matches(sink.exclude, difference.table);
-    for (const std::string& glob : is_excluded ? std::vector<std::string>{} : globs_to_ignore(difference, rehearsal.setting().spec)) {
+    for (const std::string& glob :
+         is_excluded ? std::vector<std::string>{} : globs_to_ignore(difference, rehearsal.setting().spec)) {
       add_once(difference.confined_to.empty() ? sink.exclude : sink.ignore, glob);
     }
   }
@@ -118,7 +128,8 @@ void choose_batches(Draft& draft) {
   const Observed whole = Rehearsal(draft).run();
   Draft cut = draft;
   cut.source->batches = std::min(kUsualBatches, draft.source->records);
-  for (const std::string& mode : draft.source->mode == "files" ? std::vector<std::string>{"files"} : std::vector<std::string>{"batch", "log"}) {
+  for (const std::string& mode :
+       draft.source->mode == "files" ? std::vector<std::string>{"files"} : std::vector<std::string>{"batch", "log"}) {
     cut.source->mode = mode;
     try {
       if (compare(*whole, *Rehearsal(cut).run()).empty()) {
@@ -135,10 +146,12 @@ void choose_batches(Draft& draft) {
 
 int init_command(const std::vector<std::string>& words) {
   if (fs::exists(fs::symlink_status(kSpecName))) {
-    throw UserError(fmt::format("there is a {} here already", kSpecName), "init never overwrites one; move it away to start again");
+    throw UserError(fmt::format("there is a {} here already", kSpecName),
+                    "init never overwrites one; move it away to start again");
   }
   if (!why_tracing_is_forbidden().empty()) {
-    throw UserError("init cannot watch the command: " + why_tracing_is_forbidden(), "allow ptrace, or write the spec by hand");
+    throw UserError("init cannot watch the command: " + why_tracing_is_forbidden(),
+                    "allow ptrace, or write the spec by hand");
   }
   Draft draft{.command = words.size() == 1 ? Command::shell(words[0]) : Command::program(words)};
   // Most commands read best, and are easiest to edit, as one line.
