@@ -1,0 +1,86 @@
+"""Pipelines whose retry depends on something that a careless fingerprint of the state would miss."""
+
+from support import APPEND, MERGE, SQLITE, Case, main, numbered, sql
+
+KEYED = "CREATE TABLE t (id PRIMARY KEY, n);"
+UPSERT = "REPLACE INTO t SELECT * FROM input;"
+
+
+class Traps(Case):
+    def judged_alike(self, project):
+        """The pruned check's result, which must match that of really running every point."""
+        pruned = project.check("kill", "--out=../pruned")
+        plain = project.check("kill", "--out=../plain", "--no-prune")
+        self.assertEqual(*([result.code, sorted(name for name, _ in result.findings)] for result in (pruned, plain)),
+                         pruned.output + plain.output)
+        self.assertEqual(*([result.report["faults"]["kill"][key] for key in ("points", "failed")]
+                           for result in (pruned, plain)), pruned.output + plain.output)
+        self.assertEqual(pruned.report["warnings"], [])
+        return pruned
+
+    def test_a_marker_that_is_only_touched(self):
+        setup = "mkdir out; : > out/rows.jsonl; touch -d 2001-01-01 marker"
+        guard = "[ in.jsonl -nt marker ] || exit 0; "
+        flawed = self.pipeline(f"{guard}touch -r in.jsonl marker; {MERGE}", setup=setup, records=numbered(1))
+        self.assert_finds(self.judged_alike(flawed), "missing")
+        sound = self.pipeline(f"{guard}{MERGE}; touch -r in.jsonl marker", setup=setup, records=numbered(1))
+        self.assert_passes(self.judged_alike(sound))
+
+    def test_an_mtime_compared_with_a_fixed_date(self):
+        job = f'[ -n "$(find marker -mtime +30)" ] || exit 0; touch marker; {MERGE}'
+        setup = "mkdir out; : > out/rows.jsonl; touch -d 2001-01-01 marker"
+        self.assert_finds(self.judged_alike(self.pipeline(job, setup=setup, records=numbered(1))), "missing")
+
+    def test_a_database_that_exists_but_is_empty(self):
+        flawed = f"[ -e data.db ] || sqlite3 data.db '{KEYED}'\n" + sql(UPSERT)
+        project = self.pipeline(flawed, sinks=SQLITE, setup="true", records=numbered(1), options="retries = 0")
+        self.assert_finds(self.judged_alike(project), "stuck")
+        project.write({"job.sh": sql("CREATE TABLE IF NOT EXISTS t (id PRIMARY KEY, n);" + UPSERT)})
+        self.assert_passes(project.check("kill"))
+
+    def test_a_reader_of_the_raw_database_file(self):
+        job = """if [ -e started ]; then
+  cp data.db copy.db
+  [ "$(sqlite3 copy.db 'SELECT count(*) FROM t')" = 0 ] || exit 0
+fi
+: > started
+""" + sql("INSERT INTO t SELECT * FROM input;")
+        project = self.database(job, "PRAGMA journal_mode = wal; CREATE TABLE t (id, n);", records=numbered(1))
+        self.assert_finds(self.judged_alike(project), "duplicate")
+
+    def test_a_checkpoint_stored_through_mmap(self):
+        script = """import mmap, os
+state = mmap.mmap(os.open("state", os.O_RDWR), 1)
+if state[0] == ord("0"):
+    os.close(os.open("work", os.O_CREAT))
+    os.remove("work")
+    state[0] = ord("1")
+    os.close(os.open("work", os.O_CREAT))
+    os.remove("work")
+    os.link("in.jsonl", "out/part-1.jsonl")
+"""
+        project = self.pipeline("python3 -S load.py", records=numbered(1), files={"load.py": script, "state": "0"})
+        self.assert_finds(self.judged_alike(project), "missing")
+
+    def test_a_cursor_over_row_ids(self):
+        # REPLACE leaves the same rows under new row ids, which the next batch's cursor takes for new rows.
+        job = sql(UPSERT + "INSERT INTO copy SELECT id FROM t WHERE rowid >= $SAMESINK_BATCH AND $SAMESINK_BATCH = 2"
+                  " AND NOT EXISTS (SELECT * FROM copy);")
+        project = self.database(job, KEYED + "CREATE TABLE copy (id);", source="batches = 2")
+        self.assert_finds(self.judged_alike(project), "extra")
+
+    def test_a_checkpoint_that_holds_an_absolute_path(self):
+        job = f'{MERGE}; [ ! -s where ] || [ "$(cat where)" = "$PWD" ] || {APPEND}; echo "$PWD" > new; mv new where'
+        self.assert_passes(self.pipeline(job, source="batches = 2").check("kill rerun replay", jobs=3))
+
+    def test_a_retry_that_looks_at_its_attempt_number(self):
+        project = self.pipeline(f"[ $SAMESINK_ATTEMPT = 1 ] || exit 0; {MERGE}", records=numbered(1))
+        self.assert_finds(self.judged_alike(project), "missing")
+
+    def test_a_flag_kept_in_permissions(self):
+        job = f"[ ! -x flag ] || exit 0; chmod +x flag; {MERGE}"
+        self.assert_finds(self.judged_alike(self.pipeline(job, records=numbered(1), files={"flag": ""})), "missing")
+
+
+if __name__ == "__main__":
+    main()
