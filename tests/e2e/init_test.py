@@ -1,0 +1,56 @@
+"""`samesink init` writes a spec that `samesink run` takes unedited."""
+
+import tomllib
+
+from support import Case, main
+
+ORDERS = "order_id,amount,updated_at\n1,10,2024-01-01\n2,20,2024-01-02\n1,15,2024-01-03\n3,30,2024-01-04\n"
+UPSERT = """CREATE TABLE IF NOT EXISTS orders (order_id PRIMARY KEY, amount, updated_at, loaded_at);
+.import --csv --schema temp orders.csv input
+INSERT INTO orders SELECT *, datetime() FROM input WHERE 1 ON CONFLICT DO UPDATE
+SET amount = excluded.amount, updated_at = excluded.updated_at WHERE excluded.updated_at > updated_at;
+"""
+
+
+class Init(Case):
+    def spec_for(self, project, *command):
+        before = project.contents()
+        self.assert_exit(project.samesink("init", "--", *command), 0, "samesink run")
+        after = project.contents()
+        del after["samesink.toml"]
+        self.assertEqual(after, before)
+        return tomllib.loads((project.folder / "samesink.toml").read_text())
+
+    def test_it_finds_the_source_its_key_and_order_the_sink_and_the_timestamp(self):
+        project = self.project({"orders.csv": ORDERS, "load.sql": UPSERT})
+        spec = self.spec_for(project, "sqlite3 -bail shop.db < load.sql")
+        self.assertEqual([spec["source"][key] for key in ("file", "key", "order_by")],
+                         ["orders.csv", ["order_id"], "updated_at"])
+        self.assertEqual(list(spec["sinks"].values()),
+                         [{"type": "sqlite", "path": "shop.db", "ignore": ["orders.loaded_at"]}])
+        self.assert_passes(project.check("rerun reorder"))
+
+    def test_it_sees_past_yesterdays_checkpoint_and_recognises_a_log(self):
+        job = ("mkdir -p out; done=$(cat offset.txt || echo 1)\n"
+               "[ -e out/orders.csv ] || head -n 1 orders.csv > out/orders.csv\n"
+               "tail -n +$((done + 1)) orders.csv >> out/orders.csv; wc -l < orders.csv > offset.txt")
+        project = self.project({"orders.csv": ORDERS, "my job.sh": job, "offset.txt": "5\n"})
+        spec = self.spec_for(project, "sh", "my job.sh")
+        self.assertEqual((spec["source"]["mode"], spec["workspace"]["fresh"]), ("log", ["offset.txt"]))
+        self.assert_passes(project.check("rerun"))
+        self.assert_finds(project.play('[[step]]\nkill = { after = "write out/*", nth = 2 }'), "duplicate")
+
+    def test_it_never_overwrites_a_spec(self):
+        project = self.project({"samesink.toml": "# mine\n"})
+        self.assert_exit(project.samesink("init", "--", "true"), 2, "never overwrites")
+        self.assertEqual((project.folder / "samesink.toml").read_text(), "# mine\n")
+
+    def test_a_command_that_fails_or_writes_nothing_leaves_no_spec(self):
+        project = self.project({})
+        self.assert_exit(project.samesink("init", "--", "echo no luck; exit 3"), 2, "exit 3", "no luck")
+        self.assert_exit(project.samesink("init", "--", "true"), 2, "wrote no file")
+        self.assertEqual(project.contents(), {})
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,65 @@
+"""A check that is interrupted at a seeded moment loses nothing and leaves nothing.
+
+SAMESINK_INTERRUPTIONS sets how many are tried.
+"""
+
+import os
+import random
+import signal
+import time
+
+from support import APPEND, FILES, MERGE, SQLITE, Case, main, numbered, sql, wait_until
+
+INTERRUPTIONS = int(os.environ.get("SAMESINK_INTERRUPTIONS", "20"))
+SIGNALS = [signal.SIGINT, signal.SIGTERM, signal.SIGKILL]
+LATEST = 3.0  # Seconds after the check has made its scratch folder.
+
+DAEMON = "(setsid sleep 1000 &); "
+# Each has a job, its sinks and their setup.
+PIPELINES = [
+    (DAEMON + APPEND, FILES, "mkdir out"),
+    (sql("REPLACE INTO t SELECT * FROM input;"), SQLITE, "sqlite3 data.db 'CREATE TABLE t (id PRIMARY KEY, n)'"),
+    ("exec 9> $TEST_ROOT/job.lock; flock 9; touch out/rows.jsonl; " + MERGE, FILES, "mkdir out"),
+    ("redis-cli -e -u $REDIS_URL SET rows \"$(cat in.jsonl)\"; curl -fsS -T in.jsonl $API/rows",
+     '[sinks.cache]\ntype = "redis"\n[sinks.api]\ntype = "http"\nenv = "API"', "true"),
+    ("psql -Xq -c '\\copy t FROM in.jsonl'", '[sinks.db]\ntype = "postgres"', "psql -Xq -c 'CREATE TABLE t (line text)'"),
+]
+
+
+class Interruption(Case):
+    def interrupt(self, seed):
+        job, sinks, setup = PIPELINES[seed % len(PIPELINES)]
+        number = SIGNALS[seed % len(SIGNALS)]
+        project = self.pipeline(job, sinks=sinks, setup=setup, records=numbered(6), source="batches = 3")
+        before = project.contents()
+        process = project.start_check("", jobs=2, trials=200)
+        self.addCleanup(process.kill)
+        wait_until(lambda: os.listdir(project.scratch), "the check has begun")
+        time.sleep(LATEST * random.Random(seed).random() ** 2)
+        process.send_signal(number)
+        result = project.finish(process)
+
+        if number == signal.SIGKILL and result.code == -number:
+            wait_until(lambda: not project.processes(), "the killed check's processes have ended", 30)
+            self.assert_exit(self.next_start(project), 0)
+        else:
+            # On a fast machine the check may have ended by itself.
+            self.assertIn((result.code, result.report["interrupted"]), [(3, True), (1, True), (1, False), (0, False)],
+                          result.output)
+            self.assertEqual("interrupted" in result.output.lower(), result.report["interrupted"], result.output)
+        self.assert_nothing_left(project)
+        self.assertEqual(sorted(os.listdir(project.root)), ["project", "scratch"])
+        self.assertEqual(project.contents(), before)
+
+    def next_start(self, killed):
+        other = self.pipeline(MERGE)
+        other.env["SAMESINK_SCRATCH"] = str(killed.scratch)
+        return other.samesink("trace")
+
+
+for each in range(INTERRUPTIONS):
+    setattr(Interruption, f"test_{SIGNALS[each % len(SIGNALS)].name}_with_seed_{each}",
+            lambda case, seed=each: case.interrupt(seed))
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,102 @@
+"""Budgets, shards and workers change how long a check takes, and never what it finds."""
+
+import json
+
+from support import APPEND, MERGE, Case, main, numbered
+
+FAULTS = "rerun duplicate kill"
+FLAWED = f"[ -e done.$SAMESINK_BATCH ] || {{ {APPEND}; : > done.$SAMESINK_BATCH; }}"
+# Only a retry is slow, so the clean run is well within a budget that the search is far beyond.
+SLOW_RETRIES = f"[ ! -e step.0 ] || sleep 1; for step in $(seq 0 99); do : > step.$step; done; {MERGE}"
+
+
+def coverage(result):
+    return {name: [fault[key] for key in ("verdict", "points", "failed", "untried", "exhaustive")]
+            for name, fault in result.report["faults"].items()}
+
+
+class Budget(Case):
+    def test_a_spent_budget_says_what_was_left_untried(self):
+        result = self.pipeline(SLOW_RETRIES).check("kill", "--budget=8s")
+        self.assert_exit(result, 0, "untried")
+        self.assertGreater(result.report["faults"]["kill"]["untried"], 0)
+        self.assertFalse(result.report["faults"]["kill"]["exhaustive"])
+
+    def test_require_exhaustive_makes_that_inconclusive(self):
+        self.assert_inconclusive(self.pipeline(SLOW_RETRIES).check("kill", "--budget=2s", "--require-exhaustive"),
+                                 "--budget")
+        self.assert_passes(self.pipeline(MERGE).check("kill", "--budget=5m", "--require-exhaustive"))
+
+    def test_a_budget_too_short_for_one_trial_is_no_pass(self):
+        self.assert_inconclusive(self.pipeline(APPEND).check("kill rerun", "--budget=1ms"), "--budget")
+
+    def test_runs_counts_every_start_of_the_pipeline(self):
+        tally = self.temporary() / "tally"
+        tally.touch()
+        project = self.pipeline(f"echo >> {tally}; {FLAWED}", more=f'[workspace]\nwritable = ["{tally}"]')
+        self.assertEqual(project.check("kill").report["runs"], len(tally.read_text()))
+
+
+class SameFindings(Case):
+    def flawed(self):
+        return self.pipeline(FLAWED, records=numbered(3), source="batches = 2")
+
+    def test_at_any_number_of_jobs_and_without_pruning(self):
+        expected = self.flawed().check(FAULTS)
+        self.assert_exit(expected, 1)
+        for jobs, options in [(2, []), (5, []), (3, ["--no-prune"])]:
+            result = self.flawed().check(FAULTS, *options, jobs=jobs)
+            self.assertEqual((result.findings, coverage(result)), (expected.findings, coverage(expected)))
+
+    def test_when_the_last_checks_findings_are_tried_first(self):
+        project = self.flawed()
+        first, second = project.check("kill"), project.check("kill")
+        self.assert_exit(first, 1)
+        self.assertEqual((second.findings, coverage(second)), (first.findings, coverage(first)))
+
+    def test_from_two_checks_at_once_in_one_folder(self):
+        project = self.flawed()
+        checks = [project.start("run", "--fault=kill", f"--json=../{name}.json") for name in "ab"]
+        self.assertEqual([project.finish(check).code for check in checks], [1, 1])
+        first, second = (json.loads((project.root / f"{name}.json").read_text())["findings"] for name in "ab")
+        self.assertEqual(*([finding["scenario_text"] for finding in findings] for findings in (first, second)))
+        self.assertEqual((project.folder / first[0]["scenario"]).read_text(), first[0]["scenario_text"])
+        self.assert_nothing_left(project)
+
+    def test_two_checks_take_turns_at_a_fixed_name_under_tmp(self):
+        project = self.pipeline(f"exec 9> {self.temporary('/tmp')}/job.lock; flock -n 9; {MERGE}")
+        checks = [project.start("run", "--fault=kill") for _ in range(2)]
+        for check in checks:
+            self.assert_exit(project.finish(check), 0)
+
+
+class Shards(Case):
+    def shards(self, project, faults, count, *options):
+        names = [f"../shard-{index}{''.join(options)}.json" for index in range(1, count + 1)]
+        for index, name in enumerate(names, 1):
+            result = project.check(faults, f"--shard={index}/{count}", f"--out=../out-{index}", *options)
+            (project.folder / name).write_text(json.dumps(result.report))
+        return names
+
+    def merge(self, project, *names):
+        return project.samesink("merge", *names, f"--json={project.report}")
+
+    def test_merged_shards_equal_the_whole_check(self):
+        for job, code in [(FLAWED, 1), (MERGE, 0)]:
+            project = self.pipeline(job, records=numbered(3), source="batches = 2")
+            merged = self.merge(project, *self.shards(project, FAULTS, 3))
+            whole = project.check(FAULTS)
+            self.assert_exit(merged, code)
+            self.assertEqual((merged.findings, coverage(merged)), (whole.findings, coverage(whole)))
+
+    def test_a_missing_repeated_or_foreign_shard_is_refused(self):
+        project = self.pipeline(MERGE)
+        first, second = self.shards(project, "rerun", 2)
+        _, foreign = self.shards(project, "rerun", 2, "--seed=2")
+        self.assert_exit(self.merge(project, second, first), 0)
+        for names in [first], [first, first], [first, foreign]:
+            self.assert_exit(self.merge(project, *names), 2, "shard")
+
+
+if __name__ == "__main__":
+    main()
