@@ -23,11 +23,19 @@ samesink_tests(scenarios)
 samesink_tests(adapters SQLite::SQLite3 ZLIB::ZLIB)
 samesink_tests(reports samesink_reports PkgConfig::pugixml)
 samesink_tests(harness samesink_harness)
-samesink_tests(e2e)
-if(TARGET e2e_tests)
-  add_dependencies(e2e_tests samesink)
-  target_compile_definitions(e2e_tests PRIVATE SAMESINK_PROGRAM="$<TARGET_FILE:samesink>")
-endif()
+
+# These run the program as its users do.
+find_program(PYTHON python3 HINTS /usr/bin REQUIRED)
+function(samesink_script_test name script)
+  add_test(NAME ${name} COMMAND ${PYTHON} -B ${script} ${ARGN})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "SAMESINK=$<TARGET_FILE:samesink>" TIMEOUT 1800 LABELS e2e)
+endfunction()
+
+file(GLOB scripts CONFIGURE_DEPENDS e2e/*_test.py)
+foreach(script ${scripts})
+  get_filename_component(name ${script} NAME_WE)
+  samesink_script_test(e2e.${name} ${script})
+endforeach()
 
 # Without libFuzzer they are still compiled, so that they keep up with the code and clang-tidy knows their flags.
 file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*_fuzzer.cpp)

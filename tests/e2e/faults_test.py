@@ -132,17 +132,17 @@ class Crashes(Case):
         self.assertEqual(self.assert_finds(project.check("kill combined"), "stuck", 1)["scenario_text"].count("nth"), 2)
 
     def test_combined_does_not_tell_again_what_one_fault_shows(self):
-        result = self.pipeline(APPEND).check("rerun duplicate combined")
+        result = self.pipeline(APPEND).check("rerun duplicate kill combined")
         self.assert_exit(result, 1)
         self.assertEqual([finding["faults"] for finding in result.report["findings"]
-                          if finding["symptoms"][0] == "duplicate"], [["rerun"], ["duplicate"]])
+                          if finding["symptoms"][0] == "duplicate"], [["rerun"], ["duplicate"], ["kill"]])
 
 
 class Races(Case):
     def test_concurrent_finds_check_then_act_and_the_race_comes_back_20_times_of_20(self):
         project = self.pipeline(APPEND_THEN_MARK)
         finding = self.assert_finds(project.check("concurrent"), "duplicate", 1)
-        self.assertLessEqual({"run_a", "run_b"}, {line["actor"] for line in finding["story"]})
+        self.assertLessEqual({"run A", "run B"}, {line["actor"] for line in finding["story"]})
         self.assertEqual([project.replay(finding["scenario"]).code for _ in range(20)], [1] * 20)
 
     def test_concurrent_passes_the_same_job_under_flock(self):

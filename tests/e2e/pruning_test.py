@@ -39,14 +39,15 @@ class Traps(Case):
         self.assert_passes(project.check("kill"))
 
     def test_a_reader_of_the_raw_database_file(self):
-        job = """if [ -e started ]; then
+        # Only a retry copies the file, which has the row after the checkpoint but not just after the commit.
+        job = """if [ -e started ] && [ -e data.db-shm ]; then
   cp data.db copy.db
-  [ "$(sqlite3 copy.db 'SELECT count(*) FROM t')" = 0 ] || exit 0
+  [ "$(sqlite3 copy.db 'SELECT count(*) FROM t')" = 0 ] || sqlite3 data.db 'INSERT INTO t VALUES (0, 0)'
 fi
 : > started
-""" + sql("INSERT INTO t SELECT * FROM input;")
-        project = self.database(job, "PRAGMA journal_mode = wal; CREATE TABLE t (id, n);", records=numbered(1))
-        self.assert_finds(self.judged_alike(project), "duplicate")
+""" + sql(UPSERT)
+        project = self.database(job, "PRAGMA journal_mode = wal;" + KEYED, records=numbered(1))
+        self.assert_finds(self.judged_alike(project), "extra")
 
     def test_a_checkpoint_stored_through_mmap(self):
         script = """import mmap, os

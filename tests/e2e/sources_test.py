@@ -55,7 +55,7 @@ class Modes(Case):
                          [(top + second + first).decode("latin-1")])
 
     def test_each_delivery_is_a_whole_second_newer_than_the_last(self):
-        first, second, rerun = map(int, self.seen_by("stat -c %Y in.jsonl", ""))
+        first, second, rerun = map(int, self.seen_by("stat -c %Y - < in.jsonl", ""))
         self.assertGreater(second, first)
         self.assertEqual(rerun, second)
 

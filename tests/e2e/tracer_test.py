@@ -38,11 +38,11 @@ class Writers(Case):
         subprocess.run(["cc", "-static", "-pthread", "-o", writer, Path(__file__).with_name("writer.c")], check=True)
         for means in "sendfile", "copy_file_range", "splice", "writev", "pwritev", "thread":
             with self.subTest(means=means):
-                project = self.pipeline(f"{writer} {means}", records=numbered(4), files={
+                project = self.pipeline(f"{writer} {means}", records=numbered(3), files={
                     "torn.toml": '[[step]]\nkill = { during = "write out/rows.jsonl" }'})
                 project.env["SHELL"] = "/bin/sh"
                 result = project.replay("torn.toml", "--shell", typed="echo size=$(wc -c < out/rows.jsonl).")
-                self.assert_exit(result, 0, f"size={len(numbered(4)) // 2}.")
+                self.assert_exit(result, 0, f"size={len(numbered(3)) // 2}.")
 
     def test_a_daemon_is_traced_and_killed_with_its_run(self):
         job = f"mkfifo $TMPDIR/$$; (setsid sh -c \"{APPEND}; echo > $TMPDIR/$$; sleep 1000\" &); cat $TMPDIR/$$"
