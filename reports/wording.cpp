@@ -170,10 +170,11 @@ std::string extent_of(const Finding& finding, const Report& report) {
   } else if (finding.records > 0) {
     parts.push_back(plural(finding.records, "record"));
   }
-  const std::vector<const FaultResult*> chosen = chosen_results(report);
-  const auto finder = std::ranges::find(chosen, finding.found_by, &FaultResult::name);
-  if (finder != chosen.end() && finding.points > 0) {
-    parts.push_back(fmt::format("{} of {}", finding.points, tried_text(**finder)));
+  const auto fault = std::ranges::find(report.faults, finding.found_by, &FaultResult::name);
+  if (fault != report.faults.end() && finding.points > 0) {
+    parts.push_back(fmt::format("{} of {}", finding.points, tried_text(*fault)));
+  } else if (std::ranges::count(report.scenarios, finding.found_by, &FaultResult::name) > 0) {
+    parts.push_back("found by " + printable(finding.found_by));
   }
   if (finding.reproduced < finding.confirmations) {
     parts.push_back(fmt::format("came back in {} of {}", finding.reproduced, plural(finding.confirmations, "run")));

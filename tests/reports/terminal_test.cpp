@@ -77,6 +77,12 @@ TEST(Terminal, AnErrorIsItsMessageAndHint) {
             "error: samesink.toml:9:8: unknown key \"mdoe\"\n  hint: did you mean \"mode\"?\n");
 }
 
+TEST(Terminal, AFindingFromAScenarioNamesIt) {
+  Report report = failed_report();
+  report.findings[0].found_by = "scenarios/twice.toml";
+  EXPECT_THAT(render_terminal(report, {}), HasSubstr("(1 record, shrunk from 12; found by scenarios/twice.toml)"));
+}
+
 TEST(Terminal, ColourChangesNothingElse) {
   const std::string coloured = render_terminal(failed_report(), {.colour = true});
   EXPECT_THAT(coloured, HasSubstr("\x1b[31m"));
