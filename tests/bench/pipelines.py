@@ -1,0 +1,127 @@
+"""The pipelines that the benchmark generates, and a clean run of any simple pipeline without samesink."""
+import csv
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+SPEC = """\
+[pipeline]
+run = "python3 load.py"
+setup = "sqlite3 shop.db 'CREATE TABLE orders (id TEXT PRIMARY KEY, version INTEGER, cents INTEGER)'"
+
+[source]
+file = "orders.csv"
+key = ["id"]
+order_by = "version"
+
+[sinks.shop]
+type = "sqlite"
+path = "shop.db"
+"""
+
+LOADER = """\
+import csv
+import sqlite3
+
+db = sqlite3.connect("shop.db", timeout=30, isolation_level={isolation!r})
+with open("orders.csv") as orders, db:
+    rows = csv.reader(orders)
+    next(rows)
+    db.executemany({upsert!r}, rows)
+"""
+
+UPSERT = "INSERT INTO orders VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET version = excluded.version, cents = excluded.cents"
+IF_NEWER = " WHERE excluded.version > version"
+
+
+def orders(count: int) -> list[str]:
+    return [f"o-{number:07},1,{number % 9973}\n" for number in range(count)]
+
+
+def write_loader(folder: Path, records: Iterable[str], *, commit_each: bool = False, sound: bool = True) -> Path:
+    """A Python loader into SQLite. The one that is not sound lets a stale version overwrite a newer one."""
+    folder.mkdir()
+    (folder / "samesink.toml").write_text(SPEC)
+    (folder / "orders.csv").write_text("id,version,cents\n" + "".join(records))
+    (folder / "load.py").write_text(
+        LOADER.format(isolation=None if commit_each else "DEFERRED", upsert=UPSERT + (IF_NEWER if sound else "")))
+    return folder
+
+
+def add_venv(folder: Path, files: int) -> Path:
+    for number in range(files):
+        module = folder / ".venv" / "lib" / f"package{number // 100}" / f"module{number}.py"
+        module.parent.mkdir(parents=True, exist_ok=True)
+        module.write_text(f"NUMBER = {number}\n")
+    return folder
+
+
+def spec_of(folder: Path) -> dict[str, Any]:
+    return tomllib.loads((folder / "samesink.toml").read_text())
+
+
+def sink_types(folder: Path) -> set[str]:
+    return {sink["type"] for sink in spec_of(folder)["sinks"].values()}
+
+
+def runs_alone(folder: Path) -> bool:
+    """Whether `clean_run_seconds` can play it: no server, and a file with a record on each line."""
+    spec = spec_of(folder)
+    source = spec.get("source", {})
+    return (sink_types(folder) <= {"sqlite", "files"} and "until_idle" not in spec["pipeline"]
+            and source.get("mode", "batch") in ("batch", "log") and "limit" not in source
+            and Path(source.get("file", "")).suffix in (".csv", ".jsonl"))
+
+
+def deliveries(file: Path, source: dict[str, Any]) -> dict[str, str]:
+    """What the source file holds for each batch, by the batch's label."""
+    lines = [line + "\n" for line in file.read_text().splitlines() if line.strip()]
+    header = lines.pop(0) if file.suffix == ".csv" else ""
+    if "batch_by" in source:
+        rows = csv.DictReader([header, *lines]) if header else map(json.loads, lines)
+        labels = [str(row[source["batch_by"]]) for row in rows]
+    else:
+        labels = [str(index * source.get("batches", 1) // len(lines) + 1) for index in range(len(lines))]
+    found: dict[str, str] = {}
+    text = header
+    for label in dict.fromkeys(labels):
+        text = text if source.get("mode") == "log" else header
+        text += "".join(line for line, own in zip(lines, labels) if own == label)
+        found[label] = text
+    return found
+
+
+def clean_run_seconds(folder: Path) -> float:
+    """The time of its batches and of `settle`, in a copy. `setup` does not count."""
+    spec = spec_of(folder)
+    pipeline = spec["pipeline"]
+    # samesink's runs never wait for a disk, so neither does this one.
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as root:
+        work = Path(shutil.copytree(folder, Path(root) / "work"))
+        file = work / spec["source"]["file"]
+
+        def timed(key: str, **variables: str) -> float:
+            if key not in pipeline:
+                return 0
+            began = time.monotonic()
+            done = subprocess.run(pipeline[key], shell=isinstance(pipeline[key], str), cwd=work, capture_output=True,
+                                  env=os.environ | {"HOME": root, "TMPDIR": root} | pipeline.get("env", {}) | variables)
+            if done.returncode not in pipeline.get("ok_exit_codes", [0]):
+                raise RuntimeError(f"{key} of {folder} fails without samesink: {done.stderr.decode(errors='replace')}")
+            return time.monotonic() - began
+
+        batches = deliveries(file, spec["source"])
+        timed("setup")
+        seconds = 0.0
+        for number, (label, text) in enumerate(batches.items(), 1):
+            file.write_text(text)
+            seconds += timed("run", SAMESINK_BATCH=label, SAMESINK_RUN_ID=f"run-{number:04}", SAMESINK_ATTEMPT="1",
+                             SAMESINK_INPUT=str(file))
+        return seconds + timed("settle")
