@@ -50,9 +50,10 @@ class Bench:
     def check(self, folder: Path, *faults: str, watch_memory: bool = False) -> tuple[Cost, Report]:
         # A new --out each time, or earlier findings would be tried first.
         with tempfile.TemporaryDirectory(dir=self.scratch) as out:
-            argv = [str(self.program), "run", str(folder), "--require-exhaustive", "--out", out, "--json", f"{out}/r.json"]
+            file = Path(out, "report.json")
+            argv = [str(self.program), "run", str(folder), "--require-exhaustive", f"--out={out}", f"--json={file}"]
             cost, _ = measure(argv + [f"--fault={fault}" for fault in faults], watch_memory=watch_memory)
-            report: Report = json.loads(Path(out, "r.json").read_text())
+            report: Report = json.loads(file.read_text())
         note(f"{folder} {' '.join(faults)}: {report['verdict']}, {report['runs']} runs, "
              f"{cost.wall:.2f} s, {cost.cpu:.2f} s of CPU")
         return cost, report
@@ -148,9 +149,8 @@ def whole_check(bench: Bench) -> Figure:
 
 def million(bench: Bench) -> Figure:
     counts = bench.size(100_000), 10 * bench.size(100_000)
-    small, large = (
-        bench.passing(write_loader(bench.scratch / f"load-{count}", orders(count)), "rerun", "kill", watch_memory=True)[0]
-        for count in counts)
+    folders = [write_loader(bench.scratch / f"load-{count}", orders(count)) for count in counts]
+    small, large = (bench.passing(folder, "rerun", "kill", watch_memory=True)[0] for folder in folders)
     ratio = large.wall / small.wall
     return (f"{ratio:.1f}x, {large.peak_mib:.0f} MiB ({counts[1]:,} records in {large.wall:.1f} s)",
             ratio <= 12 and large.peak_mib < 1024)
@@ -189,7 +189,7 @@ class Row:
 
 ROWS = {
     "kill": Row("Exhaustive `kill` on SQLite, against brute force; geometric mean", "8x less CPU time", kill, True),
-    "commits": Row("The same on a loader that commits each row", "60x less CPU time, 100x less wall time", commits, True),
+    "commits": Row("The same on a loader that commits each row", "60x less CPU and 100x less wall time", commits, True),
     "concurrent": Row("`concurrent` on SQLite, against brute force", "5x less wall time", concurrent, True),
     "postgres": Row("Exhaustive `kill` on PostgreSQL, against brute force", "3x less wall time", postgres, True),
     "whole": Row("A whole check of a sound case, in its own untraced clean runs; median", "at most 200", whole_check),
@@ -204,15 +204,15 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--bin", type=Path, default=ROOT / "build/samesink", help="default: build/samesink")
     parser.add_argument("--baseline", type=Path, help="without it, the rows that need one are skipped")
-    parser.add_argument("--cases", type=Path, nargs="+", default=sorted(ROOT.glob("examples/*/sound")), metavar="FOLDER",
-                        help="pipelines, or folders of them; default: the sound examples")
+    parser.add_argument("--cases", type=Path, nargs="+", default=sorted(ROOT.glob("examples/*/sound")),
+                        metavar="FOLDER", help="pipelines, or folders of them; default: the sound examples")
     parser.add_argument("--max-cases", type=int, default=3, metavar="N",
                         help="for each row, the first N that fit and pass, in a seeded order; default: 3")
     parser.add_argument("--only", action="append", choices=ROWS, help="only this row; may be repeated")
     parser.add_argument("--scale", type=float, default=1, help="of the generated pipelines; the targets are for 1")
     args = parser.parse_args()
-    for path in filter(None, [args.bin, args.baseline, *args.cases]):
-        if not path.exists():
+    for path in [args.bin, args.baseline, *args.cases]:
+        if path and not path.exists():
             parser.error(f"there is no {path}")
     cases = sorted({spec.parent for folder in args.cases for spec in folder.rglob("samesink.toml")})
     random.Random(1).shuffle(cases)

@@ -37,7 +37,7 @@ with open("orders.csv") as orders, db:
     db.executemany({upsert!r}, rows)
 """
 
-UPSERT = "INSERT INTO orders VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET version = excluded.version, cents = excluded.cents"
+UPSERT = "INSERT INTO orders VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET version = ?2, cents = ?3"
 IF_NEWER = " WHERE excluded.version > version"
 
 
