@@ -80,7 +80,13 @@ class Shrinker {
           strikes.erase(strikes.begin() + static_cast<std::ptrdiff_t>(strike));
         });
         if (!dropped && best_.steps[step].strikes[strike].points.size() > 1) {
-          attempt([&](Scenario& scenario) { scenario.steps[step].strikes[strike].points.pop_back(); });
+          const auto keep_switch = [&](std::size_t kept) {
+            return attempt([&](Scenario& scenario) {
+              std::vector<Point>& points = scenario.steps[step].strikes[strike].points;
+              points = {Point(points[kept])};
+            });
+          };
+          std::ignore = keep_switch(0) || keep_switch(1);
         }
       }
     }

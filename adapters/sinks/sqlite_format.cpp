@@ -195,7 +195,7 @@ bool SqliteFiles::is_internal(const Effect& effect) const {
     const bool begins = locks && effect.offset == (effect.exclusive ? kReservedByte : kPendingByte);
     return effect.offset >= kPendingByte && !begins;
   }
-  return effect.op == Op::kRead || effect.op == Op::kWrite || effect.op == Op::kSync;
+  return effect.is_look() || effect.op == Op::kWrite || effect.op == Op::kSync;
 }
 
 bool has_first_page(const std::filesystem::path& database) { return File(database).number(0) != 0; }

@@ -8,6 +8,7 @@
 
 #include "harness/search/conflict.h"
 #include "harness/trial/failure.h"
+#include "reports/printable.h"
 #include "scenarios/text.h"
 
 namespace samesink {
@@ -15,6 +16,7 @@ namespace {
 
 constexpr std::size_t kRecordsNamed = 4;
 constexpr std::size_t kLongestValue = 40;
+constexpr std::size_t kLongestRaceLabel = 52;
 constexpr std::size_t kMostRaceLines = 24;
 constexpr std::size_t kMostTimelineEvents = 400;
 
@@ -154,14 +156,15 @@ class Teller {
 
   void tell_race(const Performance& race) {
     std::array<Footprint, 2> footprints;
-    std::ranges::for_each(race.events, [&](const Event& event) { footprints.at(event.run).add(event.effect); });
+    std::ranges::for_each(race.events,
+                          [&](const Event& event) { footprints.at(event.run).add(event.effect, event.internal); });
     const std::size_t first = lines_.size();
     for (auto event = race.events.begin(); event != race.events.end(); ++event) {
       const Actor actor = event->run == 0 ? Actor::kRunA : Actor::kRunB;
-      const bool matters = event->fate == Event::Fate::kDone && !event->internal && event->effect.op != Op::kSync &&
-                           footprints.at(1 - event->run).conflicts_with(event->effect);
-      const std::string text = quoted(plain_label(event->effect));
-      if (matters && !(lines_.back().actor == actor && lines_.back().text == text)) {
+      const std::string label = plain_label(*event);
+      const std::string text = quoted(label);
+      if (!label.empty() && footprints.at(1 - event->run).conflicts_with(event->effect, event->internal) &&
+          !(lines_.back().actor == actor && lines_.back().text == text)) {
         say(text, false, actor);
       }
       if (!event->mark.empty()) {
@@ -174,15 +177,17 @@ class Teller {
     abridge(first);
   }
 
-  /// A database's locks mark its transactions, which is what a reader wants to know.
-  [[nodiscard]] std::string plain_label(const Effect& effect) const {
-    const bool in_database =
-        !effect.sink.empty() && effect.is_look() && spec_.sinks[spec_.sink_index(effect.sink)]->traits().sql;
-    if (!in_database || effect.op > Op::kUnlock) {
-      return effect.label;
+  /// Empty for an event that would tell a reader nothing. Of a database's locks, that which begins a read does.
+  [[nodiscard]] std::string plain_label(const Event& event) const {
+    const Effect& effect = event.effect;
+    const bool is_noise = effect.op == Op::kSync || effect.path == "." || (event.internal && !effect.commits);
+    if (event.fate != Event::Fate::kDone || is_noise) {
+      return {};
     }
-    return fmt::format("{}: {}", effect.sink,
-                       effect.op == Op::kUnlock ? "done" : (effect.exclusive ? "start writing" : "read"));
+    if (effect.is_look() && !effect.sink.empty() && spec_.sinks[spec_.sink_index(effect.sink)]->traits().sql) {
+      return effect.op == Op::kLock && !effect.exclusive ? effect.sink + ": read" : "";
+    }
+    return clip(printable(effect.label), kLongestRaceLabel);
   }
 
   /// Keeps what is nearest to the switches.

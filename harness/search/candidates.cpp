@@ -12,6 +12,8 @@ namespace {
 
 using Sighting = Survey::Sighting;
 
+constexpr std::uint64_t kSmallestPage = 512;
+
 class Collector {
  public:
   Collector(Fault fault, const Survey& survey, const Vocabulary& vocabulary, Lane& lane)
@@ -104,15 +106,19 @@ class Collector {
     const bool needs_room = effect.op == Op::kCreate || effect.op == Op::kWrite || effect.op == Op::kLink;
     const int code = effect.op == Op::kRequest ? 0 : (needs_room ? ENOSPC : EIO);
     Candidate& candidate = add(fault_ == Fault::kLostAck ? When::kAfter : When::kBefore, code);
-    epoch_ += sighting.internal ? 0 : 1;
-    if (sighting.internal && sighting.before) {
-      candidate.sameness = Hasher().add(epoch_).add(sighting.before->fingerprint).digest();
+    if (sighting.internal && !effect.commits && sighting.before) {
+      candidate.sameness = Hasher().add(epoch_).add(sighting.before->fingerprint).add(effect.path).digest();
     }
+    // Each page in a journal may be another statement's, with other error handling around it.
+    const bool journals_page = effect.op == Op::kWrite && effect.offset > 0 && effect.size >= kSmallestPage &&
+                               effect.path.ends_with("-journal");
+    epoch_ += !candidate.sameness || journals_page ? 1 : 0;
     candidate.likely = effect.commits;
   }
 
   void add_pauses(const Sighting& sighting) {
-    if (!sighting.internal || place_ == 0) {
+    // A race has the locks around a commit to stop at, and a signal has only the commit.
+    if (!sighting.internal || place_ == 0 || (fault_ == Fault::kTerminate && sighting.effect.commits)) {
       add(When::kBefore);
     }
     if (is_last()) {

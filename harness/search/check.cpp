@@ -210,6 +210,11 @@ class Check {
   [[nodiscard]] FaultResult result_of(const std::string& account) const {
     FaultResult result = search_ ? search_->ledger.result(account) : FaultResult{.name = account};
     result.seconds = crew_ ? crew_->seconds_on(account) : 0;
+    // Races and mixtures are told apart by their schedules, not by states.
+    if (const std::optional<Fault> fault = fault_named(account);
+        fault && (is_race(*fault) || *fault == Fault::kCombined)) {
+      result.states = 0;
+    }
     if (result.verdict != Verdict::kOff) {
       result.exhaustive = false;
       return result;

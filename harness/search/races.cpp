@@ -34,17 +34,32 @@ struct SecondSwitch {
 
 /// What run B did from the first switch until it ended or had to wait.
 std::vector<Event> second_runs_turn(const Performance& race) {
-  const auto is_second = [](const Event& event) { return event.run == 1; };
-  const auto first = std::ranges::find_if(race.events, is_second);
+  const auto first = std::ranges::find(race.events, 1, &Event::run);
   return {first, std::find_if(first, race.events.end(),
                               [](const Event& event) { return event.run == 0 || event.mark == kWaits; })};
+}
+
+bool met_a_lock(const std::vector<Event>& turn) {
+  return std::ranges::count(turn, Event::Fate::kContended, &Event::fate) > 0;
+}
+
+/// A wait with no lock behind it is only a guess, so then all that B did counts as done in its turn.
+Footprint footprint_of_second(const Performance& race, const std::vector<Event>& turn) {
+  Footprint footprint;
+  for (const Event& event : met_a_lock(turn) ? turn : race.events) {
+    if (event.run == 1 && event.mark != kWaits) {
+      footprint.add(event.effect, event.internal);
+    }
+  }
+  return footprint;
 }
 
 class StretchSearch {
  public:
   StretchSearch(Search& search, Player& player, const Stretch& stretch)
       : search_(search), player_(player), stretch_(stretch), account_(name_of(stretch.fault)) {
-    std::ranges::for_each(stretch.survey->sightings, [&](const auto& sighting) { whole_run_.add(sighting.effect); });
+    std::ranges::for_each(stretch.survey->sightings,
+                          [&](const auto& sighting) { whole_run_.add(sighting.effect, sighting.internal); });
   }
 
   void run() {
@@ -60,6 +75,11 @@ class StretchSearch {
   }
 
  private:
+  /// A race with fewer switches is simpler, whichever stretch it is in.
+  [[nodiscard]] Rank rank_for(std::uint64_t switches, std::initializer_list<std::uint64_t> rest) const {
+    return extended({stretch_.rank[0], switches, stretch_.rank[1], stretch_.rank[2]}, rest);
+  }
+
   /// How many of run A's events come before a switch.
   [[nodiscard]] static std::size_t place_of(const Candidate& candidate) {
     return candidate.sighting + (candidate.strike.points[0].when == When::kAfter ? 1 : 0);
@@ -69,21 +89,20 @@ class StretchSearch {
   std::size_t try_first_switch(std::size_t index) {
     const std::vector<Candidate>& candidates = stretch_.candidates;
     const auto& sightings = stretch_.survey->sightings;
-    Trial trial{account_, with_strike(search_.clean, stretch_.step, candidates[index].strike),
-                extended(stretch_.rank, {0, index}), 1};
+    Trial trial{account_, with_strike(search_.clean, stretch_.step, candidates[index].strike), rank_for(1, {index}), 1};
     const Outcome outcome = search_.play(player_, trial);
     std::size_t next = index + 1;
     if (outcome.kind != Outcome::Kind::kUnreached) {
       const std::vector<Event> turn = second_runs_turn(*outcome.performance);
-      Footprint second;
-      std::ranges::for_each(turn, [&](const Event& event) { second.add(event.effect); });
+      const Footprint second = footprint_of_second(*outcome.performance, turn);
       std::size_t conflict = place_of(candidates[index]);
-      while (conflict < sightings.size() && !second.conflicts_with(sightings[conflict].effect)) {
+      while (conflict < sightings.size() &&
+             !second.conflicts_with(sightings[conflict].effect, sightings[conflict].internal)) {
         ++conflict;
       }
       for (; next < candidates.size() && place_of(candidates[next]) <= conflict; ++next) {
         const Effect& effect = sightings[candidates[next].sighting].effect;
-        trial.points += effect.op < Op::kRead || whole_run_.conflicts_with(effect) ? 1 : 0;
+        trial.points += effect.op < Op::kRead || whole_run_.conflicts_with(effect, false) ? 1 : 0;
       }
       collect_second_switches(trial, place_of(candidates[index]), turn);
     }
@@ -99,10 +118,12 @@ class StretchSearch {
     Footprint rest_of_first;
     const auto& sightings = stretch_.survey->sightings;
     std::for_each(sightings.begin() + static_cast<std::ptrdiff_t>(place), sightings.end(),
-                  [&](const auto& sighting) { rest_of_first.add(sighting.effect); });
-    const auto conflicts = [&](const Event& event) { return rest_of_first.conflicts_with(event.effect); };
+                  [&](const auto& sighting) { rest_of_first.add(sighting.effect, sighting.internal); });
+    const auto conflicts = [&](const Event& event) {
+      return rest_of_first.conflicts_with(event.effect, event.internal);
+    };
     const auto last_conflict = std::find_if(turn.rbegin(), turn.rend(), conflicts).base();
-    const bool behind_lock = std::ranges::count(turn, Event::Fate::kContended, &Event::fate) > 0;
+    const bool behind_lock = met_a_lock(turn);
     std::vector<std::string> labels;
     std::vector<std::size_t> switches;
     bool moved_on = false;
@@ -119,7 +140,7 @@ class StretchSearch {
     }
     PointNamer namer(search_.census.vocabulary, labels);
     for (const std::size_t index : switches) {
-      Trial trial{account_, first.scenario, extended(stretch_.rank, {1, first.rank.back(), index}), 1};
+      Trial trial{account_, first.scenario, rank_for(2, {first.rank.back(), index}), 1};
       trial.scenario.steps[stretch_.step].strikes[0].points.push_back(namer.point_at(index, When::kBefore));
       seconds_.push_back({std::move(trial), behind_lock});
     }

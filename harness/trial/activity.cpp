@@ -13,7 +13,10 @@ using std::chrono::milliseconds;
 
 constexpr std::size_t kSpinningRepeats = 2000;
 constexpr milliseconds kRestAfterRefusal{10};
-constexpr milliseconds kRestForNoReason{1000};
+// A busy machine can keep a client waiting for its server, so rest alone has to last long to mean anything.
+constexpr std::size_t kPollingRepeats = 3;
+constexpr milliseconds kRestWhilePolling{150};
+constexpr milliseconds kRestForNoReason{2000};
 
 bool is_unlocked(const std::string& path) {
   const UniqueFd file(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
@@ -36,7 +39,9 @@ bool Activity::note(const Effect& effect) {
   const bool content_unknown = effect.changes_file() || (effect.op == Op::kRequest && effect.sink.empty());
   const bool is_new = content_unknown || seen_.insert(Hasher().add(effect.label).add(effect.content).digest()).second;
   repeats_ = is_new ? 0 : repeats_ + 1;
+  rest_since_news_ = is_new ? std::chrono::nanoseconds(0) : rest_since_news_;
   news_since_sleep_ = news_since_sleep_ || is_new;
+  repeated_since_sleep_ = !is_new;
   const bool progress = is_new && !effect.is_look();
   if (progress) {
     contended_ = false;
@@ -50,25 +55,29 @@ void Activity::note_call() {
   asleep_by_choice_ = false;
 }
 
-bool Activity::note_sleep() {
+bool Activity::note_sleep(const std::function<bool()>& all_at_rest) {
   asleep_by_choice_ = true;
-  const bool polls = !std::exchange(news_since_sleep_, false) && repeats_ > 0;
-  return std::exchange(contended_, false) || polls;
+  const bool had_news = std::exchange(news_since_sleep_, false);
+  const bool polls = std::exchange(repeated_since_sleep_, false) && !had_news;
+  // A runtime's background thread sleeps all the time, while the others work.
+  return std::exchange(contended_, false) || (polls && all_at_rest());
 }
 
 void Activity::note_pause(std::chrono::nanoseconds length, bool at_rest) {
   rest_ = at_rest ? rest_ + length : std::chrono::nanoseconds(0);
+  rest_since_news_ += at_rest ? length : std::chrono::nanoseconds(0);
   idle_ += at_rest ? length : length / 8;
 }
 
 bool Activity::seems_blocked() const {
-  const milliseconds patience = contended_ || repeats_ > 0 ? kRestAfterRefusal : kRestForNoReason;
-  return repeats_ >= kSpinningRepeats || (!asleep_by_choice_ && rest_ >= patience);
+  const bool polls =
+      repeats_ >= kSpinningRepeats || (repeats_ >= kPollingRepeats && rest_since_news_ - rest_ >= kRestWhilePolling);
+  return polls || (!asleep_by_choice_ && rest_ >= (contended_ ? kRestAfterRefusal : kRestForNoReason));
 }
 
 void Activity::resume() {
-  rest_ = {};
-  repeats_ = std::min<std::size_t>(repeats_, 1);
+  rest_ = rest_since_news_ = {};
+  repeats_ = 0;
 }
 
 void HeldLocks::note(const Effect& effect, const std::string& real) {

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <functional>
 #include <set>
 #include <string>
 #include <vector>
@@ -22,7 +23,7 @@ class Activity {
 
   /// It is about to sleep. True if that is a wait for another run: it was just refused a lock, or has only
   /// repeated itself since its last sleep.
-  [[nodiscard]] bool note_sleep();
+  [[nodiscard]] bool note_sleep(const std::function<bool()>& all_at_rest);
 
   /// Time has passed with no event under way; `at_rest` if all its threads sleep in the kernel.
   void note_pause(std::chrono::nanoseconds length, bool at_rest);
@@ -39,9 +40,11 @@ class Activity {
   std::set<Digest> seen_;
   std::size_t repeats_ = 0;  ///< Events in a row that showed nothing new.
   bool news_since_sleep_ = true;
+  bool repeated_since_sleep_ = false;
   bool contended_ = false;
   bool asleep_by_choice_ = false;
   std::chrono::nanoseconds rest_{0};
+  std::chrono::nanoseconds rest_since_news_{0};
   std::chrono::nanoseconds idle_{0};
 };
 

@@ -48,6 +48,7 @@ struct Run {
   std::vector<pid_t> lock_waiters;
   Activity activity;
   HeldLocks locks;
+  std::set<std::string> made;  ///< Names that it has made, any of which may be a lock to the other run.
   std::string last_look;
   bool yields_next = false;  ///< Ordered after a look, which lasts until the run does something else.
   std::chrono::nanoseconds spent{0};
@@ -224,7 +225,8 @@ class Stage {
       return false;
     }
     if (call.kind == Call::Kind::kSleep) {
-      const bool waits = runs_[held.run].activity.note_sleep() && has_rival(held.run) && runs_[1 - held.run].alive;
+      const bool waits = has_rival(held.run) && runs_[1 - held.run].alive &&
+                         runs_[held.run].activity.note_sleep([&] { return is_at_rest(held.run); });
       waits ? on_blocked(held.run) : tracer_.proceed(held.thread);
       return waits;
     }
@@ -329,7 +331,9 @@ class Stage {
       }
     }
     Effect& effect = held.call.effect;
-    if (held.call.kind == Call::Kind::kContended) {
+    if (held.call.kind == Call::Kind::kContended && runs_.size() > 1 &&
+        runs_[1 - held.run].made.contains(effect.path)) {
+      record({held.run, effect, Event::Fate::kContended});
       run.activity.note_contention();
     }
     if (effect.op >= Op::kRead && effect.label == run.last_look && !(awaits_looks_ && turn_ == kBothMove)) {
@@ -382,6 +386,9 @@ class Stage {
     }
     done_ += effect.is_look() ? 0 : 1;
     fruitless_turns_ = run.activity.note(effect) ? 0 : fruitless_turns_;
+    if (effect.op == Op::kCreate || effect.op == Op::kLink || effect.op == Op::kRename) {
+      run.made.insert(effect.target.empty() ? effect.path : effect.target);
+    }
     run.locks.note(effect, held.call.real);
     run.last_look = effect.op >= Op::kRead ? effect.label : "";
     const Order order = ask(&Policy::after, held);

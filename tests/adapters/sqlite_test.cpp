@@ -340,7 +340,7 @@ TEST(SqliteRecovery, RacesSwitchOnlyWhereATransactionBeginsOrEnds) {
   EXPECT_TRUE(internal(Op::kLock, "w.db-shm", 128, 1, false));
   EXPECT_TRUE(internal(Op::kWrite, "w.db-journal", 0, 512, false));
   EXPECT_TRUE(internal(Op::kWrite, "w.db", 0, 4096, false));
-  EXPECT_FALSE(internal(Op::kStat, "w.db", 0, 0, false));
+  EXPECT_TRUE(internal(Op::kStat, "w.db", 0, 0, false));
   EXPECT_FALSE(internal(Op::kRemove, "w.db", 0, 0, false));
 }
 
