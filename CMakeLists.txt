@@ -39,6 +39,21 @@ if(SAMESINK_WERROR)
   add_compile_options(-Werror)
 endif()
 
+# Each folder's files are compiled as one, since most of the compiler's time goes on the library headers that they
+# share. -DSAMESINK_UNITY=OFF suits editing one file at a time.
+option(SAMESINK_UNITY "Compile each folder as one unit" ON)
+function(samesink_group_by_folder target)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source ${sources})
+    get_filename_component(folder ${source} DIRECTORY)
+    get_filename_component(group ${folder} NAME)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${SAMESINK_UNITY} UNITY_BUILD_MODE GROUP)
+  # GCC takes a private class in an included source file for one in a header.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+endfunction()
+
 # One library per folder. Each links only those declared before it, and ci/lint holds includes to the same order.
 function(samesink_room name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
@@ -46,6 +61,7 @@ function(samesink_room name)
   add_library(samesink_${name} STATIC ${sources})
   target_include_directories(samesink_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(samesink_${name} ${ARGN})
+  samesink_group_by_folder(samesink_${name})
 endfunction()
 
 samesink_room(scenarios PUBLIC fmt::fmt PRIVATE PkgConfig::tomlplusplus PkgConfig::libxxhash rapidcheck)

@@ -48,7 +48,7 @@ bool is_plain(std::string_view word) {
 }
 
 /// Printable text, for anywhere in a line but its start.
-std::string prose(std::string_view text) {
+std::string markdown_prose(std::string_view text) {
   const std::string clipped = clip(text, kLongestProse);
   std::string line;
   for (TextSpan span : spans_of(clipped)) {
@@ -74,14 +74,14 @@ std::string prose(std::string_view text) {
 /// In a table, even a code span's pipes must be escaped.
 std::string cell(std::string_view text) {
   std::string escaped;
-  for (const char character : prose(text)) {
+  for (const char character : markdown_prose(text)) {
     escaped += character == '|' ? "\\|" : std::string(1, character);
   }
   return escaped;
 }
 
 std::string note_block(std::string_view label, const Note& note) {
-  return fmt::format("**{}:** {}\n\n{}", label, prose(join(printable_lines(note.text), " ")),
+  return fmt::format("**{}:** {}\n\n{}", label, markdown_prose(join(printable_lines(note.text), " ")),
                      note.hint.empty() ? "" : fenced(join(printable_lines(note.hint), "\n")));
 }
 
@@ -98,19 +98,19 @@ std::string results_block(const Report& report) {
                          result->verdict == Verdict::kSkipped ? "" : duration_text(result->seconds));
   }
   const std::string off = faults_off_text(report);
-  return table + (off.empty() ? "\n" : fmt::format("\nNot chosen: {}.\n\n", prose(off)));
+  return table + (off.empty() ? "\n" : fmt::format("\nNot chosen: {}.\n\n", markdown_prose(off)));
 }
 
 std::string finding_block(const FindingGroup& group, const Report& report) {
   const Finding& finding = *group.simplest;
   std::string block =
-      fmt::format("### {}\n\n{}", prose(headline_of(finding)), fenced(render_finding_text(finding, report)));
+      fmt::format("### {}\n\n{}", markdown_prose(headline_of(finding)), fenced(render_finding_text(finding, report)));
   if (!finding.scenario_text.empty()) {
     block += fmt::format("<details><summary>Scenario file</summary>\n\n{}</details>\n\n",
                          fenced(join(printable_lines(finding.scenario_text), "\n")));
   }
   for (const Finding* alike : group.alike) {
-    block += fmt::format("- The same cause shows under {}\n", prose(headline_of(*alike)));
+    block += fmt::format("- The same cause shows under {}\n", markdown_prose(headline_of(*alike)));
   }
   return block + (group.alike.empty() ? "" : "\n");
 }
@@ -121,7 +121,7 @@ std::vector<std::string> blocks_of(const Report& report) {
   }
   const std::string clean_run = clean_run_text(report);
   std::vector<std::string> blocks = {fmt::format("**Result:** {}\n\n", recap_text(report)),
-                                     clean_run.empty() ? "" : fmt::format("**Clean run:** {}\n\n", prose(clean_run))};
+                                     clean_run.empty() ? "" : fmt::format("**Clean run:** {}\n\n", markdown_prose(clean_run))};
   for (const Note& doubt : doubts_of(report)) {
     blocks.push_back(note_block("Inconclusive", doubt));
   }
@@ -135,8 +135,8 @@ std::vector<std::string> blocks_of(const Report& report) {
     blocks.push_back(finding_block(group, report));
   }
   for (const Finding& finding : report.accepted) {
-    blocks.push_back(fmt::format("**Accepted:** {}, because: {}\n\n", prose(headline_of(finding)),
-                                 prose(printable(finding.accepted_because))));
+    blocks.push_back(fmt::format("**Accepted:** {}, because: {}\n\n", markdown_prose(headline_of(finding)),
+                                 markdown_prose(printable(finding.accepted_because))));
   }
   for (const Note& warning : warnings_of(report)) {
     blocks.push_back(note_block("Warning", warning));
@@ -148,7 +148,7 @@ std::vector<std::string> blocks_of(const Report& report) {
 
 std::string render_markdown(const Report& report) {
   std::string page = fmt::format("## samesink: {}{}{}\n\n", overall_label(report.verdict),
-                                 report.spec.empty() ? "" : " for ", prose(printable(report.spec)));
+                                 report.spec.empty() ? "" : " for ", markdown_prose(printable(report.spec)));
   std::size_t left_out = 0;
   for (const std::string& block : blocks_of(report)) {
     if (page.size() + block.size() <= kMostBytes) {

@@ -13,10 +13,10 @@ using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::Key;
 
-constexpr const char* kSpec = "type = 'files'\npath = 'out'\n";
+constexpr const char* kFilesSpec = "type = 'files'\npath = 'out'\n";
 
 Snapshot snapshot_of(const Files& files, const std::string& keys = "") {
-  LocalSink sink(kSpec + keys);
+  LocalSink sink(kFilesSpec + keys);
   for (const auto& [name, content] : files) {
     sink.workspace.write("out/" + name, content);
   }
@@ -101,7 +101,7 @@ TEST(FilesSink, ExcludeAndIgnoreReachPooledFilesByTheirPaths) {
 }
 
 TEST(FilesSink, GzipIsReadThroughAllItsMembersAndMustBeWhole) {
-  LocalSink sink(kSpec);
+  LocalSink sink(kFilesSpec);
   sink.run({"sh", "-c", "mkdir out; for i in 1 2; do seq 20000 | gzip >> out/a.jsonl.gz; done"});
   EXPECT_EQ(sink->snapshot().tables.at("a.jsonl.gz").size(), 40'000);
 
@@ -110,7 +110,7 @@ TEST(FilesSink, GzipIsReadThroughAllItsMembersAndMustBeWhole) {
 }
 
 TEST(FilesSink, LinksAreFollowedAndLoopsAndFifosAreDebris) {
-  LocalSink sink(kSpec, {{"v2/a.csv", "id\n1\n"}});
+  LocalSink sink(kFilesSpec, {{"v2/a.csv", "id\n1\n"}});
   fs::create_directory_symlink("v2", sink.workspace / "out");
   const Snapshot clean = sink->snapshot();
   EXPECT_THAT(table_names(clean), ElementsAre("a.csv"));
@@ -143,7 +143,7 @@ TEST(FilesSink, SparksLogSaysWhichFilesCount) {
 }
 
 TEST(FilesSink, WhatIsPastALimitIsRefused) {
-  LocalSink sink(kSpec, {{"out/a.jsonl", std::string(600, '[')}});
+  LocalSink sink(kFilesSpec, {{"out/a.jsonl", std::string(600, '[')}});
   EXPECT_THAT(user_error_of([&] { std::ignore = sink->snapshot(); }), AllOf(HasSubstr("a.jsonl"), HasSubstr("nested")));
 
   fs::resize_file(sink.workspace / "out/a.jsonl", kLargestSink + 1);

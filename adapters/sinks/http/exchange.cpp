@@ -11,8 +11,8 @@
 namespace samesink::http {
 namespace {
 
-constexpr int kTooManyRequests = 429;
-constexpr int kUnavailable = 503;
+constexpr int kStatusTooManyRequests = 429;
+constexpr int kStatusUnavailable = 503;
 
 /// Shows httplib the caller's connection. Some methods lack `override`, since only some of its versions have them.
 class CallerStream final : public httplib::Stream {
@@ -133,7 +133,7 @@ class Session final : public httplib::Server {
     response.status = answer->status;
     response.body = answer->body;
     response.set_header("Content-Type", answer->content_type);
-    if (answer->status == kTooManyRequests || answer->status == kUnavailable) {
+    if (answer->status == kStatusTooManyRequests || answer->status == kStatusUnavailable) {
       response.set_header("Retry-After", "0");
     }
   }

@@ -29,7 +29,7 @@ constexpr const char* kUser = "samesink";
 constexpr const char* kPort = "5432";  // Only a part of the socket's name.
 constexpr int kFirstWithCopyStrategy = 150000;
 
-constexpr std::array kSettings = {
+constexpr std::array kServerSettings = {
     // The proxy is the only way in. The socket's folder is relative because its path may be too long.
     "listen_addresses=", "unix_socket_directories=.",
     // The data need not survive, and a crash must show as a dead server.
@@ -154,7 +154,7 @@ class PrivateServer final : public Server {
   void launch(SpawnOptions options) {
     const UniqueFd log = memory_file();
     options.argv = {programs_ / "postgres", "-D", "data", "-p", kPort};
-    for (const char* setting : kSettings) {
+    for (const char* setting : kServerSettings) {
       options.argv.insert(options.argv.end(), {"-c", setting});
     }
     options.errors = log.get();
