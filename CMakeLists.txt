@@ -73,6 +73,14 @@ samesink_room(reports PUBLIC samesink_adapters PRIVATE Boost::headers PkgConfig:
 samesink_room(harness PUBLIC samesink_reports PRIVATE Boost::headers PkgConfig::libseccomp)
 
 add_executable(samesink harness/cli/main.cpp)
+
+# What runs once in a check is not worth optimising: that would double the time of a build.
+target_compile_options(samesink_reports PRIVATE -O0)
+target_compile_options(samesink PRIVATE -O0)
+foreach(folder cli explain init search spec)
+  set_source_files_properties(${PROJECT_BINARY_DIR}/CMakeFiles/samesink_harness.dir/Unity/unity_${folder}_cxx.cxx
+                              PROPERTIES COMPILE_OPTIONS -O0)
+endforeach()
 target_link_libraries(samesink PRIVATE samesink_harness)
 target_compile_definitions(samesink_harness PRIVATE SAMESINK_VERSION="${PROJECT_VERSION}")
 

@@ -120,8 +120,9 @@ std::vector<std::string> blocks_of(const Report& report) {
     return {note_block("Error", *report.error)};
   }
   const std::string clean_run = clean_run_text(report);
-  std::vector<std::string> blocks = {fmt::format("**Result:** {}\n\n", recap_text(report)),
-                                     clean_run.empty() ? "" : fmt::format("**Clean run:** {}\n\n", markdown_prose(clean_run))};
+  std::vector<std::string> blocks = {
+      fmt::format("**Result:** {}\n\n", recap_text(report)),
+      clean_run.empty() ? "" : fmt::format("**Clean run:** {}\n\n", markdown_prose(clean_run))};
   for (const Note& doubt : doubts_of(report)) {
     blocks.push_back(note_block("Inconclusive", doubt));
   }

@@ -27,7 +27,7 @@ struct Point {
 /// A fault at a point of one attempt.
 struct Strike {
   Fault fault = Fault::kKill;
-  /// One, or a race's switches. Each switch counts the moving run's events since the switch before it.
+  /// One, or a race's switches. They stop the two runs in turn, and count events from the switch before.
   std::vector<Point> points;
   int code = 0;  ///< An `http-error`'s status, or an `outage`'s errno.
 

@@ -160,7 +160,7 @@ std::optional<fs::path> find_program(const std::string& name, const std::string&
   std::istringstream list(name.find('/') == std::string::npos ? folders : ".");
   for (std::string folder; std::getline(list, folder, ':');) {
     // Kept relative: under a mount, the child sees `directory` at another path.
-    const fs::path candidate = fs::path(folder.empty() ? "." : folder) / name;
+    fs::path candidate = fs::path(folder.empty() ? "." : folder) / name;
     std::error_code ignored;
     if (::access((directory / candidate).c_str(), X_OK) == 0 && fs::is_regular_file(directory / candidate, ignored)) {
       return candidate;

@@ -18,14 +18,9 @@ SinkReader read_sqlite_sink;
 
 std::unique_ptr<SinkType> read_sink(const std::string& name, const TomlTable& table) {
   const std::map<std::string, SinkReader*> readers = {
-      {"command", read_command_sink},
-      {"delta", read_delta_sink},
-      {"duckdb", read_duckdb_sink},
-      {"files", read_files_sink},
-      {"http", read_http_sink},
-      {"postgres", read_postgres_sink},
-      {"redis", read_redis_sink},
-      {"sqlite", read_sqlite_sink},
+      {"command", read_command_sink}, {"delta", read_delta_sink},   {"duckdb", read_duckdb_sink},
+      {"files", read_files_sink},     {"http", read_http_sink},     {"postgres", read_postgres_sink},
+      {"redis", read_redis_sink},     {"sqlite", read_sqlite_sink},
   };
   std::vector<std::string> types;
   types.reserve(readers.size());

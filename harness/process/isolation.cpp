@@ -6,13 +6,12 @@
 #include <sched.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <filesystem>
-#include <memory>
 #include <system_error>
 
 #include "adapters/os/subprocess.h"
@@ -71,19 +70,20 @@ ChildStep confine_writes(const Layout& layout) {
                                LANDLOCK_ACCESS_FS_MAKE_DIR | LANDLOCK_ACCESS_FS_MAKE_REG | LANDLOCK_ACCESS_FS_MAKE_SYM |
                                LANDLOCK_ACCESS_FS_MAKE_SOCK | LANDLOCK_ACCESS_FS_MAKE_FIFO |
                                (version >= 2 ? kRefer : 0);
-  const landlock_ruleset_attr handled{.handled_access_fs = writes};
-  const auto rules =
-      std::make_shared<UniqueFd>(static_cast<int>(::syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0)));
   std::vector<std::string> allowed = layout.writable;
   allowed.insert(allowed.end(), {layout.root, "/dev/null", "/dev/zero", "/dev/full", "/dev/tty"});
-  for (const std::string& path : allowed) {
-    const UniqueFd place(::open(path.c_str(), O_PATH | O_CLOEXEC));
-    const landlock_path_beneath_attr rule{std::filesystem::is_directory(path) ? writes : file_writes, place.get()};
-    ::syscall(SYS_landlock_add_rule, rules->get(), LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
-  }
-  return [rules] {
-    const bool confined = !rules->valid() || (::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
-                                              ::syscall(SYS_landlock_restrict_self, rules->get(), 0) == 0);
+  return [=] {
+    const landlock_ruleset_attr handled{.handled_access_fs = writes};
+    const UniqueFd rules(static_cast<int>(::syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0)));
+    for (const std::string& path : allowed) {
+      const UniqueFd place(::open(path.c_str(), O_PATH | O_CLOEXEC));
+      struct stat status{};
+      ::fstat(place.get(), &status);
+      const landlock_path_beneath_attr rule{S_ISDIR(status.st_mode) ? writes : file_writes, place.get()};
+      ::syscall(SYS_landlock_add_rule, rules.get(), LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
+    }
+    const bool confined = !rules.valid() || (::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+                                             ::syscall(SYS_landlock_restrict_self, rules.get(), 0) == 0);
     return confined ? 0 : errno;
   };
 }

@@ -185,12 +185,12 @@ class Check {
     establish(workers);
     // What misled the search is what it does differently from a real run, so it goes again without its shortcuts.
     const bool has_shortcuts = search_->prune || !setting_.spec.sources.empty();
-    if (!findings_.unconfirmed.empty() && findings_.findings.empty() && has_shortcuts &&
+    if (!findings_.misled.empty() && findings_.findings.empty() && has_shortcuts &&
         (!deadline || Clock::now() < *deadline)) {
       log::info("a failure did not come back; searching again with real waits and no merging");
       search_->prune = false;
       search_->paced = true;
-      plan([&](const std::string& account) { return findings_.unconfirmed.contains(account); });
+      plan([&](const std::string& account) { return findings_.misled.contains(account); });
       crew_->work(workers, deadline);
       establish(workers);
     }
@@ -225,9 +225,8 @@ class Check {
     } else if (!judged_) {
       result.exhaustive = false;
       result.reason.text = "not judged";
-    } else if (findings_.unconfirmed.contains(account) || findings_.undecided.contains(account)) {
-      result.reason =
-          (findings_.unconfirmed.contains(account) ? findings_.unconfirmed : findings_.undecided).at(account);
+    } else if (findings_.misled.contains(account) || findings_.undecided.contains(account)) {
+      result.reason = (findings_.misled.contains(account) ? findings_.misled : findings_.undecided).at(account);
     } else if (result.untried > 0 && result.trials == 0) {
       result.reason = {"no trial was made",
                        options_.budget ? "raise --budget" : "its points differ from run to run; see `samesink trace`"};

@@ -134,7 +134,7 @@ void Crew::work(std::size_t workers, std::optional<Clock::time_point> deadline) 
     }
   }
   for (const auto& [name, group] : std::exchange(groups_, {})) {
-    totals_[name] += group.spent;
+    totals_[name] += group.spent / static_cast<Clock::rep>(workers);
   }
   deadline_.reset();
   if (failure_) {

@@ -49,7 +49,7 @@ class Crew {
   /// Hides every worker's passwords, between rounds.
   void mask(std::string& text) const;
 
-  /// The time that workers have spent on a group, between rounds.
+  /// A group's share of the rounds' time.
   [[nodiscard]] double seconds_on(const std::string& group) const;
 
  private:

@@ -24,6 +24,8 @@ struct Case {
   Suspicion suspicion;
   Scenario smallest;
   Confirmation confirmation;
+  /// It passes for real, but fails again with the search's restored states and unwaited mtimes.
+  bool due_to_shortcuts = false;
   bool settled = false;  ///< Another case tells it, or it is no finding.
 };
 
@@ -101,8 +103,7 @@ class Establisher {
   }
 
   void shrink_case(Player& player, Case& one, std::optional<Crew::Clock::time_point> deadline) {
-    // An assertion about all the records would trivially fail on fewer.
-    if (!verbatim_.contains(one.suspicion.simplest.account) && !one.suspicion.kind.faults.empty()) {
+    if (!verbatim_.contains(one.suspicion.simplest.account)) {
       one.smallest = minimise(search_, player, one.suspicion, deadline);
       one.suspicion.kind.faults = reported_faults(one.smallest);
     }
@@ -152,22 +153,32 @@ class Establisher {
       const TomlTable file = TomlTable::parse(text_of(*scenario, ""), "the saved finding");
       one.confirmation = confirm(player, read_scenario(file, search_.setting.data).scenario);
       if (one.confirmation.evidence || one.smallest.steps == one.suspicion.simplest.scenario.steps) {
-        return;
+        break;
       }
+    }
+    if (!one.confirmation.evidence) {
+      player.forget();
+      std::ignore = player.play(search_.clean, search_.manner());
+      one.due_to_shortcuts = player.play(one.suspicion.simplest.scenario, search_.manner(Reuse::kAllAndSurveys)).kind ==
+                             Outcome::Kind::kFailed;
     }
   }
 
   [[nodiscard]] Finding tell(const Case& one) const {
     const Evidence& evidence = *one.confirmation.evidence;
     const Trial& trial = one.suspicion.simplest;
+    const auto by_fault = std::ranges::find_if(one.suspicion.counts, [&](const auto& count) {
+      return count.first == join(names_of(one.confirmation.kind.faults), "+");
+    });
+    const std::string& account = by_fault == one.suspicion.counts.end() ? trial.account : by_fault->first;
     Finding finding{.id = id_of(one.confirmation.kind),
                     .faults = names_of(one.confirmation.kind.faults),
                     .table = table_of(evidence.differences[0]),
                     .summary = summarise(evidence.differences[0]),
                     .records = distinct_records(evidence.scenario).size(),
                     .original_records = distinct_records(trial.scenario).size(),
-                    .found_by = trial.account,
-                    .points = one.suspicion.counts.at(trial.account),
+                    .found_by = account,
+                    .points = one.suspicion.counts.at(account),
                     .confirmations = one.confirmation.tries,
                     .reproduced = one.confirmation.reproduced,
                     .rank = trial.rank,
@@ -200,8 +211,9 @@ class Establisher {
           fmt::format("a trial failed ({}) but did not come back in real runs from the start",
                       summarise(one.suspicion.differences[0])),
           "the pipeline may depend on timing or chance; if it compares mtimes with the clock, set source.pace = true"};
-      std::ranges::for_each(one.suspicion.counts,
-                            [&](const auto& count) { result_.unconfirmed.emplace(count.first, note); });
+      for (const auto& count : one.suspicion.counts) {
+        (one.due_to_shortcuts ? result_.misled : result_.undecided).emplace(count.first, note);
+      }
       return;
     }
     if (confirmation.evidence->differences[0].only_generated) {

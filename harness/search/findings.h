@@ -16,9 +16,9 @@ struct Findings {
   std::vector<Finding> accepted;
   std::set<std::size_t> acceptances_used;
   std::set<std::string> failed_accounts;
-  /// Accounts with a failure that never came back in a real run.
-  std::map<std::string, Note> unconfirmed;
-  /// Accounts whose only failures lie in columns that the database generates.
+  /// Accounts with a failure that the search's shortcuts cause, and real runs do not show.
+  std::map<std::string, Note> misled;
+  /// Accounts with a failure that never came back, or that lies in columns which the database generates.
   std::map<std::string, Note> undecided;
   /// Clean runs differed, so nothing stands.
   std::optional<Note> instability;

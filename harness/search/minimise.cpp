@@ -58,8 +58,8 @@ std::vector<RecordIds> suspects_of(const Suspicion& suspicion) {
 
 class Oracle {
  public:
-  Oracle(const Search& search, Player& player, const FailureKind& kind)
-      : search_(search), player_(player), kind_(kind) {}
+  Oracle(const Search& search, Player& player, const Suspicion& suspicion)
+      : search_(search), player_(player), kind_(suspicion.kind), shown_(suspicion.differences.front()) {}
 
   std::optional<Scenario> operator()(const Scenario& candidate) const {
     const Outcome outcome = player_.play(candidate, search_.manner());
@@ -80,6 +80,12 @@ class Oracle {
  private:
   [[nodiscard]] bool fails_alike(const Scenario& scenario, const Outcome& outcome) const {
     if (outcome.kind != Outcome::Kind::kFailed || outcome.differences[0].only_generated) {
+      return false;
+    }
+    // An assertion about all the records, such as their total, fails on fewer for no fault of the pipeline's.
+    if (kind_.faults.empty() &&
+        (shown_.rows.empty() ||
+         std::ranges::count(outcome.differences[0].rows, shown_.rows[0].cells, &RowDifference::cells) == 0)) {
       return false;
     }
     const FailureKind kind = kind_of(scenario, outcome, search_.setting.spec);
@@ -106,13 +112,14 @@ class Oracle {
   const Search& search_;
   Player& player_;
   const FailureKind& kind_;
+  const Difference& shown_;
 };
 
 }  // namespace
 
 Scenario minimise(const Search& search, Player& player, const Suspicion& suspicion,
                   std::optional<Crew::Clock::time_point> deadline) {
-  const Oracle oracle(search, player, suspicion.kind);
+  const Oracle oracle(search, player, suspicion);
   return shrink(suspicion.simplest.scenario, suspects_of(suspicion), search.setting.spec.fairness,
                 [&](const Scenario& candidate) {
                   return deadline && Crew::Clock::now() > *deadline ? std::nullopt : oracle(candidate);

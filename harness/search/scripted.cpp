@@ -4,6 +4,7 @@
 #include <set>
 
 #include "adapters/os/log.h"
+#include "harness/search/conflict.h"
 #include "harness/search/search.h"
 #include "harness/trial/striker.h"
 #include "scenarios/text.h"
@@ -43,10 +44,16 @@ Note explain_miss(const Search& search, Scenario scenario, const Place& place, c
   const Fault fault = scenario.steps[place.step].strikes[place.strike].fault;
   const Point& point = point_at(scenario, place);
   std::vector<std::string> seen;
-  for (const Event& event : outcome.performance ? outcome.performance->events : std::vector<Event>{}) {
+  const std::vector<Event> events = outcome.performance ? outcome.performance->events : std::vector<Event>{};
+  Footprint changed;
+  std::ranges::for_each(events, [&](const Event& event) { changed.add(event.effect, event.internal); });
+  for (const Event& event : events) {
     const std::string line = "  " + event.effect.label;
-    if (event.fate == Event::Fate::kDone && can_strike(fault, event.effect, search.setting.spec) &&
-        std::ranges::count(seen, line) == 0) {
+    const Effect& effect = event.effect;
+    const bool is_noise = (event.internal && !effect.commits) ||
+                          (effect.op >= Op::kRead && !changed.conflicts_with(effect, false)) || effect.path == ".";
+    if (event.fate == Event::Fate::kDone && !is_noise && static_cast<std::size_t>(event.run) == place.point % 2 &&
+        can_strike(fault, event.effect, search.setting.spec) && std::ranges::count(seen, line) == 0) {
       seen.push_back(line);
     }
   }

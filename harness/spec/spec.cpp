@@ -239,7 +239,7 @@ Spec read_spec(const TomlTable& file, const fs::path& path) {
 std::optional<fs::path> nearest_spec(const fs::path& file) {
   for (fs::path folder = fs::weakly_canonical(fs::absolute(file)); folder.has_relative_path();) {
     folder = folder.parent_path();
-    if (fs::exists(folder / kSpecName)) {
+    if (std::error_code unreadable; fs::exists(folder / kSpecName, unreadable)) {
       return folder / kSpecName;
     }
   }

@@ -16,7 +16,7 @@ namespace fs = std::filesystem;
 
 std::string faketime_library() {
   for (const char* folder : {"/usr/lib/x86_64-linux-gnu", "/usr/lib64", "/usr/lib", "/usr/local/lib"}) {
-    if (std::string path = fmt::format("{}/faketime/libfaketime.so.1", folder); fs::exists(path)) {
+    if (std::string path = fmt::format("{}/faketime/libfaketime.so.1", folder); ::access(path.c_str(), R_OK) == 0) {
       return path;
     }
   }
@@ -59,7 +59,8 @@ Environment pipeline_environment(const Spec& spec, const Layout& layout,
   });
   if (private_home) {
     // Packages from `pip install --user` are part of the machine, not state.
-    if (const std::string packages = environment["HOME"] + "/.local"; fs::is_directory(packages + "/lib")) {
+    if (const std::string packages = environment["HOME"] + "/.local";
+        ::access((packages + "/lib").c_str(), X_OK) == 0) {
       environment.emplace("PYTHONUSERBASE", packages);
     }
     environment["HOME"] = layout.home();

@@ -42,9 +42,10 @@ Sight Striker::sight() const {
   return stops_at_looks(strike_.fault) ? Sight::kLooks : Sight::kEffects;
 }
 
-bool Striker::matches(const Effect& effect) const {
-  return !reached() && can_strike(strike_.fault, effect, spec_) &&
-         glob_matches(strike_.points[labels_.size()].glob, effect.label);
+bool Striker::matches(int run, const Effect& effect) const {
+  // A race's switches stop the two runs in turn.
+  return !reached() && labels_.size() % 2 == static_cast<std::size_t>(run) &&
+         can_strike(strike_.fault, effect, spec_) && glob_matches(strike_.points[labels_.size()].glob, effect.label);
 }
 
 bool Striker::is_due(When when) const {
@@ -52,9 +53,9 @@ bool Striker::is_due(When when) const {
   return matched_ + 1 == point.nth && moment_of(strike_, point) == when;
 }
 
-Order Striker::before(int /*run*/, const Call& call) {
+Order Striker::before(int run, const Call& call) {
   tear_.reset();
-  if (!matches(call.effect)) {
+  if (!matches(run, call.effect)) {
     return try_delivery(When::kBefore);
   }
   if (is_due(When::kDuring) && Tear::is_possible(call.effect)) {
@@ -63,8 +64,8 @@ Order Striker::before(int /*run*/, const Call& call) {
   return is_due(When::kBefore) ? strike(call) : Order{};
 }
 
-Order Striker::after(int /*run*/, const Call& call) {
-  if (!matches(call.effect)) {
+Order Striker::after(int run, const Call& call) {
+  if (!matches(run, call.effect)) {
     return try_delivery(When::kAfter);
   }
   if (tear_ && Tear::is_possible(call.effect)) {

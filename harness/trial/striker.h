@@ -32,7 +32,7 @@ class Striker : public Policy {
   [[nodiscard]] bool delivery_is_pending() const { return delivery_pending_; }
 
  private:
-  [[nodiscard]] bool matches(const Effect& effect) const;
+  [[nodiscard]] bool matches(int run, const Effect& effect) const;
   [[nodiscard]] bool is_due(When when) const;
   [[nodiscard]] Order strike(const Call& call);
   [[nodiscard]] Order try_delivery(When when);

@@ -20,6 +20,22 @@ constexpr std::size_t kMostFiles = 200'000;
 // Larger files are data, not code.
 constexpr std::uint64_t kLargestSearched = std::uint64_t{32} << 20U;
 
+/// Prose, data, and our own reports and scenarios mention a database's files without touching them.
+bool may_be_code(const std::string& name) {
+  return !any_glob_matches(
+      {"*.md", "*.rst", "*.html", "*.xml", "*.json", "*.jsonl", "*.csv", "*.log", "scenarios/*.toml"}, name);
+}
+
+bool has_word(std::string_view text, std::string_view ending) {
+  for (std::size_t at = text.find(ending); at != std::string_view::npos; at = text.find(ending, at + 1)) {
+    if (const std::size_t end = at + ending.size();
+        end == text.size() || std::isalpha(static_cast<unsigned char>(text[end])) == 0) {
+      return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 Project::Project(const Spec& spec, const std::vector<fs::path>& skipped) : spec_(spec) {
@@ -112,10 +128,11 @@ std::vector<bool> Project::mentions(const std::vector<std::string_view>& words) 
   std::vector<bool> found(words.size());
   for (const auto& [name, original] : originals_) {
     const bool is_source = std::ranges::count(spec_.sources, name, &SourceSpec::file) > 0;
-    if (S_ISREG(original.mode) && !original.shared && !is_source && original.size <= kLargestSearched) {
+    if (S_ISREG(original.mode) && !original.shared && !is_source && may_be_code(name) &&
+        original.size <= kLargestSearched) {
       const std::string text = lower_case(try_read_file(spec_.project / name).value_or(""));
       for (std::size_t index = 0; index < words.size(); ++index) {
-        found[index] = found[index] || text.find(words[index]) != std::string::npos;
+        found[index] = found[index] || has_word(text, words[index]);
       }
     }
   }

@@ -35,7 +35,7 @@ class Project {
   /// Makes `name` in the workspace, where nothing stands yet. A folder starts empty and writable.
   void copy(const std::string& name, const Layout& layout) const;
 
-  /// For each of `words`, whether the spec or a file that is copied holds it, in any letter case.
+  /// For each of `words`, whether the spec or the project's code has a word that ends so, in any letter case.
   [[nodiscard]] std::vector<bool> mentions(const std::vector<std::string_view>& words) const;
 
  private:

@@ -7,13 +7,11 @@
 namespace samesink::postgres {
 namespace {
 
-using Kind = Relation::Kind;
-
 Data read_data(Connection& connection, const Relation& relation) {
   Data data;
-  if (relation.kind == Kind::kSequence) {
+  if (relation.kind == Relation::Kind::kSequence) {
     data.pages = {connection.value(fmt::format("SELECT last_value || ',' || is_called FROM {}", relation.name))};
-  } else if (relation.kind == Kind::kTable ||
+  } else if (relation.kind == Relation::Kind::kTable ||
              connection.value(fmt::format("SELECT relispopulated FROM pg_class WHERE oid = {}::regclass",
                                           connection.quote(relation.name))) == "t") {
     connection.read_pages(fmt::format("SELECT quote_literal(ROW(t.*)::text) FROM ONLY {} t", relation.name),
@@ -37,7 +35,7 @@ Data read_data(Connection& connection, const Relation& relation) {
 
 void write_data(Connection& connection, const Relation& relation, const Data& data) {
   for (const std::string& page : data.pages) {
-    if (relation.kind == Kind::kSequence) {
+    if (relation.kind == Relation::Kind::kSequence) {
       connection.run(fmt::format("SELECT setval({}, {})", connection.quote(relation.name), page));
     } else {
       const std::string target = relation.columns.empty() ? "" : "(" + relation.columns + ") OVERRIDING SYSTEM VALUE";
@@ -79,7 +77,7 @@ void reload(Connection& connection, const Contents& now, const Contents& wanted)
   for (std::size_t i = 0; i < relations.size(); ++i) {
     if (differs(i) || (with_linked && relations[i].linked)) {
       stale.push_back(i);
-      if (relations[i].kind == Kind::kTable) {
+      if (relations[i].kind == Relation::Kind::kTable) {
         tables.push_back("ONLY " + relations[i].name);
       }
     }

@@ -13,7 +13,7 @@ namespace samesink::redis {
 namespace {
 
 using Names = std::set<std::string_view>;
-using Words = std::vector<std::string_view>;
+using WordViews = std::vector<std::string_view>;
 
 constexpr std::string_view kLineEnd = "\r\n";
 
@@ -43,8 +43,8 @@ std::int64_t count_in(std::string_view line) {
 }
 
 /// The first `most` elements of a whole array, as far as they are bulk strings.
-Words leading_strings(std::string_view array, std::size_t most) {
-  Words words;
+WordViews leading_strings(std::string_view array, std::size_t most) {
+  WordViews words;
   for (std::size_t at = array.find(kLineEnd) + kLineEnd.size(); words.size() < most && at < array.size();) {
     const std::size_t line_end = array.find(kLineEnd, at);
     const std::int64_t size = count_in(array.substr(at));
@@ -58,8 +58,8 @@ Words leading_strings(std::string_view array, std::size_t most) {
 }
 
 /// A command as it is typed into telnet.
-Words inline_words(std::string_view line) {
-  Words words;
+WordViews inline_words(std::string_view line) {
+  WordViews words;
   while (!(line = trim(line)).empty()) {
     words.push_back(line.substr(0, line.find_first_of(" \t")));
     line.remove_prefix(words.back().size());
@@ -68,7 +68,7 @@ Words inline_words(std::string_view line) {
 }
 
 /// The command's name and its first key. Values are left out, and passwords with them.
-std::string summary(const std::string& command, const Words& words) {
+std::string summary(const std::string& command, const WordViews& words) {
   const auto word = [&](std::size_t i) { return i < words.size() ? " " + std::string(words[i]) : ""; };
   std::string name = boost::to_upper_copy(command);
   if (kWithSubcommand.contains(command) || kWithSubcommandAndKey.contains(command)) {
@@ -142,7 +142,7 @@ std::optional<Request> Protocol::take_request(std::string_view& input) {
     return std::nullopt;
   }
   Request request{.bytes = std::string(input.substr(0, size))};
-  const Words words =
+  const WordViews words =
       is_array ? leading_strings(input.substr(0, size), kWordsRead) : inline_words(input.substr(0, size));
   input.remove_prefix(size);
   // The server passes over an empty command in silence, and ends the connection at a malformed one.
@@ -152,7 +152,7 @@ std::optional<Request> Protocol::take_request(std::string_view& input) {
   return request;
 }
 
-void Protocol::describe(Request& request, const Words& words) {
+void Protocol::describe(Request& request, const WordViews& words) {
   const auto keyword = [&](std::size_t i) {
     return i < words.size() ? lower_case(words[i].substr(0, kLabelSourceSize)) : "";
   };
@@ -198,7 +198,7 @@ std::string_view Protocol::take_replies(std::string_view& input) {
 void Protocol::note_reply(std::string_view reply) {
   const bool pushed = reply[0] == '>';
   if (pushed || (reply[0] == '*' && (subscribed_ || command_.ends_with("subscribe")))) {
-    const Words first = leading_strings(reply, 1);
+    const WordViews first = leading_strings(reply, 1);
     const std::string_view kind = first.empty() ? "" : first[0];
     if (kind.ends_with("subscribe")) {
       // One comes for each channel, and the first counts as the reply. Each ends with how many channels are left.
