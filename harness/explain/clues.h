@@ -49,6 +49,7 @@ struct Clues {
 
 /// The difference is in the comparison rather than in the pipeline.
 [[nodiscard]] std::optional<Diagnosis> diagnose_comparison(const Clues& clues);
+[[nodiscard]] std::optional<Diagnosis> diagnose_time(const Clues& clues);
 [[nodiscard]] std::optional<Diagnosis> diagnose_interruption(const Clues& clues);
 [[nodiscard]] std::optional<Diagnosis> diagnose_race(const Clues& clues);
 [[nodiscard]] std::optional<Diagnosis> diagnose_order(const Clues& clues);

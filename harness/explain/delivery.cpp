@@ -49,6 +49,23 @@ bool is_overtaken(const Scenario& scenario, RecordId id) {
 
 }  // namespace
 
+// Shrinking keeps a day's delay or an eviction only if the trial passes without it.
+std::optional<Diagnosis> diagnose_time(const Clues& clues) {
+  if (clues.has({Fault::kClock}) && clues.evidence.is_minimal) {
+    return Diagnosis{"wall-clock", "wall clock",
+                     "What a run does depends on the day on which it runs, and a retry may come after midnight.",
+                     "Take the date from the batch or from an argument, not from the clock."};
+  }
+  if (clues.has({Fault::kEvict}) && clues.evidence.is_minimal && clues.applied_twice()) {
+    return Diagnosis{
+        "expiring-dedup-key", "expiring dedup key",
+        fmt::format("Only a key with a TTL keeps a record from reaching {} twice, and such a key can go at any time.",
+                    clues.table),
+        "Make the write itself idempotent, and let the cache only save work."};
+  }
+  return std::nullopt;
+}
+
 std::optional<Diagnosis> diagnose_race(const Clues& clues) {
   if (!clues.has_only({Fault::kConcurrent}) || !clues.applied_twice() || !clues.evidence.survives_rerun ||
       is_http(clues)) {
@@ -62,14 +79,18 @@ std::optional<Diagnosis> diagnose_race(const Clues& clues) {
 }
 
 std::optional<Diagnosis> diagnose_order(const Clues& clues) {
-  if (!clues.has_only({Fault::kReorder, Fault::kLate, Fault::kReplay, Fault::kDuplicate}) || clues.first.rows.empty()) {
+  if (!clues.has_only({Fault::kReorder, Fault::kLate, Fault::kReplay, Fault::kDuplicate, Fault::kOverlap}) ||
+      clues.first.rows.empty()) {
     return std::nullopt;
   }
   const Symptom symptom = clues.first.symptom;
   const std::optional<RecordId> behind = clues.record_behind(clues.first.rows.front().cells);
   const std::optional<RecordId> last = last_of_its_key(clues);
-  if (last && ((behind == last && (symptom == Symptom::kChanged || symptom == Symptom::kExtra)) ||
-               (behind != last && symptom == Symptom::kMissing && clues.deliveries.size() <= 3))) {
+  // Of two overlapping runs, the earlier one may be the last to write.
+  const bool stale_shows = behind && (clues.has({Fault::kOverlap}) ? behind < last : behind == last);
+  const bool stale_delete =
+      behind != last && symptom == Symptom::kMissing && clues.deliveries.size() <= 3 && !clues.has({Fault::kOverlap});
+  if (last && ((stale_shows && (symptom == Symptom::kChanged || symptom == Symptom::kExtra)) || stale_delete)) {
     return Diagnosis{
         "last-arrival-wins", "last arrival wins",
         fmt::format("{} keeps whichever version of a key arrives last, so a stale record undoes a newer one.",

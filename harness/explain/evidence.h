@@ -17,6 +17,8 @@ struct Evidence {
   std::vector<TableCount> clean_tables;
   /// The step that a fault struck gives the right result when it is simply run twice.
   bool survives_rerun = false;
+  /// It has been shrunk, so each of its faults is needed.
+  bool is_minimal = false;
 };
 
 /// The fields of one of a scenario's records.

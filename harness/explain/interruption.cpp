@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <set>
 
 #include "harness/explain/clues.h"
 #include "scenarios/text.h"
@@ -87,6 +88,34 @@ std::optional<Diagnosis> swallowed_error(const Clues& clues) {
       "Let the error end the run: check each result, and in a shell use `set -e -o pipefail`."};
 }
 
+std::optional<Diagnosis> missing_sync(const Clues& clues) {
+  std::set<std::string> unsynced;
+  for (const AttemptLog* attempt = clues.evidence.attempts.data();
+       attempt <= clues.struck && clues.has_only({Fault::kPowerLoss}); ++attempt) {
+    for (const Effect& effect : done_in(attempt, [&](const Effect& one) { return !in_database(clues, one); })) {
+      const bool was_unsynced = effect.op != Op::kWrite && !effect.is_look() && unsynced.erase(effect.path) > 0;
+      if (effect.op == Op::kWrite || (effect.op == Op::kRename && was_unsynced)) {
+        unsynced.insert(effect.op == Op::kWrite ? effect.path : effect.target);
+      }
+    }
+  }
+  const auto moved_into_place = [&](const Effect& effect) {
+    return effect.op == Op::kRename && unsynced.contains(effect.target);
+  };
+  for (const AttemptLog* attempt = clues.evidence.attempts.data(); attempt <= clues.struck && !clues.applied_twice();
+       ++attempt) {
+    if (const std::vector<Effect> renames = done_in(attempt, moved_into_place); !renames.empty()) {
+      return Diagnosis{
+          "missing-fsync", "missing fsync",
+          fmt::format(
+              "{} gets its name before its data is synced, so a power cut leaves the name with nothing behind it.",
+              renames.back().target),
+          "Call fsync on the file before renaming it."};
+    }
+  }
+  return std::nullopt;
+}
+
 std::optional<Diagnosis> written_in_place(const Clues& clues) {
   const std::vector<Event>& events = clues.struck->performance.events;
   const auto hit = std::ranges::find_if(events, [](const Event& event) { return !event.mark.empty(); });
@@ -146,9 +175,10 @@ std::optional<Diagnosis> work_skipped(const Clues& clues) {
     return std::nullopt;
   }
   const auto marker = std::find_if(lasting.rbegin(), lasting.rend(), [&](const Effect& effect) {
+    const std::string& name = effect.target.empty() ? effect.label : effect.target;
     const bool moves_input = effect.op == Op::kRename && effect.path.find("batch-") != std::string::npos;
     return moves_input || (!is_compared(clues, effect) && effect.op == Op::kRequest) ||
-           (sounds_like_checkpoint(effect.label) && !mentions_any(effect.label, {".tmp"}));
+           (sounds_like_checkpoint(name) && !mentions_any(name, {".tmp"}));
   });
   std::vector<std::string> intact;
   for (const TableCount& table : clues.evidence.clean_tables) {
@@ -183,7 +213,8 @@ std::optional<Diagnosis> diagnose_interruption(const Clues& clues) {
   }
   const bool resends = clues.first.symptom == Symptom::kDuplicate &&
                        clues.spec.sinks[clues.spec.sink_index(clues.first.sink)]->traits().http;
-  for (const auto pattern : {stale_lock, swallowed_error, written_in_place, checkpoint_after_data, work_skipped}) {
+  for (const auto pattern :
+       {stale_lock, swallowed_error, missing_sync, written_in_place, checkpoint_after_data, work_skipped}) {
     if (std::optional<Diagnosis> diagnosis = resends ? std::nullopt : pattern(clues)) {
       return diagnosis;
     }

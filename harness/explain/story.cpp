@@ -262,7 +262,8 @@ std::string summarise(const Difference& difference) {
     case Symptom::kAssertion:
       return fmt::format("the assertion \"{}\" is broken", table);
     case Symptom::kDebris:
-      return fmt::format("{} in {}", plural(std::max<std::size_t>(difference.count, 1), "stray file"), difference.sink);
+      return fmt::format("{} in {}: {}", plural(std::max<std::size_t>(difference.count, 1), "stray file"),
+                         difference.sink, difference.table);
     default:
       break;
   }

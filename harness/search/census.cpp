@@ -6,6 +6,7 @@
 #include <map>
 
 #include "adapters/os/interrupt.h"
+#include "adapters/os/log.h"
 #include "harness/process/tracer.h"
 #include "harness/trial/failure.h"
 #include "reports/printable.h"
@@ -20,6 +21,7 @@ std::shared_ptr<const Observation> clean_run(Player& player, Reuse reuse, Sight 
                                              std::vector<AttemptLog>& attempts) {
   const Setting& setting = player.lane().setting();
   const PipelineSpec& pipeline = setting.spec.pipeline;
+  log::info("a clean run");
   std::shared_ptr<const Observation> observed;
   std::ignore =
       player.run(clean_scenario(setting.data),
@@ -72,17 +74,9 @@ bool any_effect(const std::vector<AttemptLog>& attempts, const Test& test) {
 
 Sensitivities sensitivities_of(Lane& lane, const std::vector<AttemptLog>& attempts) {
   const std::vector<bool> found = lane.setting().project.mentions({"rowid", "samesink_attempt", "-journal", "-wal"});
-  bool handles_files = any_effect(attempts, [&](const Effect& effect) {
-    return (effect.op == Op::kRename || effect.op == Op::kLink) && lane.recovery_for(effect) != nullptr;
-  });
-  for (const AttemptLog& attempt : attempts) {
-    for (const std::string& copied : attempt.performance.copied) {
-      handles_files = handles_files || std::ranges::any_of(lane.setting().spec.sinks, [&](const auto& sink) {
-                        return sink->traits().sql && sink->owns(lane.layout().name_of(copied));
-                      });
-    }
-  }
-  return {.row_ids = found[0], .attempt_number = found[1], .database_bytes = found[2] || found[3] || handles_files};
+  return {.row_ids = found[0],
+          .attempt_number = found[1],
+          .database_bytes = found[2] || found[3] || handles_database_files(lane, attempts)};
 }
 
 std::size_t total_rows(const Observation& observation) {
@@ -141,6 +135,20 @@ std::string why_serial(Lane& lane, const std::set<std::string>& from_setup, cons
 }
 
 }  // namespace
+
+bool handles_database_files(Lane& lane, const std::vector<AttemptLog>& attempts) {
+  bool handles_files = any_effect(attempts, [&](const Effect& effect) {
+    return (effect.op == Op::kRename || effect.op == Op::kLink) && lane.recovery_for(effect) != nullptr;
+  });
+  for (const AttemptLog& attempt : attempts) {
+    for (const std::string& copied : attempt.performance.copied) {
+      handles_files = handles_files || std::ranges::any_of(lane.setting().spec.sinks, [&](const auto& sink) {
+                        return sink->traits().sql && sink->owns(lane.layout().name_of(copied));
+                      });
+    }
+  }
+  return handles_files;
+}
 
 std::shared_ptr<const Observation> watch_clean_run(Player& player, std::vector<AttemptLog>& attempts) {
   return clean_run(player, Reuse::kNothing, Sight::kLooks, attempts);

@@ -30,6 +30,9 @@ struct Census {
 /// One real clean run with everything seen. Throws a UserError if it fails.
 [[nodiscard]] std::shared_ptr<const Observation> watch_clean_run(Player& player, std::vector<AttemptLog>& attempts);
 
+/// Whether attempts that were watched with Sight::kLooks copied, moved or linked a database's files.
+[[nodiscard]] bool handles_database_files(Lane& lane, const std::vector<AttemptLog>& attempts);
+
 /// Also tunes the setting's sensitivities to the pipeline.
 [[nodiscard]] Census take_census(Player& player, bool prune);
 

@@ -50,7 +50,6 @@ class Check {
   Check(Spec spec, CheckOptions options, Report& report)
       : options_(with_defaults(std::move(options), spec)),
         report_(report),
-        began_(Clock::now()),
         lock_(std::in_place, spec.project),
         setting_(std::move(spec), options_.out, options_.jobs) {
     report.records = setting_.data->size();
@@ -160,7 +159,7 @@ class Check {
       log::info("one trial at a time: {}", census_.why_serial);
     }
     const std::optional<Clock::time_point> deadline =
-        options_.budget ? std::optional(began_ + *options_.budget) : std::nullopt;
+        options_.budget ? std::optional(Clock::now() + *options_.budget) : std::nullopt;
     const auto everything = [](const std::string&) { return true; };
     if (!census_.clean->broken_assertions.empty() && !options_.replay) {
       search_->ledger.suspect({kCleanRun, search_->clean, {0}},
@@ -172,7 +171,8 @@ class Check {
     plan(everything);
     crew_->work(workers, deadline);
     if (search_->merging_disproved) {
-      report_.warnings.push_back({"two points that looked alike ended differently, so every point was tried for real"});
+      report_.warnings.push_back(
+          {"the pipeline can tell apart points that looked alike, so every point was tried for real"});
       search_->prune = false;
       plan(everything);
       crew_->work(workers, deadline);
@@ -276,7 +276,6 @@ class Check {
 
   CheckOptions options_;
   Report& report_;
-  Clock::time_point began_;
   /// Held until the pipeline is known to use nothing that two checks would share.
   std::optional<ProjectLock> lock_;
   Setting setting_;

@@ -156,7 +156,10 @@ class Establisher {
         break;
       }
     }
-    if (!one.confirmation.evidence) {
+    if (one.confirmation.evidence) {
+      one.confirmation.evidence->is_minimal =
+          !verbatim_.contains(one.suspicion.simplest.account) && !search_.options.budget;
+    } else {
       player.forget();
       std::ignore = player.play(search_.clean, search_.manner());
       one.due_to_shortcuts = player.play(one.suspicion.simplest.scenario, search_.manner(Reuse::kAllAndSurveys)).kind ==

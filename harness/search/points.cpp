@@ -63,7 +63,15 @@ std::vector<Rank> enter_in_strip(Search& search, const Trial& base, std::size_t 
 }
 
 void audit(Search& search, Player& player, const Trial& merged, const Trial& spokesman) {
-  const Outcome real = player.play(merged.scenario, search.manner(Reuse::kAllButFaults));
+  std::vector<AttemptLog> attempts;
+  Manner watchful = search.manner(Reuse::kAllButFaults);
+  watchful.options.sight = Sight::kLooks;
+  watchful.options.log = &attempts;
+  const Outcome real = player.play(merged.scenario, watchful);
+  // Code that copies a database aside may run only after a crash, where no clean run shows it.
+  if (!search.setting.sensitivities.database_bytes && handles_database_files(player.lane(), attempts)) {
+    search.merging_disproved = true;
+  }
   if (real.kind == Outcome::Kind::kFailed &&
       player.play(spokesman.scenario, search.manner()).kind == Outcome::Kind::kPassed) {
     log::info("{}: a merged point fails when it is really tried", merged.account);
@@ -85,7 +93,7 @@ void plan_audits(Search& search, const Trial& base, std::size_t step, const std:
     }
   }
   const std::size_t most = step < kMostAudits ? std::max<std::size_t>(kMostAudits / search.clean.steps.size(), 1) : 0;
-  const std::size_t count = std::min((merged.size() + kPointsPerAudit / 2) / kPointsPerAudit, most);
+  const std::size_t count = std::min((merged.size() + kPointsPerAudit - 1) / kPointsPerAudit, most);
   for (const std::size_t pick : Draw(search.options.seed, base.account, step).some(count, merged.size())) {
     const auto trial_at = [&](std::size_t index) {
       return Trial{base.account, with_strike(base.scenario, step, candidates[index].strike),

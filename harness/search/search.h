@@ -28,7 +28,7 @@ class Search {
   /// These two change only between rounds.
   bool prune;
   bool paced = false;
-  /// An audit found a failure at a point that was merged with one that passed.
+  /// An audit found that points which were merged can be told apart.
   std::atomic<bool> merging_disproved{false};
 
   [[nodiscard]] Manner manner(Reuse reuse = Reuse::kAll) const;

@@ -120,7 +120,8 @@ std::string table_of(const Difference& difference) {
   if (difference.symptom == Symptom::kAssertion) {
     return difference.table;
   }
-  if (difference.table.empty() || difference.table == "." || difference.table == difference.sink) {
+  if (difference.table.empty() || difference.table == "." || difference.table == "*" ||
+      difference.table == difference.sink) {
     return difference.sink;
   }
   return difference.sink + (difference.table.starts_with('/') ? " " : ".") + difference.table;

@@ -16,6 +16,8 @@ When moment_of(const Strike& strike, const Point& point) {
   return strike.fault == Fault::kHttpError && strike.code == kGatewayTimeout ? When::kAfter : point.when;
 }
 
+Order switch_runs(When when) { return {Order::Kind::kYield, 0, "paused " + name_of(when)}; }
+
 }  // namespace
 
 bool can_strike(Fault fault, const Effect& effect, const Spec& spec) {
@@ -56,7 +58,7 @@ bool Striker::is_due(When when) const {
 Order Striker::before(int run, const Call& call) {
   tear_.reset();
   if (!matches(run, call.effect)) {
-    return try_delivery(When::kBefore);
+    return try_delivery(run, When::kBefore);
   }
   if (is_due(When::kDuring) && Tear::is_possible(call.effect)) {
     tear_.emplace(call);
@@ -66,7 +68,7 @@ Order Striker::before(int run, const Call& call) {
 
 Order Striker::after(int run, const Call& call) {
   if (!matches(run, call.effect)) {
-    return try_delivery(When::kAfter);
+    return try_delivery(run, When::kAfter);
   }
   if (tear_ && Tear::is_possible(call.effect)) {
     tear_->apply(call.effect.size);
@@ -78,11 +80,14 @@ Order Striker::after(int run, const Call& call) {
   return {};
 }
 
-Order Striker::try_delivery(When when) {
+Order Striker::try_delivery(int run, When when) {
   if (!delivery_pending_ || !bring_next_()) {
     return {};
   }
   delivery_pending_ = false;
+  if (strike_.fault == Fault::kOverlap) {
+    return run == 0 ? switch_runs(when) : Order{};
+  }
   return {.mark = "next batch arrives " + name_of(when)};
 }
 
@@ -93,7 +98,7 @@ Order Striker::strike(const Call& call) {
   matched_ = 0;
   // A look goes on until the run does something else, and the delivery waits for that.
   const bool look_under_way = strike_.fault == Fault::kArrive && when == When::kAfter && call.effect.op >= Op::kRead;
-  Order arrival = look_under_way ? Order{} : try_delivery(when);
+  Order arrival = look_under_way ? Order{} : try_delivery(0, when);
   switch (strike_.fault) {
     case Fault::kKill:
       return {Order::Kind::kKill, 0, "killed " + name_of(when)};
@@ -113,8 +118,11 @@ Order Striker::strike(const Call& call) {
       return {Order::Kind::kFail, strike_.code, strike_.code == EIO ? "EIO instead of" : "ENOSPC instead of"};
     case Fault::kArrive:
       return arrival;
+    case Fault::kOverlap:
+      // The second run starts on its delivery, which may have to wait for a lock.
+      return labels_.size() == 1 ? arrival : switch_runs(when);
     default:
-      return {Order::Kind::kYield, 0, "paused " + name_of(when)};
+      return switch_runs(when);
   }
 }
 
