@@ -36,6 +36,7 @@ foreach(script ${scripts})
   get_filename_component(name ${script} NAME_WE)
   samesink_script_test(e2e.${name} ${script})
 endforeach()
+samesink_script_test(oracle ${CMAKE_CURRENT_SOURCE_DIR}/oracle/oracle.py)
 
 # Without libFuzzer they are still compiled, so that they keep up with the code and clang-tidy knows their flags.
 file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*_fuzzer.cpp)
