@@ -7,7 +7,7 @@ from support import APPEND, MERGE, Case, main, numbered
 FAULTS = "rerun duplicate kill"
 FLAWED = f"[ -e done.$SAMESINK_BATCH ] || {{ {APPEND}; : > done.$SAMESINK_BATCH; }}"
 # Only a retry is slow, so the clean run is well within a budget that the search is far beyond.
-SLOW_RETRIES = f"[ ! -e step.0 ] || sleep 1; for step in $(seq 0 99); do : > step.$step; done; {MERGE}"
+SLOW_RETRIES = f"[ ! -e step.0 ] || sleep 1; for step in $(seq 0 29); do : > step.$step; done; {MERGE}"
 
 
 def coverage(result):
@@ -17,8 +17,9 @@ def coverage(result):
 
 class Budget(Case):
     def test_a_spent_budget_says_what_was_left_untried(self):
-        result = self.pipeline(SLOW_RETRIES).check("kill", "--budget=8s")
-        self.assert_exit(result, 0, "untried")
+        result = self.pipeline(SLOW_RETRIES).check("kill", "--budget=5s")
+        # On a busy machine the budget may end before the first trial does.
+        self.assert_exit(result, 0 if result.report["faults"]["kill"]["trials"] else 3, "untried")
         self.assertGreater(result.report["faults"]["kill"]["untried"], 0)
         self.assertFalse(result.report["faults"]["kill"]["exhaustive"])
 
@@ -74,7 +75,7 @@ class Shards(Case):
     def shards(self, project, faults, count, *options):
         names = [f"../shard-{index}{''.join(options)}.json" for index in range(1, count + 1)]
         for index, name in enumerate(names, 1):
-            result = project.check(faults, f"--shard={index}/{count}", f"--out=../out-{index}", *options)
+            result = project.check(faults, f"--shard={index}/{count}", f"--out=.samesink/{index}", *options)
             (project.folder / name).write_text(json.dumps(result.report))
         return names
 

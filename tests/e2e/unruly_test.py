@@ -37,7 +37,8 @@ class Unruly(Case):
     def test_a_run_that_ignores_sigterm_is_killed_after_the_grace_time(self):
         job = f"trap '' TERM; {MERGE}; [ $SAMESINK_ATTEMPT != 1 ] || [ ! -e ran ] || sleep 1000; : > ran"
         project = self.pipeline(job, options='grace = "200ms"\nretries = 0\ntimeout = "1h"')
-        self.assert_passes(project.play('[[step]]\n[[step]]\nrerun = true\nterminate = { after = "rename *" }'))
+        scenario = '[[step]]\n[[step]]\nrerun = true\nterminate = { after = "rename *", nth = 1 }'
+        self.assert_passes(project.play(scenario))
         self.assert_nothing_left(project)
 
     def test_a_run_that_signals_its_whole_group_does_not_reach_the_check(self):
@@ -52,11 +53,13 @@ class Unruly(Case):
         self.assert_passes(self.checked(project))
 
     def test_a_fifo_left_in_the_sink(self):
-        self.assert_exit(self.checked(self.pipeline(on_rerun("mkfifo out/more.jsonl"), source=None)), 1, "more.jsonl")
+        result = self.checked(self.pipeline(on_rerun("mkfifo out/more.jsonl"), source=None))
+        self.assert_finds(result, "debris")
+        self.assertIn("more.jsonl", result.output)
 
     def test_a_link_loop_left_in_the_sink(self):
         for links in "ln -s loop out/loop", "ln -s . out/loop":
-            self.assert_exit(self.checked(self.pipeline(on_rerun(links), source=None)), 1, "loop")
+            self.assert_finds(self.checked(self.pipeline(on_rerun(links), source=None)), "debris")
 
     def test_a_folder_that_it_leaves_unreadable(self):
         job = f"{MERGE}; [ -e locked ] || {{ mkdir -p locked/inner; chmod 0 locked; }}"
@@ -103,7 +106,7 @@ class LimitedMemory(Case):
 
     def test_a_sink_file_past_the_limit(self):
         project = self.pipeline(MERGE + "; truncate -s 64G out/huge.jsonl")
-        self.assert_exit(self.limited(project), 2, "huge.jsonl")
+        self.assert_exit(self.limited(project), 2, "out holds more than 1 GiB")
         self.assert_nothing_left(project)
 
 

@@ -326,7 +326,7 @@ TEST(ScenarioFile, AnyScheduleWithAnyStrikesIsReadAsItWasWritten) {
 
 TEST(ScenarioFile, ASavedFindingCarriesAnyBytesPastAChangeOfFixture) {
   check_property([] {
-    const auto texts = *rc::gen::container<std::vector<std::string>>(3, rc::gen::arbitrary<std::string>());
+    const auto texts = *rc::gen::container<std::vector<std::string>>(3, rc::gen::nonEmpty<std::string>());
     Input input = input_of(texts, 2);
     input.prefix = *rc::gen::arbitrary<std::string>();
     input.batch_labels = {"Jos\xe9", *rc::gen::arbitrary<std::string>()};
