@@ -22,7 +22,8 @@ PIPELINES = [
     ("exec 9> $TEST_ROOT/job.lock; flock 9; touch out/rows.jsonl; " + MERGE, FILES, "mkdir out"),
     ("redis-cli -e -u $REDIS_URL SET rows \"$(cat in.jsonl)\"; curl -fsS -T in.jsonl $API/rows",
      '[sinks.cache]\ntype = "redis"\n[sinks.api]\ntype = "http"\nenv = "API"', "true"),
-    ("psql -Xq -c '\\copy t FROM in.jsonl'", '[sinks.db]\ntype = "postgres"', "psql -Xq -c 'CREATE TABLE t (line text)'"),
+    ("psql -Xq -c '\\copy t FROM in.jsonl'", '[sinks.db]\ntype = "postgres"',
+     "psql -Xq -c 'CREATE TABLE t (line text)'"),
 ]
 
 

@@ -122,7 +122,7 @@ class Acceptances(Case):
         self.assertEqual([finding["symptoms"] for finding in result.report["accepted"]], [["stuck"]])
 
     def test_another_symptom_still_fails(self):
-        result = self.accepting(f"mkdir lock; {MERGE}; rmdir lock; {APPEND}; : > end", 'symptom = "stuck"').check("kill")
+        result = self.accepting(f"{STALE_LOCK}; {APPEND}", 'symptom = "stuck"').check("kill")
         self.assert_exit(result, 1)
         self.assertNotIn(["stuck"], [finding["symptoms"] for finding in result.report["findings"]])
 

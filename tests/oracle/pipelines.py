@@ -13,6 +13,7 @@ CREATE TABLE done (batch);
 """
 SQLITE_SINK = 'type = "sqlite"\npath = "data.db"\nexclude = ["done", "seen"]\nignore = ["batch"]\n'
 FILES_SINK = 'type = "files"\npath = "out"\n'
+LOCKS = {"none": "", "flock": "exec 9> lock; flock 9\n", "mkdir": "mkdir lock; trap 'rmdir lock' EXIT\n"}
 AS_JSON = r'"{\"id\": $id, \"key\": \"$key\", \"n\": $n}"'
 
 
@@ -61,11 +62,10 @@ def files_writer(design: Design) -> str:
 
 
 def script(design: Design) -> str:
-    lock = {"none": "", "flock": "exec 9> lock; flock 9\n", "mkdir": "mkdir lock; trap 'rmdir lock' EXIT\n"}[design.lock]
     check, mark = "[ ! -e done.$batch ] || exit 0\n", "true > done.$batch\n"
     before, after = {"before": (check + mark, ""), "after": (check, mark)}.get(design.checkpoint, ("", ""))
     writer = files_writer(design) if design.store == "files" else sqlite_writer(design)
-    return f"set -e\nbatch=$SAMESINK_BATCH\n{lock}{before}{writer}{after}"
+    return f"set -e\nbatch=$SAMESINK_BATCH\n{LOCKS[design.lock]}{before}{writer}{after}"
 
 
 def records(draw: random.Random) -> str:
