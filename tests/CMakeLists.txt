@@ -23,6 +23,9 @@ samesink_tests(scenarios)
 samesink_tests(adapters SQLite::SQLite3 ZLIB::ZLIB)
 samesink_tests(reports samesink_reports PkgConfig::pugixml)
 samesink_tests(harness samesink_harness)
+samesink_tests(e2e)
+add_dependencies(e2e_tests samesink)
+target_compile_definitions(e2e_tests PRIVATE SAMESINK_PROGRAM="$<TARGET_FILE:samesink>")
 
 # These run the program as its users do.
 find_program(PYTHON python3 HINTS /usr/bin REQUIRED)

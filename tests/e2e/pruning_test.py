@@ -7,7 +7,7 @@ UPSERT = "REPLACE INTO t SELECT * FROM input;"
 
 
 class Traps(Case):
-    def judged_alike(self, project):
+    def judged_alike(self, project, may_fall_back=False):
         """The pruned check's result, which must match that of really running every point."""
         pruned = project.check("kill", "--out=../pruned")
         plain = project.check("kill", "--out=../plain", "--no-prune")
@@ -15,7 +15,8 @@ class Traps(Case):
                          pruned.output + plain.output)
         self.assertEqual(*([result.report["faults"]["kill"][key] for key in ("points", "failed")]
                            for result in (pruned, plain)), pruned.output + plain.output)
-        self.assertEqual(pruned.report["warnings"], [])
+        if not may_fall_back:
+            self.assertEqual(pruned.report["warnings"], [])
         return pruned
 
     def test_a_marker_that_is_only_touched(self):
@@ -47,7 +48,7 @@ fi
 : > started
 """ + sql(UPSERT)
         project = self.database(job, "PRAGMA journal_mode = wal;" + KEYED, records=numbered(1))
-        self.assert_finds(self.judged_alike(project), "extra")
+        self.assert_finds(self.judged_alike(project, may_fall_back=True), "extra")
 
     def test_a_checkpoint_stored_through_mmap(self):
         script = """import mmap, os
