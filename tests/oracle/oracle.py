@@ -41,8 +41,8 @@ def judge(samesink: str, seed: int, number: int) -> list[str]:
     write_pipeline(design, draw, folder)
     names = {0: "true pass", 1: "false alarm"} if passes else {0: "miss", 1: "true fail"}
     outcomes = []
-    for pruning in [[], ["--no-prune"]]:
-        command = [samesink, "run", f"--fault={fault}", f"--seed={seed}", f"--trials={TRIALS}", "--jobs=1", *pruning]
+    pruned = [samesink, "run", f"--fault={fault}", f"--seed={seed}", f"--trials={TRIALS}", "--jobs=1"]
+    for command in pruned, [*pruned, "--no-prune"]:
         # Else the second check would begin with the findings of the first.
         shutil.rmtree(folder / ".samesink", ignore_errors=True)
         check = subprocess.run(command, cwd=folder, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
