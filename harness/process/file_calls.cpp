@@ -154,7 +154,9 @@ class Decoder {
     const bool follow = (how & O_NOFOLLOW) == 0 && !exclusive;
     const bool writes = (how & O_ACCMODE) != O_RDONLY || (how & O_TRUNC) != 0;
     if ((how & O_PATH) != 0 || (!writes && (how & O_CREAT) == 0)) {
-      return look((how & (O_PATH | O_DIRECTORY)) != 0 ? Op::kStat : Op::kRead, follow);
+      Call call = look((how & (O_PATH | O_DIRECTORY)) != 0 ? Op::kStat : Op::kRead, follow);
+      call.opens = call.effect.op == Op::kRead;
+      return call;
     }
     const std::string real = resolve(syscall_.file, text_of(syscall_.file), follow);
     if ((how & O_TMPFILE) == O_TMPFILE) {
