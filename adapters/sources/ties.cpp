@@ -44,7 +44,7 @@ std::string_view take_fraction(std::string_view& text) {
 std::optional<std::string> as_number(std::string_view text) {
   const bool negative = text.starts_with('-');
   take_one_of(text, "+-");
-  if (text.find_first_of(kDigits) > 1) {
+  if (text.find_first_of(kDigits) != (text.starts_with('.') ? 1 : 0)) {
     return std::nullopt;
   }
   std::string digits(take_digits(text));

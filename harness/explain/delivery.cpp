@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "harness/explain/clues.h"
 
@@ -47,6 +48,29 @@ bool is_overtaken(const Scenario& scenario, RecordId id) {
   return false;
 }
 
+/// A staging table that the spec leaves out, or a temporary file that both runs changed. Empty if there is none.
+std::string shared_scratch(const Clues& clues) {
+  const auto is_scratch = [](const std::string& name) {
+    return mentions_any(name, {"staging", "stage", "stg", "tmp", "temp", "scratch"});
+  };
+  std::array<std::set<std::string>, 2> changed;
+  for (const Event& event : clues.struck->performance.events) {
+    if (event.effect.changes_file() && event.fate == Event::Fate::kDone && is_scratch(event.effect.path)) {
+      changed.at(event.run).insert(event.effect.path);
+    }
+  }
+  if (const auto both = std::ranges::find_first_of(changed[0], changed[1]); both != changed[0].end()) {
+    return *both;
+  }
+  std::vector<std::string> tables;
+  if (!clues.first.sink.empty()) {
+    tables = clues.spec.sinks[clues.spec.sink_index(clues.first.sink)]->spec().rules.exclude;
+  }
+  std::ranges::transform(clues.evidence.clean_tables, std::back_inserter(tables), &TableCount::table);
+  const auto table = std::ranges::find_if(tables, is_scratch);
+  return table == tables.end() || table->ends_with(clues.table) ? "" : *table;
+}
+
 }  // namespace
 
 // Shrinking keeps a day's delay or an eviction only if the trial passes without it.
@@ -67,6 +91,15 @@ std::optional<Diagnosis> diagnose_time(const Clues& clues) {
 }
 
 std::optional<Diagnosis> diagnose_race(const Clues& clues) {
+  const bool needs_two_runs =
+      clues.has_only({Fault::kOverlap}) || (clues.has_only({Fault::kConcurrent}) && clues.evidence.survives_rerun);
+  if (const std::string shared = needs_two_runs ? shared_scratch(clues) : ""; !shared.empty()) {
+    return Diagnosis{
+        "shared-staging-area", "shared staging area",
+        fmt::format("Both runs work through {}, so each clears, adds to or publishes what the other put there.",
+                    shared),
+        "Give each run its own (a temporary table, a random name), or hold one lock for the whole run."};
+  }
   if (!clues.has_only({Fault::kConcurrent}) || !clues.applied_twice() || !clues.evidence.survives_rerun ||
       is_http(clues)) {
     return std::nullopt;
@@ -130,6 +163,13 @@ std::optional<Diagnosis> diagnose_repetition(const Clues& clues) {
                      fmt::format("{} in {} is added to, so a record that is processed twice counts twice.",
                                  clues.changed.front().column, clues.table),
                      "Work the total out from keyed facts, or add only in the transaction that first records the key."};
+  }
+  if (repeated && clues.first.symptom == Symptom::kChanged && !clues.changed.empty() &&
+      distinct_records(clues.evidence.scenario).size() == 1) {
+    return Diagnosis{"relative-update", "relative update",
+                     fmt::format("The same record gives {} in {} another value when it is processed again.",
+                                 clues.changed.front().column, clues.table),
+                     "Set the value that the record states, not one worked out from what is stored."};
   }
   return std::nullopt;
 }

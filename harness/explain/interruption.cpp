@@ -138,7 +138,7 @@ std::optional<Diagnosis> written_in_place(const Clues& clues) {
     const bool appended_to =
         !done_in(clues.retry, on_it(Op::kWrite)).empty() && done_in(clues.retry, on_it(Op::kTruncate)).empty();
     const bool trusted = file.sink == clues.first.sink || !done_in(clues.retry, on_it(Op::kRead)).empty();
-    if (cut_short && is_final && !appended_to && trusted && !(file.op == Op::kCreate && clues.applied_twice())) {
+    if (cut_short && is_final && !appended_to && trusted && (file.op != Op::kCreate || !clues.applied_twice())) {
       return Diagnosis{"file-written-in-place", "file written in place",
                        fmt::format("{} is written under its final name, so a run that stops part-way leaves it "
                                    "incomplete, and it is then taken as it is.",
@@ -147,6 +147,25 @@ std::optional<Diagnosis> written_in_place(const Clues& clues) {
     }
   }
   return std::nullopt;
+}
+
+std::optional<Diagnosis> torn_append(const Clues& clues) {
+  const std::vector<Event>& events = clues.struck->performance.events;
+  const auto torn = std::ranges::find_if(events, [](const Event& event) { return event.mark.ends_with("during"); });
+  if (torn == events.end() || torn->effect.sink != clues.first.sink || in_database(clues, torn->effect) ||
+      clues.applied_twice()) {
+    return std::nullopt;
+  }
+  const auto on_it = [&](Op op) {
+    return [&, op](const Effect& effect) { return effect.op == op && effect.path == torn->effect.path; };
+  };
+  if (done_in(clues.retry, on_it(Op::kWrite)).empty() || !done_in(clues.retry, on_it(Op::kTruncate)).empty()) {
+    return std::nullopt;
+  }
+  return Diagnosis{"torn-append", "torn append",
+                   fmt::format("A write to {} stops in the middle of a line, and the retry appends to that fragment.",
+                               torn->effect.path),
+                   "Cut off an unfinished last line before appending, or write a whole file and rename it."};
 }
 
 std::optional<Diagnosis> checkpoint_after_data(const Clues& clues) {
@@ -213,8 +232,8 @@ std::optional<Diagnosis> diagnose_interruption(const Clues& clues) {
   }
   const bool resends = clues.first.symptom == Symptom::kDuplicate &&
                        clues.spec.sinks[clues.spec.sink_index(clues.first.sink)]->traits().http;
-  for (const auto pattern :
-       {stale_lock, swallowed_error, missing_sync, written_in_place, checkpoint_after_data, work_skipped}) {
+  for (const auto pattern : {stale_lock, swallowed_error, missing_sync, written_in_place, torn_append,
+                             checkpoint_after_data, work_skipped}) {
     if (std::optional<Diagnosis> diagnosis = resends ? std::nullopt : pattern(clues)) {
       return diagnosis;
     }

@@ -164,7 +164,7 @@ class Teller {
       const std::string label = plain_label(*event);
       const std::string text = quoted(label);
       if (!label.empty() && footprints.at(1 - event->run).conflicts_with(event->effect, event->internal) &&
-          !(lines_.back().actor == actor && lines_.back().text == text)) {
+          (lines_.back().actor != actor || lines_.back().text != text)) {
         say(text, false, actor);
       }
       if (!event->mark.empty()) {

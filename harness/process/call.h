@@ -25,7 +25,7 @@ struct Call {
   bool dirties = false;         ///< Those files may change through it, now or later, even if it is no event.
   bool maps = false;            ///< From now on the file may change with no call at all.
   bool synced = false;          ///< A write that is durable when it returns.
-  bool opens = false;  ///< A look that begins afresh, even at the file that was just read.
+  bool opens = false;           ///< A look that begins afresh, even at the file that was just read.
   bool may_wait = false;        ///< A lock that blocks until it is free.
   bool takes_port = false;      ///< It binds a port of its own choosing, which two workers could not both have.
   std::uint16_t sink_port = 0;  ///< It connects to this proxy.

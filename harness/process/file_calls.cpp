@@ -198,7 +198,7 @@ class Decoder {
     if (!exists(real)) {
       return watch(Op::kStat, real);
     }
-    const Call call = change(op, real);
+    Call call = change(op, real);
     // Owners and extended attributes are guarded, but are not state.
     if (syscall_.family == Family::kAttribute) {
       return call.kind == Call::Kind::kRefused ? call : Call{};

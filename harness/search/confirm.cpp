@@ -40,7 +40,7 @@ Confirmation confirm(Player& player, const Scenario& scenario) {
     return result;
   }
   player.adopt_reference(reference, clean);
-  while (result.tries < kMostTries && !(result.tries == 1 && result.reproduced == 1)) {
+  while (result.tries < kMostTries && (result.tries != 1 || result.reproduced != 1)) {
     std::vector<AttemptLog> attempts;
     Outcome outcome = player.play(scenario, for_real(&attempts, false));
     ++result.tries;

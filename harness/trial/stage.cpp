@@ -336,7 +336,8 @@ class Stage {
       record({held.run, effect, Event::Fate::kContended});
       run.activity.note_contention();
     }
-    if (effect.op >= Op::kRead && effect.label == run.last_look && !held.call.opens && !(awaits_looks_ && turn_ == kBothMove)) {
+    if (effect.op >= Op::kRead && effect.label == run.last_look && !held.call.opens &&
+        (!awaits_looks_ || turn_ != kBothMove)) {
       run.activity.note(effect);
       tracer_.proceed(held.thread);
       return;

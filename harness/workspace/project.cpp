@@ -97,7 +97,7 @@ std::uint64_t Project::bytes() const {
 std::string Project::link_target(const std::string& name, const Layout& layout) const {
   const fs::path link = spec_.project / name;
   const fs::path target = fs::read_symlink(link);
-  const std::string leads_to = (link.parent_path() / target).lexically_normal();
+  std::string leads_to = (link.parent_path() / target).lexically_normal();
   if (!is_within(leads_to, layout.project)) {
     return leads_to;
   }

@@ -185,6 +185,8 @@ TEST(Source, KeysCompareExactlyAndWhateverTheirEncoding) {
   EXPECT_THAT(each(input, &Record::tie), ElementsAre(0, 2, 2, 4, 0, 4));
 }
 
+TEST(Source, AWordThatBeginsWithAnExponentsLetterIsNoNumber) { EXPECT_FALSE(orders_tie(R"("e1")", R"("e2")")); }
+
 TEST(Source, OrdersThatMayBeEqualTie) {
   EXPECT_TRUE(orders_tie("1", "1.0"));
   EXPECT_TRUE(orders_tie("\"0150\"", "1.5e2"));

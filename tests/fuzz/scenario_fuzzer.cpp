@@ -41,9 +41,9 @@ void check(const std::string& text, const std::shared_ptr<const Dataset>& data) 
 /// The first byte chooses no source, one or two, and the rest is the file.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace samesink;
-  static const std::vector kData = {data_of({}), data_of({""}), data_of({"a", "b"})};
+  static const std::vector data_set = {data_of({}), data_of({""}), data_of({"a", "b"})};
   if (size > 0) {
-    check(std::string(data + 1, data + size), kData[data[0] % kData.size()]);
+    check(std::string(data + 1, data + size), data_set[data[0] % data_set.size()]);
   }
   return 0;
 }
