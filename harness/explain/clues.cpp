@@ -122,7 +122,7 @@ bool mentions_any(const std::string& name, std::initializer_list<std::string_vie
 std::optional<Diagnosis> diagnose(const Evidence& evidence, const Spec& spec) {
   const Clues clues(evidence, spec);
   for (const auto family : {diagnose_comparison, diagnose_time, diagnose_interruption, diagnose_race, diagnose_order,
-                            diagnose_repetition}) {
+                            diagnose_loss, diagnose_repetition}) {
     if (std::optional<Diagnosis> diagnosis = family(clues)) {
       return diagnosis;
     }

@@ -53,6 +53,7 @@ struct Clues {
 [[nodiscard]] std::optional<Diagnosis> diagnose_interruption(const Clues& clues);
 [[nodiscard]] std::optional<Diagnosis> diagnose_race(const Clues& clues);
 [[nodiscard]] std::optional<Diagnosis> diagnose_order(const Clues& clues);
+[[nodiscard]] std::optional<Diagnosis> diagnose_loss(const Clues& clues);
 [[nodiscard]] std::optional<Diagnosis> diagnose_repetition(const Clues& clues);
 
 }  // namespace samesink

@@ -141,6 +141,47 @@ std::optional<Diagnosis> diagnose_order(const Clues& clues) {
   return std::nullopt;
 }
 
+std::optional<Diagnosis> diagnose_loss(const Clues& clues) {
+  if (clues.first.symptom != Symptom::kMissing || clues.first.rows.empty() || clues.deliveries.empty()) {
+    return std::nullopt;
+  }
+  const Scenario& scenario = clues.evidence.scenario;
+  const Row& row = clues.first.rows.front().cells;
+  const std::optional<RecordId> behind = clues.record_behind(row);
+  const bool came_last = behind && std::ranges::count(scenario.steps.back().records, *behind) > 0;
+  if (clues.has_only({Fault::kArrive}) && came_last) {
+    return Diagnosis{"input-cleared-unread", "input cleared unread",
+                     "Input that lands during a run is cleared or counted as done, though that run never read it.",
+                     "Look at the input once, and clear or count only what that look saw."};
+  }
+  if (!clues.has_only({Fault::kLate, Fault::kDuplicate, Fault::kRebatch, Fault::kReorder})) {
+    return std::nullopt;
+  }
+  const std::size_t last_input = scenario.data->input_of(clues.deliveries.back().first);
+  if (clues.deliveries.size() == 2 && scenario.steps.size() == 2 &&
+      scenario.data->input_of(clues.deliveries.front().first) != last_input) {
+    return Diagnosis{
+        "unmatched-rows-dropped", "unmatched rows dropped",
+        fmt::format("A record that arrives before the one that it joins to never reaches {}.", clues.table),
+        "Keep unmatched records, and join them again in each run."};
+  }
+  const auto own =
+      std::ranges::find(clues.deliveries, behind, [](const auto& delivery) { return std::optional(delivery.first); });
+  const auto is_copied = [&](const Value& cell) {
+    return std::ranges::any_of(own->second, [&](const auto& field) { return field.second.text == cell.text; });
+  };
+  if (behind && !came_last &&
+      std::ranges::count_if(row, is_copied) >= std::max<std::ptrdiff_t>(std::ssize(row) - 1, 2) &&
+      !last_of_its_key(clues)) {
+    return Diagnosis{"partition-overwritten", "partition overwritten",
+                     fmt::format("A later run replaces part of {} with only its own records, and wipes out what an "
+                                 "earlier one stored there.",
+                                 clues.table),
+                     "Merge by key, or rebuild the partition from all of its records."};
+  }
+  return std::nullopt;
+}
+
 std::optional<Diagnosis> diagnose_repetition(const Clues& clues) {
   const bool redelivered =
       clues.has({Fault::kRerun, Fault::kReplay, Fault::kDuplicate}) && !clues.has({Fault::kClock, Fault::kEvict});

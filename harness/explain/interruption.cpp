@@ -188,7 +188,10 @@ std::optional<Diagnosis> checkpoint_after_data(const Clues& clues) {
 }
 
 std::optional<Diagnosis> work_skipped(const Clues& clues) {
-  const bool lacks = clues.first.symptom == Symptom::kMissing || clues.is_off_by_records(-1);
+  const bool retry_did_nothing =
+      done_in(clues.retry, [&](const Effect& effect) { return lasts(clues, effect); }).empty();
+  const bool lacks = clues.first.symptom == Symptom::kMissing || clues.is_off_by_records(-1) ||
+                     (clues.first.symptom == Symptom::kChanged && retry_did_nothing);
   const std::vector<Effect> lasting = done_in(clues.struck, [&](const Effect& effect) { return lasts(clues, effect); });
   if (!lacks || clues.retry == nullptr || lasting.empty()) {
     return std::nullopt;

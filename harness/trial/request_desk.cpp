@@ -11,6 +11,7 @@ Gate::Client RequestDesk::connected(std::uint16_t port) {
   if (std::deque<int>& expected = expected_[port]; !expected.empty()) {
     runs_[last_client_] = expected.front();
     expected.pop_front();
+    answered_.notify_all();
   } else if (closing_ || alarm_ != nullptr) {
     runs_[last_client_] = closing_ ? kDismissed : 0;  // An untraced run announces nothing.
   }
@@ -53,8 +54,14 @@ void RequestDesk::open(const Alarm& alarm) {
 }
 
 void RequestDesk::expect(std::uint16_t port, int run) {
-  const std::scoped_lock lock(mutex_);
-  expected_[port].push_back(run);
+  // Connections are told apart only by their order, so two runs' must never be under way together.
+  constexpr std::chrono::seconds kLongestConnect{2};
+  std::unique_lock lock(mutex_);
+  std::deque<int>& expected = expected_[port];
+  const auto is_others = [&](int owner) { return owner != run; };
+  answered_.wait_for(lock, kLongestConnect, [&] { return std::ranges::none_of(expected, is_others); });
+  std::erase_if(expected, is_others);
+  expected.push_back(run);
 }
 
 std::vector<RequestDesk::Ticket> RequestDesk::take() {

@@ -36,7 +36,7 @@ class RequestDesk : public Gate {
   // For the worker's thread. While the desk is closed, new connections pass freely: they are our own commands'.
 
   void open(const Alarm& alarm);
-  /// `run` is about to connect.
+  /// `run` is about to connect. Returns once the other run's connections to that port have been accepted.
   void expect(std::uint16_t port, int run);
   [[nodiscard]] std::vector<Ticket> take();
   void answer(const Ticket& ticket, Ruling ruling);
