@@ -166,6 +166,23 @@ class Races(Case):
         self.assert_finds(self.pipeline(MERGE, source="batches = 2").check("overlap"), "missing", 2)
         self.assert_passes(self.pipeline(LOCKED + MERGE, source="batches = 2").check("overlap"))
 
+    def test_an_overlapping_run_starts_only_once_its_rows_could_be_delivered(self):
+        copy = "BEGIN IMMEDIATE; INSERT OR IGNORE INTO t SELECT id FROM landing; COMMIT"
+        project = self.database(f"sqlite3 -bail -cmd '.timeout 9000' data.db '{copy}'",
+                                "CREATE TABLE landing (id); CREATE TABLE t (id PRIMARY KEY);",
+                                records='{"id": 1}\n{"id": 2}\n',
+                                source='mode = "table"\ninto = "db.landing"\nbatches = 2')
+        self.assert_passes(project.check("overlap"))
+
+    def test_arrive_finds_a_job_that_counts_its_log_and_then_reads_it(self):
+        job = "done=$(cat offset || echo 0); now=$(wc -l < in.jsonl); %s >> out/rows.jsonl; echo $now > offset"
+        source = 'mode = "log"\nbatches = 2'
+        careless = self.pipeline(job % "rest=$(tail -n +$((done + 1)) in.jsonl); printf '%s' \"${rest:+$rest\n}\"",
+                                 source=source)
+        self.assert_finds(careless.check("arrive"), "duplicate")
+        bounded = self.pipeline(job % "head -n $now in.jsonl | tail -n +$((done + 1))", source=source)
+        self.assert_passes(bounded.check("arrive"))
+
     def test_arrive_finds_a_job_that_clears_files_it_has_not_read(self):
         source = 'mode = "files"\ndir = "inbox"\nbatches = 2'
         load = "for file in inbox/*.jsonl; do [ -e $file ] || continue; cat $file >> out/rows.jsonl; "

@@ -60,6 +60,11 @@ class Redis(Case):
         self.assert_nothing_left(project)
         self.assert_passes(self.job(f"{CLI} SET total 1").check("lost-ack outage kill"))
 
+    def test_a_paused_runs_connections_are_not_taken_for_the_other_runs(self):
+        job = f"touch started & for n in 1 2 3 4; do {CLI} INCR total & done; wait"
+        project = self.pipeline(f"cat in.jsonl; {job}", sinks=REDIS, setup="true", source="batches = 2")
+        self.assert_passes(project.check("overlap"))
+
     def test_evict_finds_a_dedup_key_that_can_expire(self):
         job = f'seen=$({CLI} SET seen 1 NX %s); [ "$seen" != OK ] || {CLI} INCR total'
         result = self.job(job % "EX 3600").check("rerun evict")
