@@ -54,10 +54,14 @@ function(samesink_group_by_folder target)
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 endfunction()
 
+# The commands and their planning belong to the program itself.
+file(GLOB command_sources CONFIGURE_DEPENDS harness/cli/*.cpp harness/explain/*.cpp harness/init/*.cpp
+     harness/search/*.cpp)
+
 # One library per folder. Each links only those declared before it, and ci/lint holds includes to the same order.
 function(samesink_room name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
-  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  list(REMOVE_ITEM sources ${command_sources})
   add_library(samesink_${name} STATIC ${sources})
   target_include_directories(samesink_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(samesink_${name} ${ARGN})
@@ -72,17 +76,14 @@ samesink_room(adapters
 samesink_room(reports PUBLIC samesink_adapters PRIVATE Boost::headers PkgConfig::pugixml)
 samesink_room(harness PUBLIC samesink_reports PRIVATE Boost::headers PkgConfig::libseccomp)
 
-add_executable(samesink harness/cli/main.cpp)
+add_executable(samesink ${command_sources})
+samesink_group_by_folder(samesink)
+target_link_libraries(samesink PRIVATE samesink_harness Boost::headers)
+target_compile_definitions(samesink PRIVATE SAMESINK_VERSION="${PROJECT_VERSION}")
 
 # What runs once in a check is not worth optimising: that would double the time of a build.
 target_compile_options(samesink_reports PRIVATE -O0)
 target_compile_options(samesink PRIVATE -O0)
-foreach(folder cli explain init search spec)
-  set_source_files_properties(${PROJECT_BINARY_DIR}/CMakeFiles/samesink_harness.dir/Unity/unity_${folder}_cxx.cxx
-                              PROPERTIES COMPILE_OPTIONS -O0)
-endforeach()
-target_link_libraries(samesink PRIVATE samesink_harness)
-target_compile_definitions(samesink_harness PRIVATE SAMESINK_VERSION="${PROJECT_VERSION}")
 
 if(SAMESINK_TESTS)
   enable_testing()

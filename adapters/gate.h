@@ -6,14 +6,10 @@
 
 namespace samesink {
 
-/// What a proxy does with a request.
+/// What a proxy does with a request. Only an `http` sink gets any other value, which is the status to answer with.
 enum class Ruling {
-  kProceed,
-  kDrop,  ///< Close the client's connection now, and send it nothing more.
-  // Only an `http` sink gets these: answer with that status instead.
-  kTooManyRequests,
-  kUnavailable,
-  kGatewayTimeout,
+  kDrop = 0,  ///< Close the client's connection now, and send it nothing more.
+  kProceed = 1,
 };
 
 /// Decides when and whether each request happens. Proxies call it from threads of their own, and hold no lock

@@ -5,69 +5,12 @@
 #include <unordered_set>
 #include <utility>
 
-#include "scenarios/error.h"
-
 namespace samesink {
 namespace {
 
 template <typename Item>
 auto position(std::vector<Item>& items, std::size_t index) {
   return items.begin() + static_cast<std::ptrdiff_t>(index);
-}
-
-/// Steps from `first` on that deliver something.
-std::vector<std::size_t> delivering_steps(const Scenario& scenario, std::size_t first = 0) {
-  std::vector<std::size_t> steps;
-  for (std::size_t index = first; index < scenario.steps.size(); ++index) {
-    if (!scenario.steps[index].records.empty()) {
-      steps.push_back(index);
-    }
-  }
-  return steps;
-}
-
-/// Up to `size` of a step's records, all of one input, in their order.
-RecordIds draw_records(const Scenario& scenario, std::size_t step, std::size_t size, Draw& draw) {
-  RecordIds pool = scenario.steps[step].records;
-  const std::size_t input = scenario.data->input_of(draw.among(pool));
-  std::erase_if(pool, [&](RecordId id) { return scenario.data->input_of(id) != input; });
-  std::vector<std::size_t> places = draw.some(1 + draw.below(size), pool.size());
-  std::ranges::sort(places);
-  RecordIds records(places.size());
-  std::ranges::transform(places, records.begin(), [&](std::size_t place) { return pool[place]; });
-  return records;
-}
-
-Place draw_place(Draw& draw) { return draw.below(2) == 0 ? Place::kFirst : Place::kLast; }
-
-void draw_copies(Scenario& scenario, std::size_t step, std::size_t size, Draw& draw) {
-  for (const RecordId id : draw_records(scenario, step, size, draw)) {
-    RecordIds& target = scenario.steps[draw.among(delivering_steps(scenario, step))].records;
-    const auto original = std::ranges::find(target, id);
-    const std::size_t earliest = original == target.end() ? 0 : original - target.begin() + 1;
-    target.insert(position(target, earliest + draw.below(target.size() - earliest + 1)), id);
-  }
-}
-
-void draw_disorder(Scenario& scenario, std::size_t step, std::size_t size, Draw& draw) {
-  if (const std::size_t other = draw.among(delivering_steps(scenario)); other != step && draw.below(2) == 0) {
-    std::swap(scenario.steps[step], scenario.steps[other]);
-    return;
-  }
-  RecordIds& records = scenario.steps[step].records;
-  for (std::size_t swaps = 1 + draw.below(size); swaps > 0; --swaps) {
-    const std::size_t first = draw.below(records.size());
-    std::swap(records[first], records[draw.below(records.size())]);
-  }
-  restore_ties(scenario);
-}
-
-void draw_cuts(Scenario& scenario, std::size_t size, Draw& draw) {
-  const std::size_t input = draw.below(scenario.data->inputs().size());
-  std::vector<std::size_t> cuts(1 + draw.below(size));
-  std::ranges::generate(cuts, [&] { return draw.below(scenario.data->inputs()[input].records.size() + 1); });
-  std::ranges::sort(cuts);
-  scenario = recut(clean_scenario(scenario.data), input, cuts);
 }
 
 }  // namespace
@@ -152,34 +95,25 @@ Scenario recut(const Scenario& clean, std::size_t input, const std::vector<std::
   return scenario;
 }
 
-void disturb(Scenario& scenario, Fault fault, std::size_t size, Draw& draw) {
-  if (fault == Fault::kRerun) {
-    add_rerun(scenario, draw.below(scenario.steps.size()));
-    return;
-  }
-  const std::size_t step = draw.among(delivering_steps(scenario));
-  std::vector<std::size_t> later = delivering_steps(scenario, step + 1);
-  switch (fault) {
-    case Fault::kReplay:
-      add_replay(scenario, step, later.empty() ? step : draw.among(later));
-      break;
-    case Fault::kDuplicate:
-      draw_copies(scenario, step, size, draw);
-      break;
-    case Fault::kReorder:
-      draw_disorder(scenario, step, size, draw);
-      break;
-    case Fault::kLate: {
-      later.push_back(scenario.steps.size());
-      const RecordIds records = draw_records(scenario, step, size, draw);
-      const std::size_t target = draw.among(later);
-      delay(scenario, records, target, draw_place(draw));
-      break;
+std::vector<std::size_t> delivering_steps(const Scenario& scenario, std::size_t first) {
+  std::vector<std::size_t> steps;
+  for (std::size_t index = first; index < scenario.steps.size(); ++index) {
+    if (!scenario.steps[index].records.empty()) {
+      steps.push_back(index);
     }
-    default:
-      require(fault == Fault::kRebatch, "only faults of delivery disturb a scenario");
-      draw_cuts(scenario, size, draw);
   }
+  return steps;
+}
+
+RecordIds draw_records(const Scenario& scenario, std::size_t step, std::size_t size, Draw& draw) {
+  RecordIds pool = scenario.steps[step].records;
+  const std::size_t input = scenario.data->input_of(draw.among(pool));
+  std::erase_if(pool, [&](RecordId id) { return scenario.data->input_of(id) != input; });
+  std::vector<std::size_t> places = draw.some(1 + draw.below(size), pool.size());
+  std::ranges::sort(places);
+  RecordIds records(places.size());
+  std::ranges::transform(places, records.begin(), [&](std::size_t place) { return pool[place]; });
+  return records;
 }
 
 }  // namespace samesink

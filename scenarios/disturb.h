@@ -29,7 +29,9 @@ void restore_ties(Scenario& scenario);
 /// A repeated cut leaves an empty batch. Other inputs than `input` keep their batches.
 [[nodiscard]] Scenario recut(const Scenario& clean, std::size_t input, const std::vector<std::size_t>& cuts);
 
-/// Applies one random edit of `fault` (rerun, replay, duplicate, reorder, late or rebatch) to at most `size` records.
-void disturb(Scenario& scenario, Fault fault, std::size_t size, Draw& draw);
+/// The steps from `first` on that deliver something.
+[[nodiscard]] std::vector<std::size_t> delivering_steps(const Scenario& scenario, std::size_t first = 0);
+/// Up to `size` of a step's records, all of one input, in their order.
+[[nodiscard]] RecordIds draw_records(const Scenario& scenario, std::size_t step, std::size_t size, Draw& draw);
 
 }  // namespace samesink

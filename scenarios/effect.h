@@ -51,6 +51,7 @@ struct Effect {
   Digest content;
 
   [[nodiscard]] bool is_look() const { return op > Op::kRequest; }
+  [[nodiscard]] bool can_be_torn() const { return op == Op::kWrite && size > 1; }
   [[nodiscard]] bool changes_file() const { return op < Op::kRequest; }
 };
 

@@ -45,8 +45,8 @@ std::string unfairness_of(const Scenario& scenario, const Fairness& rules) {
       }
       delivered[id] = true;
     }
-    const bool overlaps = std::ranges::count(step.strikes, Fault::kOverlap, &Strike::fault) > 0;
-    if (overlaps && share_a_tie(data, delivering_step(scenario, index).records, scenario.steps.at(index + 1).records)) {
+    if (step.has_strike(Fault::kOverlap) &&
+        share_a_tie(data, delivering_step(scenario, index).records, scenario.steps.at(index + 1).records)) {
       return "the overlapping batches hold records with the same key and no newer order_by";
     }
   }

@@ -2,11 +2,12 @@
 
 #include <algorithm>
 
+#include "scenarios/faults/fault_type.h"
 #include "scenarios/text.h"
 
 namespace samesink {
 
-std::string name_of(Fault fault) { return std::string(kFaultNames.at(static_cast<std::size_t>(fault))); }
+std::string name_of(Fault fault) { return type_of(fault).name; }
 
 std::vector<std::string> names_of(const std::vector<Fault>& faults) {
   std::vector<std::string> names(faults.size());
@@ -15,28 +16,33 @@ std::vector<std::string> names_of(const std::vector<Fault>& faults) {
 }
 
 std::optional<Fault> fault_named(std::string_view name) {
-  const auto* found = std::ranges::find(kFaultNames, lower_case(trim(name)));
-  if (found == kFaultNames.end()) {
+  const auto found = std::ranges::find(fault_types(), lower_case(trim(name)), &FaultType::name);
+  if (found == fault_types().end()) {
     return std::nullopt;
   }
-  return static_cast<Fault>(found - kFaultNames.begin());
+  return static_cast<Fault>(found - fault_types().begin());
 }
 
 std::vector<Fault> all_faults() {
-  std::vector<Fault> faults(kFaultNames.size());
+  std::vector<Fault> faults(fault_types().size());
   std::ranges::generate(faults, [next = 0]() mutable { return static_cast<Fault>(next++); });
   return faults;
 }
 
 std::vector<Fault> default_faults() {
   std::vector<Fault> faults = all_faults();
-  std::erase_if(faults, [](Fault fault) { return fault > Fault::kCombined; });
+  std::erase_if(faults, [](Fault fault) { return !type_of(fault).on_by_default; });
   return faults;
 }
 
-bool strikes_at_point(Fault fault) {
-  return stops_at_looks(fault) || fault == Fault::kKill || fault == Fault::kLostAck || fault == Fault::kOutage ||
-         fault == Fault::kTerminate || fault == Fault::kHttpError || fault == Fault::kPowerLoss;
+bool strikes_at_point(Fault fault) { return type_of(fault).striking.has_value(); }
+
+bool is_race(Fault fault) { return strikes_at_point(fault) && striking_of(fault).races; }
+
+bool stops_at_looks(Fault fault) {
+  return strikes_at_point(fault) && striking_of(fault).reach == Striking::Reach::kLooks;
 }
+
+bool brings_next_delivery(Fault fault) { return strikes_at_point(fault) && striking_of(fault).brings_next_delivery; }
 
 }  // namespace samesink

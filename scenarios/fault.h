@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -8,7 +7,8 @@
 
 namespace samesink {
 
-/// In the order of reports. Those up to kCombined are on by default.
+/// A place in the list of faults/registry.cpp, which is the order of reports. A fault that no code singles out needs
+/// no name here.
 enum class Fault {
   kRerun,
   kReplay,
@@ -30,10 +30,6 @@ enum class Fault {
   kClock,
 };
 
-inline constexpr std::array<std::string_view, 18> kFaultNames = {
-    "rerun",  "replay",   "duplicate", "reorder", "late",      "kill",       "concurrent", "lost-ack",   "outage",
-    "arrive", "combined", "rebatch",   "overlap", "terminate", "http-error", "evict",      "power-loss", "clock"};
-
 [[nodiscard]] std::string name_of(Fault fault);
 [[nodiscard]] std::vector<std::string> names_of(const std::vector<Fault>& faults);
 [[nodiscard]] std::optional<Fault> fault_named(std::string_view name);
@@ -45,14 +41,10 @@ inline constexpr std::array<std::string_view, 18> kFaultNames = {
 [[nodiscard]] bool strikes_at_point(Fault fault);
 
 /// Two runs at once.
-[[nodiscard]] constexpr bool is_race(Fault fault) { return fault == Fault::kConcurrent || fault == Fault::kOverlap; }
-
+[[nodiscard]] bool is_race(Fault fault);
 /// Its points include locks and looks.
-[[nodiscard]] constexpr bool stops_at_looks(Fault fault) { return is_race(fault) || fault == Fault::kArrive; }
-
+[[nodiscard]] bool stops_at_looks(Fault fault);
 /// Makes the next step's delivery early.
-[[nodiscard]] constexpr bool brings_next_delivery(Fault fault) {
-  return fault == Fault::kOverlap || fault == Fault::kArrive;
-}
+[[nodiscard]] bool brings_next_delivery(Fault fault);
 
 }  // namespace samesink

@@ -4,8 +4,9 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 #include <utility>
+
+#include "scenarios/faults/fault_type.h"
 
 namespace samesink {
 namespace {
@@ -25,7 +26,8 @@ Scenario in_own_batches(std::shared_ptr<const Dataset> data, const RecordIds& re
   return scenario;
 }
 
-void add_delivery_faults(const Scenario& scenario, std::set<Fault>& faults) {
+Irregularities irregularities_of(const Scenario& scenario) {
+  Irregularities irregular;
   const Dataset& data = *scenario.data;
   std::vector<bool> delivered(data.size());
   std::uint32_t latest_batch = 0;
@@ -35,34 +37,37 @@ void add_delivery_faults(const Scenario& scenario, std::set<Fault>& faults) {
       continue;
     }
     if (is_replay(scenario, index)) {
-      faults.insert(Fault::kReplay);
+      irregular.replayed = true;
       continue;
     }
     if (step.batch < latest_batch) {
-      faults.insert(Fault::kReorder);
+      irregular.disordered = true;
     }
     if (step.records.empty() && data.size() > 0) {
-      faults.insert(Fault::kRebatch);
+      irregular.recut = true;
     }
     latest_batch = std::max(latest_batch, step.batch);
     std::vector<RecordId> latest(data.inputs().size());
     for (const RecordId id : step.records) {
       const std::uint32_t home = data.record(id).batch;
       if (delivered[id]) {
-        faults.insert(Fault::kDuplicate);
+        irregular.copied = true;
       } else if (home != step.batch && (scenario.recut || home > step.batch)) {
-        faults.insert(Fault::kRebatch);
+        irregular.recut = true;
       } else if (home < step.batch) {
-        faults.insert(Fault::kLate);
+        irregular.late = true;
       } else if (std::exchange(latest[data.input_of(id)], id) > id) {
-        faults.insert(Fault::kReorder);
+        irregular.disordered = true;
       }
       delivered[id] = true;
     }
   }
+  return irregular;
 }
 
 }  // namespace
+
+bool Step::has_strike(Fault fault) const { return std::ranges::count(strikes, fault, &Strike::fault) > 0; }
 
 std::string name_of(When when) {
   if (when == When::kDuring) {
@@ -109,18 +114,15 @@ bool is_replay(const Scenario& scenario, std::size_t step) {
 }
 
 std::vector<Fault> faults_of(const Scenario& scenario) {
-  std::set<Fault> faults;
-  add_delivery_faults(scenario, faults);
-  for (const Step& step : scenario.steps) {
-    for (const auto& [present, fault] : {std::pair(step.rerun, Fault::kRerun), std::pair(step.evict, Fault::kEvict),
-                                         std::pair(step.clock, Fault::kClock)}) {
-      if (present) {
-        faults.insert(fault);
-      }
+  const Irregularities irregular = irregularities_of(scenario);
+  std::vector<Fault> faults = all_faults();
+  std::erase_if(faults, [&](Fault fault) {
+    if (const std::optional<Scheduling>& scheduling = type_of(fault).scheduling) {
+      return !scheduling->is_in(scenario, irregular);
     }
-    std::ranges::for_each(step.strikes, [&](const Strike& strike) { faults.insert(strike.fault); });
-  }
-  return {faults.begin(), faults.end()};
+    return std::ranges::none_of(scenario.steps, [&](const Step& step) { return step.has_strike(fault); });
+  });
+  return faults;
 }
 
 const Step& delivering_step(const Scenario& scenario, std::size_t step) {

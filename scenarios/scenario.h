@@ -42,6 +42,7 @@ struct Step {
   bool clock = false;           ///< A day passes: after its first strike, or before the step if it has none.
   std::vector<Strike> strikes;  ///< For successive attempts.
 
+  [[nodiscard]] bool has_strike(Fault fault) const;
   bool operator==(const Step&) const = default;
 };
 
@@ -63,6 +64,15 @@ struct Scenario {
 
 /// Whether a step delivers nothing but what an earlier step of the same batch delivered.
 [[nodiscard]] bool is_replay(const Scenario& scenario, std::size_t step);
+
+/// The ways in which a scenario's deliveries depart from the clean run's.
+struct Irregularities {
+  bool replayed = false;
+  bool copied = false;
+  bool disordered = false;
+  bool late = false;
+  bool recut = false;
+};
 
 /// The faults that it holds, in the order of `Fault`.
 [[nodiscard]] std::vector<Fault> faults_of(const Scenario& scenario);

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <map>
 
+#include "scenarios/faults/fault_type.h"
 #include "scenarios/inline_records.h"
 #include "scenarios/scenario_file.h"
 #include "scenarios/text.h"
@@ -11,30 +11,15 @@
 namespace samesink {
 namespace {
 
-/// The keys that place a fault, and the moment that each means.
-std::map<std::string, When> moments_of(Fault fault) {
-  switch (fault) {
-    case Fault::kKill:
-    case Fault::kPowerLoss:
-      return {{"before", When::kBefore}, {"during", When::kDuring}, {"after", When::kAfter}, {"at", When::kBefore}};
-    case Fault::kLostAck:
-      return {{"at", When::kAfter}, {"after", When::kAfter}};
-    case Fault::kOutage:
-    case Fault::kHttpError:
-      return {{"at", When::kBefore}, {"before", When::kBefore}};
-    default:
-      return {{"before", When::kBefore}, {"after", When::kAfter}, {"at", When::kBefore}};
-  }
-}
-
 Point read_point(Fault fault, const TomlTable& table) {
   std::vector<std::string> known = {"nth", "attempt"};
-  if (fault == Fault::kHttpError || fault == Fault::kOutage) {
-    known.emplace_back(fault == Fault::kOutage ? "error" : "status");
+  const Striking& striking = striking_of(fault);
+  if (!striking.code_key.empty()) {
+    known.push_back(striking.code_key);
   }
   std::vector<std::string> moments;
   std::vector<Point> points;
-  for (const auto& [key, when] : moments_of(fault)) {
+  for (const auto& [key, when] : striking.moments) {
     moments.push_back(key);
     if (table.has(key)) {
       points.push_back(
@@ -51,17 +36,8 @@ Point read_point(Fault fault, const TomlTable& table) {
 }
 
 int read_code(Fault fault, const TomlTable& table) {
-  if (fault == Fault::kOutage) {
-    return table.choice("error", {"enospc", "eio"}) == "eio" ? EIO : ENOSPC;
-  }
-  if (fault != Fault::kHttpError) {
-    return 0;
-  }
-  const std::int64_t status = table.integer("status", 0).value_or(503);
-  if (status != 429 && status != 503 && status != 504) {
-    table.fail("status", "must be 429, 503 or 504");
-  }
-  return static_cast<int>(status);
+  const Striking& striking = striking_of(fault);
+  return striking.code_key.empty() ? 0 : striking.read_code(table);
 }
 
 /// Strikes take attempts in the file's order, unless they say which.

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <map>
 
+#include "scenarios/faults/fault_type.h"
 #include "scenarios/inline_records.h"
 #include "scenarios/scenario_file.h"
 #include "scenarios/text.h"
@@ -28,12 +28,12 @@ std::string write_records(const Dataset& data, const RecordIds& records) {
 }
 
 std::string write_point(const Strike& strike, const Point& point, std::size_t attempt) {
-  const bool one_moment =
-      strike.fault == Fault::kLostAck || strike.fault == Fault::kOutage || strike.fault == Fault::kHttpError;
+  const Striking& striking = striking_of(strike.fault);
+  const bool one_moment = !striking.moments.contains("before") || !striking.moments.contains("after");
+  const std::string code = striking.code_key.empty() ? "" : striking.write_code(strike.code);
   std::string text = fmt::format("{} = {}", one_moment ? "at" : name_of(point.when), quote_loosely(point.glob));
   text += point.nth > 0 ? fmt::format(", nth = {}", point.nth) : "";
-  text += strike.fault == Fault::kHttpError ? fmt::format(", status = {}", strike.code) : "";
-  text += strike.fault == Fault::kOutage && strike.code == EIO ? ", error = \"EIO\"" : "";
+  text += code.empty() ? "" : fmt::format(", {} = {}", striking.code_key, code);
   text += attempt > 0 ? fmt::format(", attempt = {}", attempt) : "";
   return fmt::format("{{ {} }}", text);
 }

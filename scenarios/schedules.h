@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <set>
 #include <vector>
 
 #include "scenarios/fairness.h"
@@ -20,8 +22,39 @@ struct Schedules {
   bool exhaustive = false;       ///< No other trial of the fault exists.
 };
 
-/// The trials of a fault that changes only what is delivered and run: rerun, replay, duplicate, reorder, late,
-/// rebatch, evict, and the reruns of clock.
+/// Collects the trials that a fault offers.
+class Planner {
+ public:
+  using Edit = std::function<void(Scenario&)>;
+
+  Planner(Fault fault, const Scenario& clean, const ScheduleOptions& options);
+
+  [[nodiscard]] const Scenario& clean() const { return clean_; }
+  [[nodiscard]] std::size_t steps() const { return clean_.steps.size(); }
+  [[nodiscard]] std::size_t step_of(RecordId id) const { return clean_.data->record(id).batch - 1; }
+  /// How many steps late a record may be.
+  [[nodiscard]] std::size_t reach() const { return options_.fairness.max_late.value_or(steps()); }
+
+  /// Takes the clean run with `edit` made, if that is fair, new and holds the fault. Returns whether it did.
+  bool offer(const Edit& edit);
+  /// For each input in a seeded few of the steps, with the records there that may come again or later: those that no
+  /// later record ties with.
+  void for_each_swept(const std::function<void(std::size_t step, const RecordIds& movable)>& visit) const;
+
+  [[nodiscard]] Schedules plan();
+
+ private:
+  void single_moves();
+  void random_edits();
+
+  Fault fault_;
+  const Scenario& clean_;
+  const ScheduleOptions& options_;
+  std::set<Digest> seen_;
+  std::vector<Scenario> trials_;
+};
+
+/// The trials of a fault that changes only what is delivered and run.
 ///
 /// Faults with few trials get them all. The others get, in this order: moves of a single record, sweeps that
 /// move every record that may be moved, and random edits of growing size. The sweeps find a flaw that one

@@ -37,8 +37,8 @@ std::size_t print_events(const std::vector<Event>& events, bool everything) {
 int trace_command(const std::filesystem::path& where, bool everything) {
   Spec spec = load_spec(where);
   if (!why_tracing_is_forbidden().empty()) {
-    throw UserError("tracing is forbidden here: " + why_tracing_is_forbidden(),
-                    "allow ptrace: in Docker add --cap-add SYS_PTRACE");
+    const Note why = forbidden_tracing();
+    throw UserError(why.text, why.hint);
   }
   const ProjectLock lock(spec.project);
   Setting setting(std::move(spec), ".samesink", 1);

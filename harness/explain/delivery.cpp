@@ -9,7 +9,7 @@ namespace samesink {
 namespace {
 
 bool is_http(const Clues& clues) {
-  return !clues.first.sink.empty() && clues.spec.sinks[clues.spec.sink_index(clues.first.sink)]->traits().http;
+  return !clues.first.sink.empty() && clues.spec.sink(clues.first.sink).traits().http;
 }
 
 std::vector<std::string> key_of(const Clues& clues, const std::pair<RecordId, Fields>& delivery) {
@@ -64,7 +64,7 @@ std::string shared_scratch(const Clues& clues) {
   }
   std::vector<std::string> tables;
   if (!clues.first.sink.empty()) {
-    tables = clues.spec.sinks[clues.spec.sink_index(clues.first.sink)]->spec().rules.exclude;
+    tables = clues.spec.sink(clues.first.sink).spec().rules.exclude;
   }
   std::ranges::transform(clues.evidence.clean_tables, std::back_inserter(tables), &TableCount::table);
   const auto table = std::ranges::find_if(tables, is_scratch);

@@ -15,7 +15,7 @@ using Test = std::function<bool(const Effect&)>;
 std::vector<Effect> done_in(const AttemptLog* attempt, const Test& test) {
   std::vector<Effect> effects;
   for (const Event& event : attempt == nullptr ? std::vector<Event>{} : attempt->performance.events) {
-    if (event.fate == Event::Fate::kDone && (!event.internal || event.effect.commits) && test(event.effect)) {
+    if (event.fate == Event::Fate::kDone && !event.is_bookkeeping() && test(event.effect)) {
       effects.push_back(event.effect);
     }
   }
@@ -28,8 +28,7 @@ bool clean_run_does(const Clues& clues, const Test& test) {
 }
 
 bool in_database(const Clues& clues, const Effect& effect) {
-  return !effect.sink.empty() &&
-         (effect.op == Op::kRequest || clues.spec.sinks[clues.spec.sink_index(effect.sink)]->traits().sql);
+  return !effect.sink.empty() && (effect.op == Op::kRequest || clues.spec.sink(effect.sink).traits().sql);
 }
 
 /// Leaves something that a later run can find.
@@ -39,7 +38,7 @@ bool lasts(const Clues& clues, const Effect& effect) {
 }
 
 bool is_compared(const Clues& clues, const Effect& effect) {
-  return !effect.sink.empty() && clues.spec.sinks[clues.spec.sink_index(effect.sink)]->spec().compare;
+  return !effect.sink.empty() && clues.spec.sink(effect.sink).spec().compare;
 }
 
 bool sounds_like_checkpoint(const std::string& name) {
@@ -233,8 +232,7 @@ std::optional<Diagnosis> diagnose_interruption(const Clues& clues) {
   if (!clues.interrupted() || clues.struck == nullptr) {
     return std::nullopt;
   }
-  const bool resends = clues.first.symptom == Symptom::kDuplicate &&
-                       clues.spec.sinks[clues.spec.sink_index(clues.first.sink)]->traits().http;
+  const bool resends = clues.first.symptom == Symptom::kDuplicate && clues.spec.sink(clues.first.sink).traits().http;
   for (const auto pattern : {stale_lock, swallowed_error, missing_sync, written_in_place, torn_append,
                              checkpoint_after_data, work_skipped}) {
     if (std::optional<Diagnosis> diagnosis = resends ? std::nullopt : pattern(clues)) {

@@ -180,11 +180,11 @@ class Teller {
   /// Empty for an event that would tell a reader nothing. Of a database's locks, that which begins a read does.
   [[nodiscard]] std::string plain_label(const Event& event) const {
     const Effect& effect = event.effect;
-    const bool is_noise = effect.op == Op::kSync || effect.path == "." || (event.internal && !effect.commits);
+    const bool is_noise = effect.op == Op::kSync || effect.path == "." || event.is_bookkeeping();
     if (event.fate != Event::Fate::kDone || is_noise) {
       return {};
     }
-    if (effect.is_look() && !effect.sink.empty() && spec_.sinks[spec_.sink_index(effect.sink)]->traits().sql) {
+    if (effect.is_look() && !effect.sink.empty() && spec_.sink(effect.sink).traits().sql) {
       return effect.op == Op::kLock && !effect.exclusive ? effect.sink + ": read" : "";
     }
     return clip(printable(effect.label), kLongestRaceLabel);
@@ -240,8 +240,8 @@ std::vector<AttemptRecord> record_attempts(const Evidence& evidence, const Spec&
     for (const Event& event : performance.events) {
       AttemptRecord& record = records[first + event.run];
       const bool is_fault = !event.mark.empty() && event.mark != kWaits;
-      const bool shown = event.fate == Event::Fate::kDone && (!event.internal || event.effect.commits) &&
-                         (raced || !event.effect.is_look());
+      const bool shown =
+          event.fate == Event::Fate::kDone && !event.is_bookkeeping() && (raced || !event.effect.is_look());
       if (is_fault || (shown && record.events.size() < kMostTimelineEvents)) {
         record.events.push_back({order++, event.effect.label, event.mark});
       } else if (shown) {

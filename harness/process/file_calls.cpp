@@ -265,11 +265,12 @@ class Decoder {
     } else if (syscall_.family != Family::kCopy && given != UINT64_MAX) {
       call.effect.offset = given;
     }
-    if ((descriptor.flags & O_APPEND) != 0) {
+    const int own_flags = syscall_.family == Family::kWriteVector ? flags() : 0;
+    if ((descriptor.flags & O_APPEND) != 0 || (own_flags & RWF_APPEND) != 0) {
       call.effect.offset = static_cast<std::uint64_t>(status->st_size);
     }
     call.effect.size = write_size();
-    call.synced = (descriptor.flags & O_DSYNC) != 0;
+    call.synced = (descriptor.flags & O_DSYNC) != 0 || (own_flags & (RWF_DSYNC | RWF_SYNC)) != 0;
     call.dirties = true;
     call.copied_from = syscall_.family == Family::kCopy ? resolve(syscall_.other, "", true) : "";
     return call.effect.size == 0 || (descriptor.flags & O_ACCMODE) == O_RDONLY ? Call{} : call;

@@ -5,6 +5,7 @@
 #include <seccomp.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 
 #include <array>
 #include <cerrno>
@@ -71,7 +72,7 @@ constexpr auto kSyscalls = std::to_array<Syscall>({
     {"pwrite64", kWrite, kEffects, kFd, {}, kNone, 3},
     {"writev", kWriteVector, kEffects, kFd},
     {"pwritev", kWriteVector, kEffects, kFd, {}, kNone, 3},
-    {"pwritev2", kWriteVector, kEffects, kFd, {}, kNone, 3},
+    {"pwritev2", kWriteVector, kEffects, kFd, {}, 5, 3},
     {"sendfile", kCopy, kEffects, kFd, {.fd = 1}, 3},
     {"copy_file_range", kCopy, kEffects, {.fd = 2}, kFd, 4, 3},
     {"splice", kCopy, kEffects, {.fd = 2}, kFd, 4, 3},
@@ -163,6 +164,10 @@ std::vector<sock_filter> compile(Sight sight) {
       add(SCMP_ACT_ERRNO(0), call.name);
     }
   }
+  // A process that is not dumpable hides its memory and descriptors from an unprivileged tracer.
+  add(SCMP_ACT_ERRNO(0), "prctl", {masked(0, 0xFFFFFFFF, PR_SET_DUMPABLE), masked(1, 0xFFFFFFFF, 0)});
+  // The default ends only the thread that makes a 32-bit call, and may leave the rest waiting for it.
+  seccomp_attr_set(filter.get(), SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS);
   add(SCMP_ACT_ERRNO(ENOSYS), "io_uring_setup");
   add(SCMP_ACT_ERRNO(ENOSYS), "io_setup");
   for (const std::uint64_t request : {std::uint64_t{FICLONE}, std::uint64_t{FICLONERANGE}}) {

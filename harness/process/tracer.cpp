@@ -35,6 +35,21 @@ int submit_to_tracing(const sock_fprog& filter) {
   return done ? 0 : errno;
 }
 
+void resume(__ptrace_request how, pid_t thread, long signal = 0) { ::ptrace(how, thread, nullptr, signal); }
+
+/// Only a seized process can be left stopped by job control, and a child that shares our memory cannot be seized
+/// before its exec. So it is let go there, stopped, and taken up again.
+void seize(pid_t pid, const std::string& name) {
+  resume(PTRACE_DETACH, pid, SIGSTOP);
+  TEMP_FAILURE_RETRY(::waitpid(pid, nullptr, WUNTRACED));
+  const int error = ::ptrace(PTRACE_SEIZE, pid, nullptr, kOptions) == 0 ? 0 : errno;
+  ::kill(pid, error == 0 ? SIGCONT : SIGKILL);
+  TEMP_FAILURE_RETRY(::waitpid(pid, nullptr, __WALL));
+  if (error != 0) {
+    throw std::system_error(error, std::generic_category(), "cannot trace " + name);
+  }
+}
+
 pid_t spawn_traced(SpawnOptions options, Sight sight) {
   const std::vector<sock_filter>& program = filter_for(sight);
   const sock_fprog filter{static_cast<unsigned short>(program.size()), const_cast<sock_filter*>(program.data())};
@@ -49,7 +64,7 @@ pid_t spawn_traced(SpawnOptions options, Sight sight) {
     // The filter kept the child from reporting why, and a missing interpreter is the usual reason.
     throw std::system_error(ENOEXEC, std::generic_category(), "cannot start " + options.argv.at(0));
   }
-  ::ptrace(PTRACE_SETOPTIONS, pid, nullptr, kOptions);
+  seize(pid, options.argv.at(0));
   return pid;
 }
 
@@ -105,7 +120,7 @@ void Tracer::start(int run, SpawnOptions options, Sight sight) {
   const pid_t pid = traced ? spawn_traced(std::move(options), sight) : spawn(options);
   commands_[run] = pid;
   note_program(pid);
-  threads_[pid] = {.run = run, .started = true};
+  threads_[pid] = {.run = run};
   proceed(pid);
 }
 
@@ -146,6 +161,11 @@ Stop Tracer::on_status(pid_t thread, int status) {
   if (signal == kSyscallStop) {
     return on_return(thread, known);
   }
+  if (event == PTRACE_EVENT_STOP) {
+    // SIGTRAP marks a new child's first stop, or the end of a stop by job control.
+    resume(signal == SIGTRAP ? PTRACE_CONT : PTRACE_LISTEN, thread);
+    return {};
+  }
   if (event == PTRACE_EVENT_EXEC) {
     note_program(thread);
     // A thread that execs takes its leader's id, and its own ends unreported.
@@ -156,8 +176,7 @@ Stop Tracer::on_status(pid_t thread, int status) {
   } else if (event != 0) {
     adopt(thread, run);
   }
-  const bool ours = event != 0 || (signal == SIGSTOP && !std::exchange(known.started, true));
-  ::ptrace(PTRACE_CONT, thread, nullptr, ours ? 0 : signal);
+  resume(PTRACE_CONT, thread, event == 0 ? signal : 0);
   return {};
 }
 
@@ -207,7 +226,7 @@ Stop Tracer::on_return(pid_t thread, Thread& known) {
 
 void Tracer::proceed(pid_t thread) const {
   if (threads_.contains(thread)) {
-    ::ptrace(PTRACE_CONT, thread, nullptr, 0);
+    resume(PTRACE_CONT, thread);
   }
 }
 
@@ -226,7 +245,7 @@ void Tracer::follow(pid_t thread, bool without_waiting) {
     registers.apply(thread);
     known.altered = true;
   }
-  ::ptrace(PTRACE_SYSCALL, thread, nullptr, 0);
+  resume(PTRACE_SYSCALL, thread);
 }
 
 void Tracer::skip(pid_t thread, long result) {

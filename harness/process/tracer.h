@@ -74,7 +74,6 @@ class Tracer {
  private:
   struct Thread {
     int run = 0;
-    bool started = false;  ///< Its first stop, which is ours, has been seen.
     Registers entry;
     bool altered = false;  ///< An argument was changed, and must be put back.
   };

@@ -197,7 +197,7 @@ std::optional<Note> check_clean_run_again(Player& player, const Census& census) 
 }
 
 std::vector<std::string> globs_to_ignore(const Difference& difference, const Spec& spec) {
-  const bool is_sql = spec.sinks[spec.sink_index(difference.sink)]->traits().sql;
+  const bool is_sql = spec.sink(difference.sink).traits().sql;
   const std::string table = is_sql ? glob_escape(difference.table) : family_of(difference.table);
   const bool nameless = difference.table.empty() || difference.table == ".";
   std::vector<std::string> globs;
@@ -214,7 +214,7 @@ std::string lines_to_ignore(const std::vector<Difference>& differences, const Sp
     if (difference.symptom == Symptom::kAssertion || difference.symptom == Symptom::kStuck) {
       continue;
     }
-    const CompareRules& rules = spec.sinks[spec.sink_index(difference.sink)]->spec().rules;
+    const CompareRules& rules = spec.sink(difference.sink).spec().rules;
     const bool by_column = !difference.confined_to.empty();
     std::vector<std::string>& list =
         lists.try_emplace({difference.sink, by_column ? "ignore" : "exclude"}, by_column ? rules.ignore : rules.exclude)

@@ -11,6 +11,7 @@
 #include "harness/process/tracer.h"
 #include "harness/search/findings.h"
 #include "harness/trial/failure.h"
+#include "scenarios/faults/fault_type.h"
 #include "scenarios/text.h"
 
 namespace samesink {
@@ -25,12 +26,6 @@ constexpr const char* kCleanRun = "clean run";
 
 bool needs_tracing(Fault fault) {
   return strikes_at_point(fault) || fault == Fault::kCombined || fault == Fault::kClock;
-}
-
-Note forbidden_tracing() {
-  return {"tracing is forbidden here (" + why_tracing_is_forbidden() + ")",
-          "allow ptrace: in Docker add --cap-add SYS_PTRACE; with Yama set kernel.yama.ptrace_scope to 1 or less;\n"
-          "and do not run samesink under a debugger or strace"};
 }
 
 std::vector<fs::path> scenarios_beside(const Spec& spec) {
@@ -242,8 +237,7 @@ class Check {
 
   static bool has_points(const std::string& account) {
     const std::optional<Fault> fault = fault_named(account);
-    return !fault || needs_tracing(*fault) || fault == Fault::kRerun || fault == Fault::kReplay ||
-           fault == Fault::kEvict;
+    return !fault || needs_tracing(*fault) || scheduling_of(*fault).list != nullptr;
   }
 
   void fill_in_report() {

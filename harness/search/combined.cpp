@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "harness/search/search.h"
-#include "scenarios/disturb.h"
+#include "scenarios/faults/fault_type.h"
 
 namespace samesink {
 namespace {
@@ -57,11 +57,8 @@ std::optional<Scenario> draw_mixture(Search& search, Player& player, const std::
   std::optional<std::size_t> step;
   std::size_t added = 0;
   for (const Fault fault : draw_faults(pool, draw)) {
-    if (fault == Fault::kEvict || fault == Fault::kClock) {
-      Step& marked = scenario.steps[draw.below(scenario.steps.size())];
-      (fault == Fault::kEvict ? marked.evict : marked.clock) = true;
-    } else if (!strikes_at_point(fault)) {
-      disturb(scenario, fault, size, draw);
+    if (!strikes_at_point(fault)) {
+      scheduling_of(fault).disturb(scenario, size, draw);
     } else {
       step = step.value_or(draw.below(scenario.steps.size()));
       if (!add_strike(search, player, scenario, fault, *step, draw)) {

@@ -39,8 +39,8 @@ std::vector<Fault> reported_faults(const Scenario& scenario) {
 FailureKind kind_of(const Scenario& scenario, const Outcome& outcome, const Spec& spec) {
   const Difference& first = outcome.differences.front();
   // Keys and files are many to a family; SQL tables and assertions have names that somebody chose.
-  const bool chosen_name = first.symptom == Symptom::kAssertion || first.sink.empty() ||
-                           spec.sinks[spec.sink_index(first.sink)]->traits().sql;
+  const bool chosen_name =
+      first.symptom == Symptom::kAssertion || first.sink.empty() || spec.sink(first.sink).traits().sql;
   FailureKind kind{reported_faults(scenario), first.symptom,
                    chosen_name ? table_of(first) : family_of(table_of(first))};
   kind.table = first.symptom == Symptom::kDebris ? first.sink : kind.table;

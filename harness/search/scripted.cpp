@@ -50,7 +50,7 @@ Note explain_miss(const Search& search, Scenario scenario, const Place& place, c
   for (const Event& event : events) {
     const std::string line = "  " + event.effect.label;
     const Effect& effect = event.effect;
-    const bool is_noise = (event.internal && !effect.commits) ||
+    const bool is_noise = event.is_bookkeeping() ||
                           (effect.op >= Op::kRead && !changed.conflicts_with(effect, false)) || effect.path == ".";
     if (event.fate == Event::Fate::kDone && !is_noise && static_cast<std::size_t>(event.run) == place.point % 2 &&
         can_strike(fault, event.effect, search.setting.spec) && std::ranges::count(seen, line) == 0) {

@@ -6,6 +6,7 @@
 #include "adapters/os/log.h"
 #include "harness/trial/environment.h"
 #include "harness/trial/failure.h"
+#include "scenarios/faults/fault_type.h"
 #include "scenarios/schedules.h"
 
 namespace samesink {
@@ -107,31 +108,22 @@ void Search::plan_later(const std::string& account, std::function<void(Player&)>
 std::string Search::why_skipped(Fault fault) const {
   const Spec& spec = setting.spec;
   const Dataset& data = *setting.data;
-  const bool needs_records = fault == Fault::kReplay || fault == Fault::kDuplicate || fault == Fault::kReorder ||
-                             fault == Fault::kLate || fault == Fault::kRebatch || brings_next_delivery(fault);
-  if (needs_records && data.size() == 0) {
+  const FaultType& type = type_of(fault);
+  if (type.needs_records && data.size() == 0) {
     return "there is no [source]";
   }
-  if (fault == Fault::kArrive && std::ranges::none_of(spec.sources, accumulates, &SourceSpec::mode)) {
-    return "needs a source in log, files or table mode";
-  }
-  if (brings_next_delivery(fault) && steps_for(fault, *this).empty()) {
+  const PipelineShape shape{.data = data,
+                            .input_accumulates = std::ranges::any_of(spec.sources, accumulates, &SourceSpec::mode),
+                            .has_server = spec.any_sink(&SinkType::Traits::server),
+                            .has_http = spec.any_sink(&SinkType::Traits::http),
+                            .has_expiring_keys = spec.any_sink(&SinkType::Traits::evicts),
+                            .why_clock_cannot_shift = [this] { return why_clock_cannot_shift(census.programs); }};
+  std::string why = type.why_skipped == nullptr ? "" : type.why_skipped(shape);
+  if (why.empty() && brings_next_delivery(fault) && steps_for(fault, *this).empty()) {
     return data.batches() == 1 ? "needs two batches; set source.batches"
                                : "neighbouring batches share records that must keep their order";
   }
-  if (fault == Fault::kRebatch && data.labelled()) {
-    return "batch_by fixes the batches";
-  }
-  if (fault == Fault::kLostAck && !spec.any_sink(&SinkType::Traits::server)) {
-    return "no sink is a server";
-  }
-  if (fault == Fault::kHttpError && !spec.any_sink(&SinkType::Traits::http)) {
-    return "there is no http sink";
-  }
-  if (fault == Fault::kEvict && !spec.any_sink(&SinkType::Traits::evicts)) {
-    return "there is no redis sink";
-  }
-  return fault == Fault::kClock ? why_clock_cannot_shift(census.programs) : "";
+  return why;
 }
 
 void Search::plan(Fault fault, const std::vector<Fault>& chosen) {
@@ -161,7 +153,7 @@ Rank extended(Rank rank, std::initializer_list<std::uint64_t> more) {
 
 Rank rank_of(Fault fault) {
   // Scenario files come before every fault, and mixtures after.
-  return {fault == Fault::kCombined ? kFaultNames.size() + 1 : static_cast<std::uint64_t>(fault) + 1};
+  return {fault == Fault::kCombined ? fault_types().size() + 1 : static_cast<std::uint64_t>(fault) + 1};
 }
 
 std::vector<std::size_t> steps_for(Fault fault, const Search& search) {

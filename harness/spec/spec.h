@@ -68,6 +68,8 @@ struct Spec {
 
   /// `sinks.size()` if there is none of that name.
   [[nodiscard]] std::size_t sink_index(const std::string& name) const;
+  /// Requires that there is one.
+  [[nodiscard]] const SinkType& sink(const std::string& name) const { return *sinks.at(sink_index(name)); }
   [[nodiscard]] bool any_sink(bool SinkType::Traits::* trait) const;
   [[nodiscard]] bool any_source(SourceMode mode) const;
 };

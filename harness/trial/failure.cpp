@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "harness/process/territory.h"
+#include "harness/process/tracer.h"
 #include "reports/printable.h"
 #include "scenarios/text.h"
 
@@ -31,6 +32,12 @@ std::string describe_ending(const Ending& ending, const PipelineSpec& pipeline) 
     default:
       return "not started";
   }
+}
+
+Note forbidden_tracing() {
+  return {"tracing is forbidden here (" + why_tracing_is_forbidden() + ")",
+          "allow ptrace: in Docker add --cap-add SYS_PTRACE; with Yama set kernel.yama.ptrace_scope to 1 or less;\n"
+          "and do not run samesink under a debugger or strace"};
 }
 
 Note explain_refusal(const Refusal& refusal, const Spec& spec) {

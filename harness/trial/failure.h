@@ -15,6 +15,9 @@ namespace samesink {
 [[nodiscard]] UserError failure_of(const std::string& what, const Command& command, const Performance& performance,
                                    const Spec& spec);
 
+/// Why runs cannot be traced here, and how to allow it.
+[[nodiscard]] Note forbidden_tracing();
+
 /// A refusal in words, with the spec line that would allow it.
 [[nodiscard]] Note explain_refusal(const Refusal& refusal, const Spec& spec);
 

@@ -44,12 +44,10 @@ class OwnBatches : public Policy {
   int in_place_ = 0;
 };
 
-bool has_strike(const Step& step, Fault fault) { return std::ranges::count(step.strikes, fault, &Strike::fault) > 0; }
-
 }  // namespace
 
 bool has_power_loss(const Scenario& scenario) {
-  return std::ranges::any_of(scenario.steps, [](const Step& step) { return has_strike(step, Fault::kPowerLoss); });
+  return std::ranges::any_of(scenario.steps, [](const Step& step) { return step.has_strike(Fault::kPowerLoss); });
 }
 
 std::vector<Move> moves_of(const Scenario& scenario, const Spec& spec) {
@@ -57,13 +55,13 @@ std::vector<Move> moves_of(const Scenario& scenario, const Spec& spec) {
   bool later = false;
   for (std::size_t index = 0; index < scenario.steps.size(); ++index) {
     const Step& step = scenario.steps[index];
-    if (index > 0 && has_strike(scenario.steps[index - 1], Fault::kOverlap)) {
+    if (index > 0 && scenario.steps[index - 1].has_strike(Fault::kOverlap)) {
       continue;
     }
     if (step.evict) {
       moves.push_back({.kind = Move::Kind::kEvict, .step = index});
     }
-    const bool arrived = index > 0 && has_strike(scenario.steps[index - 1], Fault::kArrive);
+    const bool arrived = index > 0 && scenario.steps[index - 1].has_strike(Fault::kArrive);
     moves.push_back({.kind = Move::Kind::kDeliver,
                      .step = index,
                      .part = arrived ? Delivery::Part::kReplacing : Delivery::Part::kAll});
@@ -142,8 +140,7 @@ void Mover::deliver(const Delivery& delivery) {
   for (std::size_t source = 0; durability_ && source < spec_.sources.size(); ++source) {
     durability_->forget(lane_.courier().place_of(source));
     if (const SourceSpec& table = spec_.sources[source]; table.mode == SourceMode::kTable) {
-      const std::string database =
-          lane_.layout().work() + "/" + spec_.sinks[spec_.sink_index(table.into_sink)]->spec().path;
+      const std::string database = lane_.layout().work() + "/" + spec_.sink(table.into_sink).spec().path;
       durability_->forget(database);
       durability_->forget(database + "-wal");
     }

@@ -5,7 +5,16 @@
 
 namespace samesink {
 
+namespace {
+
 using Status = Progress::Status;
+
+/// The verdict on a trial that got through.
+std::vector<Difference> judge(const std::vector<Fault>& faults, const Observation& clean, const Observation& now) {
+  return faults.empty() ? now.broken_assertions : compare(clean, now, std::ranges::count(faults, Fault::kEvict) > 0);
+}
+
+}  // namespace
 
 /// One trial's way through the graph. `path_[i]` is the position before move i.
 class Player::Walk {
@@ -188,10 +197,8 @@ void Player::adopt_reference(const Scenario& clean, std::shared_ptr<const Observ
   references_.at(whole ? 0 : 1) = {digest_of(clean), std::move(observed)};
 }
 
-std::shared_ptr<const Observation> Player::reference_for(const Scenario& scenario, const Manner& manner,
+std::shared_ptr<const Observation> Player::reference_for(const Scenario& clean, const Digest& key, const Manner& manner,
                                                          Outcome& failure) {
-  const Scenario clean = reference_of(scenario);
-  const Digest key = digest_of(clean);
   for (const auto& [digest, observed] : references_) {
     if (observed && digest == key) {
       return observed;
@@ -207,7 +214,9 @@ std::shared_ptr<const Observation> Player::reference_for(const Scenario& scenari
 
 Outcome Player::play(const Scenario& scenario, const Manner& manner) {
   Outcome failure;
-  const std::shared_ptr<const Observation> clean = reference_for(scenario, manner, failure);
+  const Scenario reference = reference_of(scenario);
+  const Digest reference_key = digest_of(reference);
+  const std::shared_ptr<const Observation> clean = reference_for(reference, reference_key, manner, failure);
   if (!clean) {
     return failure;
   }
@@ -220,14 +229,14 @@ Outcome Player::play(const Scenario& scenario, const Manner& manner) {
   const std::vector<Fault> faults = faults_of(scenario);
   const Digest key = Hasher()
                          .add(end ? end->fingerprint : Digest{})
-                         .add(digest_of(reference_of(scenario)))
+                         .add(reference_key)
                          .add(faults.empty() ? 2 : std::ranges::count(faults, Fault::kEvict))
                          .digest();
   if (const auto known = verdicts_.find(key); end && known != verdicts_.end()) {
     outcome.differences = known->second;
   } else {
     walk.arrive();
-    outcome.differences = verdicts_[key] = judge(scenario, *clean, lane_.observe());
+    outcome.differences = verdicts_[key] = judge(faults, *clean, lane_.observe());
   }
   outcome.kind = outcome.differences.empty() ? Outcome::Kind::kPassed : Outcome::Kind::kFailed;
   return outcome;
@@ -249,11 +258,6 @@ void Player::forget() {
   results_.clear();
   surveys_.clear();
   verdicts_.clear();
-}
-
-std::vector<Difference> judge(const Scenario& scenario, const Observation& clean, const Observation& now) {
-  const std::vector<Fault> faults = faults_of(scenario);
-  return faults.empty() ? now.broken_assertions : compare(clean, now, std::ranges::count(faults, Fault::kEvict) > 0);
 }
 
 }  // namespace samesink

@@ -76,8 +76,8 @@ class Player {
   };
   class Walk;
 
-  [[nodiscard]] std::shared_ptr<const Observation> reference_for(const Scenario& scenario, const Manner& manner,
-                                                                 Outcome& failure);
+  [[nodiscard]] std::shared_ptr<const Observation> reference_for(const Scenario& clean, const Digest& key,
+                                                                 const Manner& manner, Outcome& failure);
 
   Lane lane_;
   std::map<Digest, Position> results_;
@@ -86,8 +86,5 @@ class Player {
   /// The one for all the records, and the latest for fewer.
   std::array<std::pair<Digest, std::shared_ptr<const Observation>>, 2> references_;
 };
-
-/// The verdict on a trial that got through.
-[[nodiscard]] std::vector<Difference> judge(const Scenario& scenario, const Observation& clean, const Observation& now);
 
 }  // namespace samesink

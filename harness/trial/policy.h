@@ -8,23 +8,9 @@
 
 #include "harness/process/call.h"
 #include "harness/process/syscalls.h"
+#include "scenarios/order.h"
 
 namespace samesink {
-
-/// What to do at an event.
-struct Order {
-  enum class Kind {
-    kProceed,
-    kKill,
-    kTerminate,
-    kFail,   ///< A file effect fails with errno `code`; a request gets HTTP status `code`, or loses its connection.
-    kYield,  ///< The other run of a race moves.
-  };
-
-  Kind kind = Kind::kProceed;
-  int code = 0;
-  std::string mark;  ///< For the timeline: "killed after".
-};
 
 /// A small decision-maker behind the gate. No other effect is under way while it is asked, and the time that it
 /// takes does not count against the run.
@@ -59,6 +45,9 @@ struct Event {
   Fate fate = Fate::kDone;
   std::string mark;
   bool internal = false;  ///< Part of a database's own locking and journalling.
+
+  /// Internal, and not the commit that all the rest serves.
+  [[nodiscard]] bool is_bookkeeping() const { return internal && !effect.commits; }
 };
 
 struct Ending {

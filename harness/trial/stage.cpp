@@ -1,19 +1,14 @@
 #include "harness/trial/stage.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <csignal>
-#include <deque>
 #include <utility>
 
-#include "adapters/os/files.h"
 #include "adapters/os/interrupt.h"
 #include "adapters/os/log.h"
-#include "harness/process/tracer.h"
-#include "harness/trial/activity.h"
-#include "harness/trial/output.h"
+#include "harness/trial/cast.h"
+#include "harness/trial/turnstile.h"
 #include "scenarios/error.h"
 
 namespace samesink {
@@ -24,62 +19,25 @@ using Message = RequestDesk::Message;
 
 constexpr std::chrono::milliseconds kTick{5};
 constexpr std::size_t kMostEvents = 1'000'000;
-constexpr int kMostFruitlessTurns = 4;
-constexpr int kBothMove = -1;
 
-/// A call or a request that is held.
-struct Held {
-  enum class Phase { kEntry, kReturn, kRelease };
-
-  Phase phase = Phase::kEntry;
-  int run = 0;
-  Call call;
-  pid_t thread = 0;
-  RequestDesk::Ticket ticket;
-  long result = 0;
-  std::size_t decoded_at = 0;  ///< How many events had happened by then.
-};
-
-struct Run {
-  Launch launch;
-  std::optional<Output> output;
-  bool alive = false;
-  std::deque<Held> queue;
-  std::vector<pid_t> lock_waiters;
-  Activity activity;
-  HeldLocks locks;
-  std::set<std::string> made;  ///< Names that it has made, any of which may be a lock to the other run.
-  std::string last_look;
-  bool yields_next = false;  ///< Ordered after a look, which lasts until the run does something else.
-  std::chrono::nanoseconds spent{0};
-  std::optional<Clock::time_point> kill_at;  ///< Set once it has had SIGTERM.
-};
-
-Ruling ruling_for(int status) {
-  switch (status) {
-    case 429:
-      return Ruling::kTooManyRequests;
-    case 503:
-      return Ruling::kUnavailable;
-    case 504:
-      return Ruling::kGatewayTimeout;
-    default:
-      return Ruling::kDrop;
-  }
+Sight sight_needed(const std::vector<Launch>& launches, const std::vector<Policy*>& policies) {
+  const bool may_idle =
+      std::ranges::any_of(launches, [](const Launch& launch) { return launch.until_idle.has_value(); });
+  Sight sight = may_idle ? Sight::kEffects : Sight::kGuard;
+  std::ranges::for_each(policies, [&](const Policy* policy) { sight = std::max(sight, policy->sight()); });
+  return sight;
 }
 
 class Stage {
  public:
   Stage(const Venue& venue, const std::vector<Launch>& launches, const std::vector<Policy*>& policies)
-      : venue_(venue), policies_(policies), tracer_(venue.territory, venue.network), runs_(launches.size()) {
-    for (std::size_t run = 0; run < launches.size(); ++run) {
-      runs_[run].launch = launches[run];
-      sight_ = launches[run].until_idle ? Sight::kEffects : sight_;
-    }
-    for (const Policy* policy : policies) {
-      sight_ = std::max(sight_, policy->sight());
-      awaits_looks_ = awaits_looks_ || policy->awaits_looks();
-    }
+      : venue_(venue),
+        policies_(policies),
+        sight_(sight_needed(launches, policies)),
+        awaits_looks_(std::ranges::any_of(policies, &Policy::awaits_looks)),
+        tracer_(venue.territory, venue.network),
+        runs_(tracer_, launches, sight_),
+        turnstile_(policies) {
     venue.desk.open(alarm_);
   }
   Stage(const Stage&) = delete;
@@ -87,8 +45,8 @@ class Stage {
   ~Stage() { venue_.desk.close(); }
 
   Performance perform() {
-    start(0);
-    while (std::ranges::any_of(runs_, &Run::alive)) {
+    runs_.start(0);
+    while (runs_.any_alive()) {
       const Clock::time_point began = Clock::now();
       Stop stop = tracer_.next();
       const Clock::time_point now = Clock::now();
@@ -107,69 +65,24 @@ class Stage {
   }
 
  private:
-  // Runs and turns.
-
-  void start(int run) {
-    Run& starting = runs_[run];
-    const UniqueFd input = starting.launch.input.empty() ? UniqueFd() : open_file(starting.launch.input, O_RDONLY);
-    SpawnOptions options = starting.launch.process;
-    options.input = input.get();
-    options.output = options.errors = starting.output.emplace().fd();
-    tracer_.start(run, std::move(options), sight_);
-    starting.alive = true;
-  }
-
   void end(int run, Ending::Kind kind) {
-    Run& ending = runs_[run];
-    tracer_.kill(run);
+    runs_.end(run);
     venue_.desk.dismiss(run);
-    ending.alive = false;
-    ending.queue.clear();
-    forget([&](const Held& held) { return held.run == run; });
+    turnstile_.leave([&](const Held& held) { return held.run == run; });
     result_.endings.at(run).kind = kind;
-    result_.endings.at(run).output = ending.output->tail();
-    fruitless_turns_ = 0;
-    hand_over(run);
+    result_.endings.at(run).output = runs_[run].output->tail();
+    runs_.hand_over(run);
   }
 
   void terminate(int run, Ending::Kind kind) {
-    tracer_.signal(run, SIGTERM);
-    runs_[run].kill_at = Clock::now() + runs_[run].launch.grace;
+    runs_.terminate(run);
     result_.endings.at(run).kind = kind;
   }
 
-  [[nodiscard]] bool moves(int run) const { return turn_ == run || turn_ == kBothMove; }
-
-  [[nodiscard]] bool has_rival(int run) const {
-    return runs_.size() > 1 && turn_ == run && (runs_[1 - run].alive || !runs_[1 - run].output);
-  }
-
-  void hand_over(int from) {
-    if (!has_rival(from)) {
-      return;
-    }
-    const int to = 1 - from;
-    turn_ = to;
-    runs_[from].last_look.clear();
-    runs_[to].activity.resume();
-    runs_[to].alive ? wake_lock_waiters(to) : start(to);
-  }
-
   void on_blocked(int run) {
-    // A run cannot be waiting for one that has not started.
-    if (!has_rival(run) || !runs_[1 - run].alive) {
-      return;
+    if (runs_.give_way(run)) {
+      record({.run = run, .fate = Event::Fate::kPrevented, .mark = kWaits});
     }
-    if (++fruitless_turns_ > kMostFruitlessTurns) {
-      turn_ = kBothMove;
-      return;
-    }
-    record({.run = run, .fate = Event::Fate::kPrevented, .mark = kWaits});
-    hand_over(run);
-  }
-
-  void wake_lock_waiters(int run) {
-    std::ranges::for_each(std::exchange(runs_[run].lock_waiters, {}), [&](pid_t thread) { tracer_.rewind(thread); });
   }
 
   // What arrives.
@@ -194,7 +107,7 @@ class Stage {
       case Stop::Kind::kGone:
         std::erase_if(run.queue, [&](const Held& held) { return held.thread == stop.thread; });
         std::erase(run.lock_waiters, stop.thread);
-        forget([&](const Held& held) { return held.thread == stop.thread; });
+        turnstile_.leave([&](const Held& held) { return held.thread == stop.thread; });
         if (run.kill_at && tracer_.threads_of(stop.run).empty()) {
           end(stop.run, result_.endings.at(stop.run).kind);
         }
@@ -225,8 +138,8 @@ class Stage {
       return false;
     }
     if (call.kind == Call::Kind::kSleep) {
-      const bool waits = has_rival(held.run) && runs_[1 - held.run].alive &&
-                         runs_[held.run].activity.note_sleep([&] { return is_at_rest(held.run); });
+      const bool waits = runs_.holds_up_other(held.run) &&
+                         runs_[held.run].activity.note_sleep([&] { return runs_.is_at_rest(held.run); });
       waits ? on_blocked(held.run) : tracer_.proceed(held.thread);
       return waits;
     }
@@ -244,20 +157,15 @@ class Stage {
     }
   }
 
-  void on_return(const std::function<bool(const Held&)>& is_it, long result, RequestDesk::Ticket ticket) {
-    const auto found = std::ranges::find_if(under_way_, is_it);
-    if (found == under_way_.end()) {
-      if (ticket) {
-        venue_.desk.answer(ticket, Ruling::kDrop);
-      }
-      return;
+  void on_return(const Turnstile::Test& is_it, long result, RequestDesk::Ticket ticket) {
+    if (std::optional<Held> held = turnstile_.leave(is_it)) {
+      held->phase = Held::Phase::kReturn;
+      held->result = result;
+      held->ticket = std::move(ticket);
+      runs_[held->run].queue.push_front(std::move(*held));
+    } else if (ticket) {
+      venue_.desk.answer(ticket, Ruling::kDrop);
     }
-    Held held = *found;
-    forget(is_it);
-    held.phase = Held::Phase::kReturn;
-    held.result = result;
-    held.ticket = std::move(ticket);
-    runs_[held.run].queue.push_front(std::move(held));
   }
 
   void on_message(const RequestDesk::Ticket& ticket) {
@@ -270,35 +178,21 @@ class Stage {
       runs_[ticket->run].activity.note_call();
       runs_[ticket->run].queue.push_back(
           {.run = ticket->run, .call = {.kind = Call::Kind::kEvent, .effect = ticket->request}, .ticket = ticket});
-    } else if (gate_taken_ && is_it(under_way_.back())) {
-      record({ticket->run, under_way_.back().call.effect, Event::Fate::kContended});
+    } else if (const Held* holder = turnstile_.holder(); holder != nullptr && is_it(*holder)) {
+      record({ticket->run, holder->call.effect, Event::Fate::kContended});
       runs_[ticket->run].activity.note_contention();
-      free_gate();
+      turnstile_.open();
       on_blocked(ticket->run);
     }
   }
 
-  // The gate. Of the events under way, only the last can hold it: the others are waiting in the kernel or a server.
-
-  void free_gate() {
-    gate_taken_ = false;
-    for (Policy* policy : policies_) {
-      policy->on_waiting_requests(under_way_.size());
-    }
-  }
-
-  void forget(const std::function<bool(const Held&)>& is_over) {
-    const bool still_taken = gate_taken_ && !is_over(under_way_.back());
-    if (std::erase_if(under_way_, is_over) > 0 && !still_taken) {
-      free_gate();
-    }
-  }
+  // The gate.
 
   void advance() {
     for (bool moved = true; moved;) {
       moved = false;
-      for (int run = 0; run < std::ssize(runs_) && !gate_taken_; ++run) {
-        if (std::deque<Held>& queue = runs_[run].queue; moves(run) && !queue.empty()) {
+      for (int run = 0; run < runs_.size() && turnstile_.holder() == nullptr; ++run) {
+        if (std::deque<Held>& queue = runs_[run].queue; runs_.moves(run) && !queue.empty()) {
           Held held = std::move(queue.front());
           queue.pop_front();
           held.phase == Held::Phase::kEntry ? admit(std::move(held)) : conclude(std::move(held));
@@ -321,7 +215,7 @@ class Stage {
     Run& run = runs_[held.run];
     if (held.call.kind == Call::Kind::kSleep) {
       // It was waiting for the other run, which has had its turn.
-      turn_ == kBothMove ? tracer_.proceed(held.thread) : tracer_.skip(held.thread, 0);
+      runs_.both_move() ? tracer_.proceed(held.thread) : tracer_.skip(held.thread, 0);
       return;
     }
     if (!held.ticket && held.decoded_at != done_) {
@@ -337,7 +231,7 @@ class Stage {
       run.activity.note_contention();
     }
     if (effect.op >= Op::kRead && effect.label == run.last_look && !held.call.opens &&
-        (!awaits_looks_ || turn_ != kBothMove)) {
+        (!awaits_looks_ || !runs_.both_move())) {
       run.activity.note(effect);
       tracer_.proceed(held.thread);
       return;
@@ -368,8 +262,7 @@ class Stage {
     } else {
       tracer_.follow(held.thread, held.call.may_wait);
     }
-    under_way_.push_back(std::move(held));
-    gate_taken_ = true;
+    turnstile_.enter(std::move(held));
   }
 
   void conclude(Held held) {
@@ -386,7 +279,9 @@ class Stage {
       venue_.workspace.note(held.call);
     }
     done_ += effect.is_look() ? 0 : 1;
-    fruitless_turns_ = run.activity.note(effect) ? 0 : fruitless_turns_;
+    if (run.activity.note(effect)) {
+      runs_.note_progress();
+    }
     if (effect.op == Op::kCreate || effect.op == Op::kLink || effect.op == Op::kRename) {
       run.made.insert(effect.target.empty() ? effect.path : effect.target);
     }
@@ -427,10 +322,10 @@ class Stage {
     if (order.kind == Order::Kind::kKill) {
       end(run, Ending::Kind::kKilled);
     } else if (order.kind == Order::Kind::kFail) {
-      held.ticket ? venue_.desk.answer(held.ticket, ruling_for(order.code)) : tracer_.skip(held.thread, -order.code);
+      held.ticket ? venue_.desk.answer(held.ticket, Ruling{order.code}) : tracer_.skip(held.thread, -order.code);
     } else if (order.kind == Order::Kind::kYield) {
       runs_[run].queue.push_front(std::move(held));
-      hand_over(run);
+      runs_.hand_over(run);
     } else {
       terminate(run, Ending::Kind::kTerminated);
       // Making the call again lets the signal's handler run before it.
@@ -449,21 +344,18 @@ class Stage {
 
   // Time.
 
-  [[nodiscard]] bool is_at_rest(int run) const {
-    return std::ranges::all_of(tracer_.threads_of(run), [](pid_t thread) { return Tracee{thread}.is_at_rest(); });
-  }
-
   void tick(std::chrono::nanoseconds waited) {
     throw_if_interrupted();
     // A call that sleeps, such as a splice from an empty pipe, may be waiting for another to happen.
-    if (gate_taken_ && !under_way_.back().ticket && Tracee{under_way_.back().thread}.sleeps()) {
-      free_gate();
+    if (const Held* holder = turnstile_.holder();
+        holder != nullptr && !holder->ticket && Tracee{holder->thread}.sleeps()) {
+      turnstile_.open();
     }
-    const int turn = turn_;
-    for (int index = 0; index < std::ssize(runs_); ++index) {
+    const std::array moving = {runs_.moves(0), runs_.moves(1)};
+    for (int index = 0; index < runs_.size(); ++index) {
       if (runs_[index].alive) {
         runs_[index].output->trim();
-        if (turn == index || turn == kBothMove) {
+        if (moving.at(index)) {
           tick_moving(index, waited);
         }
       }
@@ -477,12 +369,12 @@ class Stage {
       end(index, run.kill_at ? result_.endings.at(index).kind : Ending::Kind::kTimedOut);
       return;
     }
-    wake_lock_waiters(index);
-    const bool may_wait = has_rival(index) && runs_[1 - index].alive;
-    if (gate_taken_ || (!may_wait && !run.launch.until_idle)) {
+    runs_.wake_lock_waiters(index);
+    const bool may_wait = runs_.holds_up_other(index);
+    if (turnstile_.holder() != nullptr || (!may_wait && !run.launch.until_idle)) {
       return;
     }
-    run.activity.note_pause(waited, is_at_rest(index));
+    run.activity.note_pause(waited, runs_.is_at_rest(index));
     if (may_wait && run.activity.seems_blocked()) {
       on_blocked(index);
     } else if (run.launch.until_idle && !run.kill_at && run.activity.idle() >= *run.launch.until_idle) {
@@ -492,15 +384,12 @@ class Stage {
 
   const Venue& venue_;
   const std::vector<Policy*>& policies_;
+  const Sight sight_;
+  const bool awaits_looks_;
   Alarm alarm_{kTick};
   Tracer tracer_;
-  std::vector<Run> runs_;
-  Sight sight_ = Sight::kGuard;
-  bool awaits_looks_ = false;
-  int turn_ = 0;
-  int fruitless_turns_ = 0;
-  std::vector<Held> under_way_;
-  bool gate_taken_ = false;
+  Cast runs_;
+  Turnstile turnstile_;
   std::size_t done_ = 0;
   std::chrono::nanoseconds since_tick_{0};
   Clock::time_point last_tick_ = Clock::now();

@@ -35,7 +35,7 @@ class Striker : public Policy {
   [[nodiscard]] bool matches(int run, const Effect& effect) const;
   [[nodiscard]] bool is_due(When when) const;
   [[nodiscard]] Order strike(const Call& call);
-  [[nodiscard]] Order try_delivery(int run, When when);
+  [[nodiscard]] Order try_delivery(int run, const Effect& effect, When when);
 
   const Strike& strike_;
   const Spec& spec_;

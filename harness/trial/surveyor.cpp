@@ -11,7 +11,7 @@ std::optional<std::pair<std::string, StatePtr>> Survey::find(const Point& point)
   std::size_t matched = 0;
   for (const Sighting& sighting : sightings) {
     if (glob_matches(point.glob, sighting.effect.label) && ++matched == point.nth) {
-      const bool torn = point.when == When::kDuring && Tear::is_possible(sighting.effect);
+      const bool torn = point.when == When::kDuring && sighting.effect.can_be_torn();
       const StatePtr& whole = point.when == When::kBefore ? sighting.before : sighting.after;
       return std::pair(sighting.effect.label, torn ? sighting.during : whole);
     }
@@ -58,7 +58,7 @@ Order Surveyor::before(int /*run*/, const Call& call) {
     starts_afresh_ = true;
     latest_ = capture();
   }
-  if (captures_ && Tear::is_possible(call.effect)) {
+  if (captures_ && call.effect.can_be_torn()) {
     tear_.emplace(call);
   }
   return {};
@@ -73,7 +73,7 @@ Order Surveyor::after(int /*run*/, const Call& call) {
   sighting.starts_afresh = std::exchange(starts_afresh_, false);
   sighting.before = sighting.during = latest_;
   if (captures_ && (!latest_ || may_change(call))) {
-    if (Tear::is_possible(call.effect)) {
+    if (call.effect.can_be_torn()) {
       tear_->apply(call.effect.size);
       sighting.during = capture();
       tear_->revert();

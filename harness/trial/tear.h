@@ -14,8 +14,6 @@ class Tear {
   /// Just before the write.
   explicit Tear(const Call& write);
 
-  [[nodiscard]] static bool is_possible(const Effect& effect) { return effect.op == Op::kWrite && effect.size > 1; }
-
   /// Just after it, with the number of bytes that it wrote.
   void apply(std::uint64_t written);
   /// Makes the write whole again.

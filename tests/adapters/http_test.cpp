@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "scenarios/order.h"
 #include "tests/adapters/served_sink.h"
 
 namespace samesink::test {
@@ -80,11 +81,11 @@ TEST_F(Http, RepliesAnswerAndAnErrorIsNotApplied) {
 
 TEST_F(Http, RulingsBeforeARequestStopItAndThoseAfterDoNot) {
   for (const auto& [ruling, seen] :
-       {std::pair{Ruling::kDrop, "000"}, {Ruling::kTooManyRequests, "429"}, {Ruling::kUnavailable, "503"}}) {
+       {std::pair{Ruling::kDrop, "000"}, {Ruling{kTooManyRequests}, "429"}, {Ruling{kServiceUnavailable}, "503"}}) {
     api.gate.script(at("*", ruling));
     EXPECT_EQ(curl("/before", "-o /dev/null -d 1"), seen);
   }
-  for (const auto& [ruling, seen] : {std::pair{Ruling::kDrop, "000"}, {Ruling::kGatewayTimeout, "504"}}) {
+  for (const auto& [ruling, seen] : {std::pair{Ruling::kDrop, "000"}, {Ruling{kGatewayTimeout}, "504"}}) {
     api.gate.script({}, at("*", ruling));
     EXPECT_EQ(curl("/after", "-o /dev/null -d 1"), seen);
   }

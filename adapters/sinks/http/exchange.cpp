@@ -6,13 +6,11 @@
 #include <exception>
 #include <limits>
 
+#include "scenarios/order.h"
 #include "scenarios/text.h"
 
 namespace samesink::http {
 namespace {
-
-constexpr int kStatusTooManyRequests = 429;
-constexpr int kStatusUnavailable = 503;
 
 /// Shows httplib the caller's connection. Some methods lack `override`, since only some of its versions have them.
 class CallerStream final : public httplib::Stream {
@@ -133,7 +131,7 @@ class Session final : public httplib::Server {
     response.status = answer->status;
     response.body = answer->body;
     response.set_header("Content-Type", answer->content_type);
-    if (answer->status == kStatusTooManyRequests || answer->status == kStatusUnavailable) {
+    if (answer->status == kTooManyRequests || answer->status == kServiceUnavailable) {
       response.set_header("Retry-After", "0");
     }
   }

@@ -19,9 +19,6 @@ constexpr int kOk = 200;
 constexpr int kNoContent = 204;
 constexpr int kNotModified = 304;
 constexpr int kFirstError = 400;
-constexpr int kTooManyRequests = 429;
-constexpr int kUnavailable = 503;
-constexpr int kGatewayTimeout = 504;
 constexpr int kLastStatus = 599;
 
 /// One entry of `replies`.
@@ -62,10 +59,7 @@ std::optional<Response> response_for(Ruling ruling) {
   if (ruling == Ruling::kDrop) {
     return std::nullopt;
   }
-  return Response{.status = ruling == Ruling::kTooManyRequests ? kTooManyRequests
-                            : ruling == Ruling::kUnavailable   ? kUnavailable
-                                                               : kGatewayTimeout,
-                  .body = R"({"error":"injected by samesink"})"};
+  return Response{.status = static_cast<int>(ruling), .body = R"({"error":"injected by samesink"})"};
 }
 
 class HttpSink final : public Sink {

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include "harness/process/call.h"
+#include "harness/trial/request_desk.h"
+
+namespace samesink {
+
+/// A call or a request that the stage holds.
+struct Held {
+  enum class Phase { kEntry, kReturn, kRelease };
+  Phase phase = Phase::kEntry;
+  int run = 0;
+  Call call;
+  pid_t thread = 0;
+  RequestDesk::Ticket ticket;
+  long result = 0;
+  std::size_t decoded_at = 0;  ///< How many events had happened by then.
+};
+
+}  // namespace samesink

@@ -1,0 +1,43 @@
+#include <fmt/core.h>
+
+#include "scenarios/faults/fault_type.h"
+
+namespace samesink {
+namespace {
+
+int read_status(const TomlTable& table) {
+  const std::int64_t status = table.integer("status", 0).value_or(kServiceUnavailable);
+  if (status != kTooManyRequests && status != kServiceUnavailable && status != kGatewayTimeout) {
+    table.fail("status", "must be 429, 503 or 504");
+  }
+  return static_cast<int>(status);
+}
+
+std::vector<Opening> status_openings(const Site& /*site*/, std::uint64_t& /*epoch*/) {
+  return {{.code = kTooManyRequests}, {.code = kServiceUnavailable}, {.code = kGatewayTimeout}};
+}
+
+Order order_status(const Effect& /*effect*/, When when, int status) {
+  return {Order::Kind::kFail, status,
+          fmt::format("answered {} {}", status, when == When::kAfter ? "after" : "instead of")};
+}
+
+std::string why_no_status(const PipelineShape& shape) { return shape.has_http ? "" : "there is no http sink"; }
+
+}  // namespace
+
+FaultType http_error_fault() {
+  return {.name = "http-error",
+          .why_skipped = why_no_status,
+          .striking = Striking{.reach = Striking::Reach::kRequests,
+                               .can_strike = [](const Effect&, bool to_http_sink) { return to_http_sink; },
+                               .moments = {{"at", When::kBefore}, {"before", When::kBefore}},
+                               .code_key = "status",
+                               .read_code = read_status,
+                               .write_code = [](int status) { return std::to_string(status); },
+                               .comes_after = [](int status) { return status == kGatewayTimeout; },
+                               .openings = status_openings,
+                               .order = order_status}};
+}
+
+}  // namespace samesink

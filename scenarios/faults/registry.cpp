@@ -1,0 +1,47 @@
+#include "scenarios/error.h"
+#include "scenarios/faults/fault_type.h"
+
+namespace samesink {
+
+// Each is defined in its fault's own file.
+FaultType arrive_fault();
+FaultType clock_fault();
+FaultType combined_fault();
+FaultType concurrent_fault();
+FaultType duplicate_fault();
+FaultType evict_fault();
+FaultType http_error_fault();
+FaultType kill_fault();
+FaultType late_fault();
+FaultType lost_ack_fault();
+FaultType outage_fault();
+FaultType overlap_fault();
+FaultType power_loss_fault();
+FaultType rebatch_fault();
+FaultType reorder_fault();
+FaultType replay_fault();
+FaultType rerun_fault();
+FaultType terminate_fault();
+
+const std::vector<FaultType>& fault_types() {
+  // A new fault goes at the end.
+  static const std::vector<FaultType> types = {
+      rerun_fault(),      replay_fault(),    duplicate_fault(),  reorder_fault(), late_fault(),       kill_fault(),
+      concurrent_fault(), lost_ack_fault(),  outage_fault(),     arrive_fault(),  combined_fault(),   rebatch_fault(),
+      overlap_fault(),    terminate_fault(), http_error_fault(), evict_fault(),   power_loss_fault(), clock_fault()};
+  return types;
+}
+
+const Scheduling& scheduling_of(Fault fault) {
+  const std::optional<Scheduling>& scheduling = type_of(fault).scheduling;
+  require(scheduling.has_value(), "the fault changes what is delivered or run");
+  return *scheduling;
+}
+
+const Striking& striking_of(Fault fault) {
+  const std::optional<Striking>& striking = type_of(fault).striking;
+  require(striking.has_value(), "the fault strikes at a point");
+  return *striking;
+}
+
+}  // namespace samesink

@@ -1,0 +1,28 @@
+#include "scenarios/faults/fault_type.h"
+
+namespace samesink {
+namespace {
+
+/// Of a database's own effects, only the commit can change what a signal's handler finds.
+std::vector<Opening> signal_openings(const Site& site, std::uint64_t& /*epoch*/) {
+  std::vector<Opening> openings;
+  if (!site.internal || site.is_first || site.effect.commits) {
+    openings.push_back({.when = When::kBefore});
+  }
+  if (site.is_last) {
+    openings.push_back({.when = When::kAfter, .likely = site.publishes()});
+  }
+  return openings;
+}
+
+Order order_signal(const Effect& /*effect*/, When when, int /*code*/) {
+  return {Order::Kind::kTerminate, 0, "SIGTERM " + name_of(when)};
+}
+
+}  // namespace
+
+FaultType terminate_fault() {
+  return {.name = "terminate", .striking = Striking{.openings = signal_openings, .order = order_signal}};
+}
+
+}  // namespace samesink
