@@ -50,7 +50,7 @@ Clues::Clues(const Evidence& seen, const Spec& own_spec)
   for (const Step& step : seen.scenario.steps) {
     for (const RecordId id : step.records) {
       if (deliveries.size() < kMostDeliveries) {
-        deliveries.emplace_back(id, fields_of(spec, *seen.scenario.data, id));
+        deliveries.emplace_back(id, samesink::fields_of(spec, *seen.scenario.data, id));
       }
     }
   }
@@ -96,6 +96,30 @@ bool Clues::is_off_by_records(int sign) const {
          });
 }
 
+bool Clues::in_database(const Effect& effect) const {
+  return !effect.sink.empty() && (effect.op == Op::kRequest || spec.sink(effect.sink).traits().sql);
+}
+
+bool Clues::lasts(const Effect& effect) const {
+  return in_database(effect) ? effect.commits && !effect.reads_only : !effect.is_look() && effect.op != Op::kSync;
+}
+
+std::vector<Effect> Clues::lasting_in(const AttemptLog* attempt) const {
+  return done_in(attempt, [this](const Effect& effect) { return lasts(effect); });
+}
+
+std::vector<TableCount> Clues::intact_tables() const {
+  std::vector<TableCount> intact = evidence.clean_tables;
+  std::erase_if(intact, [&](const TableCount& one) {
+    return one.rows == 0 || std::ranges::count(evidence.differences, one.table, table_of) > 0;
+  });
+  return intact;
+}
+
+const Fields& Clues::fields_of(RecordId id) const {
+  return std::ranges::find(deliveries, id, &std::pair<RecordId, Fields>::first)->second;
+}
+
 std::optional<RecordId> Clues::record_behind(const Row& row) const {
   std::map<std::ptrdiff_t, std::set<RecordId>> by_likeness;
   for (const auto& [id, fields] : deliveries) {
@@ -114,6 +138,16 @@ std::optional<RecordId> Clues::record_behind(const Row& row) const {
              : std::nullopt;
 }
 
+std::vector<Effect> done_in(const AttemptLog* attempt, const EffectTest& test) {
+  std::vector<Effect> effects;
+  for (const Event& event : attempt == nullptr ? std::vector<Event>{} : attempt->performance.events) {
+    if (event.fate == Event::Fate::kDone && !event.is_bookkeeping() && test(event.effect)) {
+      effects.push_back(event.effect);
+    }
+  }
+  return effects;
+}
+
 bool mentions_any(const std::string& name, std::initializer_list<std::string_view> words) {
   return std::ranges::any_of(
       words, [lower = lower_case(name)](std::string_view word) { return lower.find(word) != std::string::npos; });
@@ -121,8 +155,13 @@ bool mentions_any(const std::string& name, std::initializer_list<std::string_vie
 
 std::optional<Diagnosis> diagnose(const Evidence& evidence, const Spec& spec) {
   const Clues clues(evidence, spec);
-  for (const auto family : {diagnose_comparison, diagnose_time, diagnose_interruption, diagnose_race, diagnose_order,
-                            diagnose_loss, diagnose_repetition}) {
+  if (clues.faults.empty() && clues.first.symptom == Symptom::kAssertion) {
+    return Diagnosis{"wrong-without-faults", "wrong without faults",
+                     "A clean run breaks the assertion, so no crash, retry or order of arrival is to blame.",
+                     "Correct the pipeline's logic, or the assertion if it asks too much."};
+  }
+  for (const auto family : {diagnose_comparison, diagnose_time, diagnose_tie, diagnose_interruption, diagnose_race,
+                            diagnose_order, diagnose_loss, diagnose_repetition}) {
     if (std::optional<Diagnosis> diagnosis = family(clues)) {
       return diagnosis;
     }

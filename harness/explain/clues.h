@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <initializer_list>
 #include <optional>
 #include <string>
@@ -39,9 +40,23 @@ struct Clues {
   [[nodiscard]] bool is_off_by_records(int sign) const;
   /// Rows or sums show that something was applied twice.
   [[nodiscard]] bool applied_twice() const { return first.symptom == Symptom::kDuplicate || is_off_by_records(1); }
+  [[nodiscard]] bool is_http() const { return !first.sink.empty() && spec.sink(first.sink).traits().http; }
+  [[nodiscard]] bool in_database(const Effect& effect) const;
+  /// Leaves something that a later run can find.
+  [[nodiscard]] bool lasts(const Effect& effect) const;
+  [[nodiscard]] std::vector<Effect> lasting_in(const AttemptLog* attempt) const;
+  /// The tables with rows that are just as the clean run left them.
+  [[nodiscard]] std::vector<TableCount> intact_tables() const;
+  /// Requires one of `deliveries`.
+  [[nodiscard]] const Fields& fields_of(RecordId id) const;
   /// The delivered record that has most of the row's values, if one stands out.
   [[nodiscard]] std::optional<RecordId> record_behind(const Row& row) const;
 };
+
+using EffectTest = std::function<bool(const Effect&)>;
+
+/// The effects of an attempt, which may be null, that happened and pass `test`. A database's own are left out.
+[[nodiscard]] std::vector<Effect> done_in(const AttemptLog* attempt, const EffectTest& test);
 
 [[nodiscard]] bool mentions_any(const std::string& name, std::initializer_list<std::string_view> words);
 
@@ -50,6 +65,7 @@ struct Clues {
 /// The difference is in the comparison rather than in the pipeline.
 [[nodiscard]] std::optional<Diagnosis> diagnose_comparison(const Clues& clues);
 [[nodiscard]] std::optional<Diagnosis> diagnose_time(const Clues& clues);
+[[nodiscard]] std::optional<Diagnosis> diagnose_tie(const Clues& clues);
 [[nodiscard]] std::optional<Diagnosis> diagnose_interruption(const Clues& clues);
 [[nodiscard]] std::optional<Diagnosis> diagnose_race(const Clues& clues);
 [[nodiscard]] std::optional<Diagnosis> diagnose_order(const Clues& clues);

@@ -8,10 +8,6 @@
 namespace samesink {
 namespace {
 
-bool is_http(const Clues& clues) {
-  return !clues.first.sink.empty() && clues.spec.sink(clues.first.sink).traits().http;
-}
-
 std::vector<std::string> key_of(const Clues& clues, const std::pair<RecordId, Fields>& delivery) {
   const std::size_t input = clues.evidence.scenario.data->input_of(delivery.first);
   std::vector<std::string> key;
@@ -34,6 +30,39 @@ std::optional<RecordId> last_of_its_key(const Clues& clues) {
   return has_rival ? std::optional(last.first) : std::nullopt;
 }
 
+/// Whether a record's last delivery follows that of a later version of its key.
+bool is_stale(const Clues& clues, RecordId id) {
+  const auto own =
+      std::ranges::find(clues.deliveries.rbegin(), clues.deliveries.rend(), id, &std::pair<RecordId, Fields>::first);
+  return !key_of(clues, *own).empty() && std::any_of(own, clues.deliveries.rend(), [&](const auto& other) {
+    return other.first > id && key_of(clues, other) == key_of(clues, *own);
+  });
+}
+
+/// In a table with no key to pair rows by, a stale version shows as an extra row beside the missing one.
+bool has_stale_extra(const Clues& clues) {
+  return std::ranges::any_of(clues.evidence.differences, [&](const Difference& difference) {
+    const bool is_extra =
+        difference.symptom == Symptom::kExtra && table_of(difference) == clues.table && !difference.rows.empty();
+    const std::optional<RecordId> behind = is_extra ? clues.record_behind(difference.rows.front().cells) : std::nullopt;
+    return behind && is_stale(clues, *behind);
+  });
+}
+
+/// How many of a row's cells a delivered record holds.
+std::ptrdiff_t cells_copied(const Clues& clues, const Row& row, RecordId id) {
+  return std::ranges::count_if(row, [&](const Value& cell) {
+    return std::ranges::any_of(clues.fields_of(id), [&](const auto& field) { return field.second.text == cell.text; });
+  });
+}
+
+/// Another table that holds a row for each record, just as after the clean run. Empty if there is none.
+std::string raw_table(const Clues& clues) {
+  const std::vector<TableCount> intact = clues.intact_tables();
+  const auto raw = std::ranges::find(intact, distinct_records(clues.evidence.scenario).size(), &TableCount::rows);
+  return raw == intact.end() ? "" : raw->table;
+}
+
 /// Whether a record first arrives in a later step than one that follows it in the source.
 bool is_overtaken(const Scenario& scenario, RecordId id) {
   bool overtaken = false;
@@ -48,30 +77,67 @@ bool is_overtaken(const Scenario& scenario, RecordId id) {
   return false;
 }
 
-/// A staging table that the spec leaves out, or a temporary file that both runs changed. Empty if there is none.
-std::string shared_scratch(const Clues& clues) {
-  const auto is_scratch = [](const std::string& name) {
-    return mentions_any(name, {"staging", "stage", "stg", "tmp", "temp", "scratch"});
-  };
-  std::array<std::set<std::string>, 2> changed;
-  for (const Event& event : clues.struck->performance.events) {
-    if (event.effect.changes_file() && event.fate == Event::Fate::kDone && is_scratch(event.effect.path)) {
-      changed.at(event.run).insert(event.effect.path);
+std::optional<Diagnosis> stale_derived_table(const Clues& clues) {
+  const Scenario& scenario = clues.evidence.scenario;
+  const bool out_of_order =
+      clues.has({Fault::kOverlap, Fault::kRebatch}) || std::ranges::any_of(clues.deliveries, [&](const auto& delivery) {
+        return is_overtaken(scenario, delivery.first) ||
+               scenario.data->record(delivery.first).batch < scenario.steps.back().batch;
+      });
+  const std::string raw = raw_table(clues);
+  if (!out_of_order || raw.empty() || clues.first.rows.empty() || scenario.data->inputs().size() > 1 ||
+      clues.first.symptom == Symptom::kDuplicate || clues.has({Fault::kReplay, Fault::kDuplicate})) {
+    return std::nullopt;
+  }
+  const Row& row = clues.first.rows.front().cells;
+  if (const std::optional<RecordId> behind = clues.record_behind(row);
+      behind && cells_copied(clues, row, *behind) == std::ssize(row)) {
+    return std::nullopt;
+  }
+  return Diagnosis{"stale-derived-table", "stale derived table",
+                   fmt::format("Every record reaches {}, but {} is brought up to date from only some of them, as if "
+                               "they always came in the same order and batches.",
+                               raw, clues.table),
+                   "Work out again, from the stored records, everything that a run's new records can affect."};
+}
+
+/// The column in which a record ties with the one delivered just before it, if that column could be a cursor.
+std::string tied_column(const Clues& clues, RecordId id) {
+  const auto own = std::ranges::find(clues.deliveries, id, &std::pair<RecordId, Fields>::first);
+  if (own == clues.deliveries.begin()) {
+    return {};
+  }
+  const std::string& order_by = clues.spec.sources[clues.evidence.scenario.data->input_of(id)].order_by;
+  for (const auto& [column, value] : own->second) {
+    const Value* before = find_field(own[-1].second, column);
+    const bool orders = order_by.empty() ? mentions_any(column, {"_at", "time", "_ts", "modified", "updated"})
+                                         : find_field(own->second, order_by) == &value;
+    if (orders && before != nullptr && *before == value) {
+      return column;
     }
   }
-  if (const auto both = std::ranges::find_first_of(changed[0], changed[1]); both != changed[0].end()) {
-    return *both;
-  }
-  std::vector<std::string> tables;
-  if (!clues.first.sink.empty()) {
-    tables = clues.spec.sink(clues.first.sink).spec().rules.exclude;
-  }
-  std::ranges::transform(clues.evidence.clean_tables, std::back_inserter(tables), &TableCount::table);
-  const auto table = std::ranges::find_if(tables, is_scratch);
-  return table == tables.end() || table->ends_with(clues.table) ? "" : *table;
+  return {};
 }
 
 }  // namespace
+
+// Shrinking keeps the tied record only if the trial passes without it.
+std::optional<Diagnosis> diagnose_tie(const Clues& clues) {
+  if (!clues.evidence.is_minimal || clues.first.symptom != Symptom::kMissing || clues.first.rows.empty() ||
+      !(clues.interrupted() || clues.has_only({Fault::kRebatch}))) {
+    return std::nullopt;
+  }
+  const std::optional<RecordId> behind = clues.record_behind(clues.first.rows.front().cells);
+  const std::string column = behind ? tied_column(clues, *behind) : "";
+  if (column.empty() || clues.evidence.differences.size() > 1) {
+    return std::nullopt;
+  }
+  return Diagnosis{"cursor-skips-ties", "cursor skips ties",
+                   fmt::format("A run resumes strictly past the last {} that it stored, so a record with that same "
+                               "value never reaches {}.",
+                               column, clues.table),
+                   "Add a unique column to the cursor, or resume at that value and deduplicate."};
+}
 
 // Shrinking keeps a day's delay or an eviction only if the trial passes without it.
 std::optional<Diagnosis> diagnose_time(const Clues& clues) {
@@ -90,28 +156,10 @@ std::optional<Diagnosis> diagnose_time(const Clues& clues) {
   return std::nullopt;
 }
 
-std::optional<Diagnosis> diagnose_race(const Clues& clues) {
-  const bool needs_two_runs =
-      clues.has_only({Fault::kOverlap}) || (clues.has_only({Fault::kConcurrent}) && clues.evidence.survives_rerun);
-  if (const std::string shared = needs_two_runs ? shared_scratch(clues) : ""; !shared.empty()) {
-    return Diagnosis{
-        "shared-staging-area", "shared staging area",
-        fmt::format("Both runs work through {}, so each clears, adds to or publishes what the other put there.",
-                    shared),
-        "Give each run its own (a temporary table, a random name), or hold one lock for the whole run."};
-  }
-  if (!clues.has_only({Fault::kConcurrent}) || !clues.applied_twice() || !clues.evidence.survives_rerun ||
-      is_http(clues)) {
-    return std::nullopt;
-  }
-  return Diagnosis{
-      "check-then-insert-race", "check-then-insert race",
-      fmt::format("Each run finds the work not yet done before the other has recorded it, so both write to {}.",
-                  clues.table),
-      "Let a unique key decide within the write, or hold one lock from the check to the commit."};
-}
-
 std::optional<Diagnosis> diagnose_order(const Clues& clues) {
+  if (clues.has_only({Fault::kRebatch})) {
+    return stale_derived_table(clues);
+  }
   if (!clues.has_only({Fault::kReorder, Fault::kLate, Fault::kReplay, Fault::kDuplicate, Fault::kOverlap}) ||
       clues.first.rows.empty()) {
     return std::nullopt;
@@ -123,12 +171,16 @@ std::optional<Diagnosis> diagnose_order(const Clues& clues) {
   const bool stale_shows = behind && (clues.has({Fault::kOverlap}) ? behind < last : behind == last);
   const bool stale_delete =
       behind != last && symptom == Symptom::kMissing && clues.deliveries.size() <= 3 && !clues.has({Fault::kOverlap});
-  if (last && ((stale_shows && (symptom == Symptom::kChanged || symptom == Symptom::kExtra)) || stale_delete)) {
+  if ((last && ((stale_shows && (symptom == Symptom::kChanged || symptom == Symptom::kExtra)) || stale_delete)) ||
+      (symptom == Symptom::kMissing && has_stale_extra(clues))) {
     return Diagnosis{
         "last-arrival-wins", "last arrival wins",
         fmt::format("{} keeps whichever version of a key arrives last, so a stale record undoes a newer one.",
                     clues.table),
         "Apply a record only if its version is newer than the stored one, and keep a tombstone for a delete."};
+  }
+  if (std::optional<Diagnosis> derived = stale_derived_table(clues)) {
+    return derived;
   }
   if (symptom == Symptom::kMissing && behind && is_overtaken(clues.evidence.scenario, *behind)) {
     return Diagnosis{
@@ -165,13 +217,19 @@ std::optional<Diagnosis> diagnose_loss(const Clues& clues) {
         fmt::format("A record that arrives before the one that it joins to never reaches {}.", clues.table),
         "Keep unmatched records, and join them again in each run."};
   }
-  const auto own =
-      std::ranges::find(clues.deliveries, behind, [](const auto& delivery) { return std::optional(delivery.first); });
-  const auto is_copied = [&](const Value& cell) {
-    return std::ranges::any_of(own->second, [&](const auto& field) { return field.second.text == cell.text; });
+  const Step& last = scenario.steps.back();
+  const auto has_its_label = [&](const Step& step) {
+    return scenario.data->label(step.batch, step.records) == scenario.data->label(last.batch, last.records);
   };
-  if (behind && !came_last &&
-      std::ranges::count_if(row, is_copied) >= std::max<std::ptrdiff_t>(std::ssize(row) - 1, 2) &&
+  if (clues.has_only({Fault::kLate}) && came_last && std::ranges::count_if(scenario.steps, has_its_label) > 1 &&
+      clues.lasting_in(&clues.evidence.attempts.back()).empty()) {
+    return Diagnosis{"batch-closed-early", "batch closed early",
+                     fmt::format("A batch that has run once is taken as done, so a record that comes late for it never "
+                                 "reaches {}.",
+                                 clues.table),
+                     "Decide what is done by the input's content, not by the batch's name or its output's existence."};
+  }
+  if (behind && !came_last && cells_copied(clues, row, *behind) >= std::max<std::ptrdiff_t>(std::ssize(row) - 1, 2) &&
       !last_of_its_key(clues)) {
     return Diagnosis{"partition-overwritten", "partition overwritten",
                      fmt::format("A later run replaces part of {} with only its own records, and wipes out what an "
@@ -186,7 +244,7 @@ std::optional<Diagnosis> diagnose_repetition(const Clues& clues) {
   const bool redelivered =
       clues.has({Fault::kRerun, Fault::kReplay, Fault::kDuplicate}) && !clues.has({Fault::kClock, Fault::kEvict});
   const bool repeated = redelivered || (clues.struck != nullptr && !clues.evidence.survives_rerun);
-  if (clues.first.symptom == Symptom::kDuplicate && is_http(clues)) {
+  if (clues.first.symptom == Symptom::kDuplicate && clues.is_http()) {
     return Diagnosis{
         "request-without-idempotency-key", "request without an idempotency key",
         fmt::format(

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "harness/process/file_calls.h"
 #include "scenarios/text.h"
 
 namespace samesink {
@@ -24,6 +25,7 @@ std::vector<Effect> effects_prevented(const Evidence& evidence, const AttemptLog
   }
   const Point& point = step.strikes[struck.move.strike].points.front();
   std::size_t matched = 0;
+  std::string struck_path;
   for (const Event& event : clean->performance.events) {
     if (event.effect.is_look() || event.fate != Event::Fate::kDone) {
       continue;
@@ -33,6 +35,16 @@ std::vector<Effect> effects_prevented(const Evidence& evidence, const AttemptLog
     const bool matters = !event.is_bookkeeping() && event.effect.op != Op::kSync;
     if ((is_past || (matched == point.nth && point.when == When::kBefore)) && matters) {
       prevented.push_back(event.effect);
+    }
+    struck_path = !is_past && matched == point.nth ? event.effect.path : struck_path;
+  }
+  // The clean run may have drawn another random name for the file that was struck.
+  const auto hit = std::ranges::find_if(struck.performance.events, &Event::is_marked);
+  for (Effect& effect : prevented) {
+    if (hit != struck.performance.events.end() && effect.changes_file() && !effect.commits &&
+        effect.path == struck_path) {
+      effect.path = hit->effect.path;
+      effect.label = label_of(effect);
     }
   }
   return prevented;

@@ -5,36 +5,15 @@
 #include <set>
 
 #include "harness/explain/clues.h"
+#include "harness/search/vocabulary.h"
 #include "scenarios/text.h"
 
 namespace samesink {
 namespace {
 
-using Test = std::function<bool(const Effect&)>;
-
-std::vector<Effect> done_in(const AttemptLog* attempt, const Test& test) {
-  std::vector<Effect> effects;
-  for (const Event& event : attempt == nullptr ? std::vector<Event>{} : attempt->performance.events) {
-    if (event.fate == Event::Fate::kDone && !event.is_bookkeeping() && test(event.effect)) {
-      effects.push_back(event.effect);
-    }
-  }
-  return effects;
-}
-
-bool clean_run_does(const Clues& clues, const Test& test) {
+bool clean_run_does(const Clues& clues, const EffectTest& test) {
   return std::ranges::any_of(clues.evidence.clean_attempts,
                              [&](const AttemptLog& attempt) { return !done_in(&attempt, test).empty(); });
-}
-
-bool in_database(const Clues& clues, const Effect& effect) {
-  return !effect.sink.empty() && (effect.op == Op::kRequest || clues.spec.sink(effect.sink).traits().sql);
-}
-
-/// Leaves something that a later run can find.
-bool lasts(const Clues& clues, const Effect& effect) {
-  return in_database(clues, effect) ? effect.commits && !effect.reads_only
-                                    : !effect.is_look() && effect.op != Op::kSync;
 }
 
 bool is_compared(const Clues& clues, const Effect& effect) {
@@ -53,7 +32,7 @@ std::optional<Diagnosis> stale_lock(const Clues& clues) {
            (effect.op == Op::kCreate || effect.op == Op::kRequest);
   };
   const auto works = [&](const Effect& effect) {
-    return lasts(clues, effect) && is_compared(clues, effect) && !is_lock(effect);
+    return clues.lasts(effect) && is_compared(clues, effect) && !is_lock(effect);
   };
   for (const Effect& taken : done_in(clues.struck, is_lock)) {
     const auto releases = [&](const Effect& effect) { return effect.op == Op::kRemove && effect.path == taken.path; };
@@ -87,11 +66,48 @@ std::optional<Diagnosis> swallowed_error(const Clues& clues) {
       "Let the error end the run: check each result, and in a shell use `set -e -o pipefail`."};
 }
 
+std::optional<Diagnosis> blind_resend(const Clues& clues) {
+  const std::vector<Event>& events = clues.struck->performance.events;
+  const auto hit = std::ranges::find_if(events, &Event::is_marked);
+  if (clues.retry != nullptr || !clues.has_only({Fault::kLostAck}) || !clues.applied_twice() || hit == events.end()) {
+    return std::nullopt;
+  }
+  return Diagnosis{
+      "blind-resend", "blind resend",
+      fmt::format("`{}` took effect but its reply was lost, and the run sent the work again without checking.",
+                  hit->effect.label),
+      "Make the check part of the write itself, or repeat the check before sending again."};
+}
+
+// Shrinking keeps the second strike only if the trial passes without it.
+std::optional<Diagnosis> fragile_recovery(const Clues& clues) {
+  if (!clues.evidence.is_minimal || !clues.struck->is_retry) {
+    return std::nullopt;
+  }
+  const auto moves_remains = [&](const Effect& effect) {
+    const auto made_it = [&](const Effect& earlier) {
+      return (earlier.op == Op::kCreate || earlier.op == Op::kTruncate) && earlier.path == effect.path;
+    };
+    const auto finishes_it = [&](const Effect& own) { return own.op == Op::kWrite && own.path == effect.path; };
+    return effect.op == Op::kRename && !done_in(clues.struck - 1, made_it).empty() &&
+           done_in(clues.struck, finishes_it).empty();
+  };
+  const std::vector<Effect> moves = done_in(clues.struck, moves_remains);
+  if (moves.empty()) {
+    return std::nullopt;
+  }
+  return Diagnosis{"fragile-recovery", "fragile recovery",
+                   fmt::format("One crash is survived, but the retry's `{}` passes a half-written file off as a good "
+                               "one, so a second crash leaves nothing to recover from.",
+                               moves.back().label),
+                   "Leave the good copy where it is until a complete new file is renamed over it."};
+}
+
 std::optional<Diagnosis> missing_sync(const Clues& clues) {
   std::set<std::string> unsynced;
   for (const AttemptLog* attempt = clues.evidence.attempts.data();
        attempt <= clues.struck && clues.has_only({Fault::kPowerLoss}); ++attempt) {
-    for (const Effect& effect : done_in(attempt, [&](const Effect& one) { return !in_database(clues, one); })) {
+    for (const Effect& effect : done_in(attempt, [&](const Effect& one) { return !clues.in_database(one); })) {
       const bool was_unsynced = effect.op != Op::kWrite && !effect.is_look() && unsynced.erase(effect.path) > 0;
       if (effect.op == Op::kWrite || (effect.op == Op::kRename && was_unsynced)) {
         unsynced.insert(effect.op == Op::kWrite ? effect.path : effect.target);
@@ -117,9 +133,13 @@ std::optional<Diagnosis> missing_sync(const Clues& clues) {
 
 std::optional<Diagnosis> written_in_place(const Clues& clues) {
   const std::vector<Event>& events = clues.struck->performance.events;
-  const auto hit = std::ranges::find_if(events, [](const Event& event) { return !event.mark.empty(); });
+  const auto hit = std::ranges::find_if(events, &Event::is_marked);
   const auto opens = [&](const Effect& effect) {
-    return (effect.op == Op::kCreate || effect.op == Op::kTruncate) && !in_database(clues, effect);
+    // A database guards its own writes, except those that first make it.
+    const bool unguarded =
+        !clues.in_database(effect) || (clues.first.symptom == Symptom::kStuck && effect.op == Op::kCreate &&
+                                       effect.path == clues.spec.sink(effect.sink).spec().path);
+    return (effect.op == Op::kCreate || effect.op == Op::kTruncate) && unguarded;
   };
   std::vector<Effect> opened = done_in(clues.struck, opens);
   std::ranges::reverse(opened);
@@ -133,10 +153,17 @@ std::optional<Diagnosis> written_in_place(const Clues& clues) {
             : hit != events.end() && hit->effect.path == file.path &&
                   (hit->effect.op != Op::kWrite || hit->mark.ends_with("during") || hit->fate != Event::Fate::kDone ||
                    std::ranges::any_of(effects_prevented(clues.evidence, *clues.struck), on_it(Op::kWrite)));
-    const bool is_final = clean_run_does(clues, on_it(Op::kWrite)) && !clean_run_does(clues, on_it(Op::kRename));
+    const auto on_its_like = [&](Op op) {
+      return [&file, op](const Effect& effect) {
+        return effect.op == op && family_of(effect.path) == family_of(file.path);
+      };
+    };
+    const bool is_final =
+        clean_run_does(clues, on_its_like(Op::kWrite)) && !clean_run_does(clues, on_its_like(Op::kRename));
     const bool appended_to =
         !done_in(clues.retry, on_it(Op::kWrite)).empty() && done_in(clues.retry, on_it(Op::kTruncate)).empty();
-    const bool trusted = file.sink == clues.first.sink || !done_in(clues.retry, on_it(Op::kRead)).empty();
+    const bool trusted =
+        file.sink == clues.first.sink || clues.in_database(file) || !done_in(clues.retry, on_it(Op::kRead)).empty();
     if (cut_short && is_final && !appended_to && trusted && (file.op != Op::kCreate || !clues.applied_twice())) {
       return Diagnosis{"file-written-in-place", "file written in place",
                        fmt::format("{} is written under its final name, so a run that stops part-way leaves it "
@@ -151,7 +178,7 @@ std::optional<Diagnosis> written_in_place(const Clues& clues) {
 std::optional<Diagnosis> torn_append(const Clues& clues) {
   const std::vector<Event>& events = clues.struck->performance.events;
   const auto torn = std::ranges::find_if(events, [](const Event& event) { return event.mark.ends_with("during"); });
-  if (torn == events.end() || torn->effect.sink != clues.first.sink || in_database(clues, torn->effect) ||
+  if (torn == events.end() || torn->effect.sink != clues.first.sink || clues.in_database(torn->effect) ||
       clues.applied_twice()) {
     return std::nullopt;
   }
@@ -168,15 +195,15 @@ std::optional<Diagnosis> torn_append(const Clues& clues) {
 }
 
 std::optional<Diagnosis> checkpoint_after_data(const Clues& clues) {
-  const auto stores = [&](const Effect& effect) { return lasts(clues, effect) && effect.sink == clues.first.sink; };
+  const auto stores = [&](const Effect& effect) { return clues.lasts(effect) && effect.sink == clues.first.sink; };
   const std::vector<Effect> stored = done_in(clues.struck, stores);
   if (!clues.applied_twice() || !clues.evidence.survives_rerun || stored.empty() || clues.retry == nullptr) {
     return std::nullopt;
   }
   // The retry's last lasting effect is what would have told it that the work was done.
   const std::vector<Effect> all = done_in(
-      clues.retry, [&](const Effect& effect) { return lasts(clues, effect) && !mentions_any(effect.label, {"lock"}); });
-  if (all.size() < 2 || (stores(all.back()) && !in_database(clues, all.back()))) {
+      clues.retry, [&](const Effect& effect) { return clues.lasts(effect) && !mentions_any(effect.label, {"lock"}); });
+  if (all.size() < 2 || (stores(all.back()) && !clues.in_database(all.back()))) {
     return std::nullopt;
   }
   return Diagnosis{"checkpoint-after-data", "checkpoint after its data",
@@ -187,11 +214,10 @@ std::optional<Diagnosis> checkpoint_after_data(const Clues& clues) {
 }
 
 std::optional<Diagnosis> work_skipped(const Clues& clues) {
-  const bool retry_did_nothing =
-      done_in(clues.retry, [&](const Effect& effect) { return lasts(clues, effect); }).empty();
+  const bool retry_did_nothing = clues.lasting_in(clues.retry).empty();
   const bool lacks = clues.first.symptom == Symptom::kMissing || clues.is_off_by_records(-1) ||
                      (clues.first.symptom == Symptom::kChanged && retry_did_nothing);
-  const std::vector<Effect> lasting = done_in(clues.struck, [&](const Effect& effect) { return lasts(clues, effect); });
+  const std::vector<Effect> lasting = clues.lasting_in(clues.struck);
   if (!lacks || clues.retry == nullptr || lasting.empty()) {
     return std::nullopt;
   }
@@ -202,12 +228,7 @@ std::optional<Diagnosis> work_skipped(const Clues& clues) {
            (sounds_like_checkpoint(name) && !mentions_any(name, {".tmp"}));
   });
   std::vector<std::string> intact;
-  for (const TableCount& table : clues.evidence.clean_tables) {
-    const auto is_it = [&](const Difference& difference) { return table_of(difference) == table.table; };
-    if (table.rows > 0 && std::ranges::none_of(clues.evidence.differences, is_it)) {
-      intact.push_back(table.table);
-    }
-  }
+  std::ranges::transform(clues.intact_tables(), std::back_inserter(intact), &TableCount::table);
   const auto ledger = std::ranges::find_if(intact, sounds_like_checkpoint);
   if (marker != lasting.rend() || ledger != intact.end()) {
     return Diagnosis{
@@ -232,9 +253,9 @@ std::optional<Diagnosis> diagnose_interruption(const Clues& clues) {
   if (!clues.interrupted() || clues.struck == nullptr) {
     return std::nullopt;
   }
-  const bool resends = clues.first.symptom == Symptom::kDuplicate && clues.spec.sink(clues.first.sink).traits().http;
-  for (const auto pattern : {stale_lock, swallowed_error, missing_sync, written_in_place, torn_append,
-                             checkpoint_after_data, work_skipped}) {
+  const bool resends = clues.first.symptom == Symptom::kDuplicate && clues.is_http();
+  for (const auto pattern : {stale_lock, blind_resend, swallowed_error, fragile_recovery, missing_sync,
+                             written_in_place, torn_append, checkpoint_after_data, work_skipped}) {
     if (std::optional<Diagnosis> diagnosis = resends ? std::nullopt : pattern(clues)) {
       return diagnosis;
     }

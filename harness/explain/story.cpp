@@ -139,7 +139,7 @@ class Teller {
       return;
     }
     const std::vector<Event>& events = attempt.performance.events;
-    const auto hit = std::ranges::find_if(events, [](const Event& event) { return !event.mark.empty(); });
+    const auto hit = std::ranges::find_if(events, &Event::is_marked);
     std::string text =
         hit == events.end() ? "next batch arrives as it ends" : hit->mark + " " + quoted(hit->effect.label);
     if (strike.fault == Fault::kArrive) {

@@ -46,6 +46,7 @@ struct Event {
   std::string mark;
   bool internal = false;  ///< Part of a database's own locking and journalling.
 
+  [[nodiscard]] bool is_marked() const { return !mark.empty(); }
   /// Internal, and not the commit that all the rest serves.
   [[nodiscard]] bool is_bookkeeping() const { return internal && !effect.commits; }
 };
