@@ -177,7 +177,7 @@ Object scene_of(const Scene& scene) {
           {"moments", list_of(scene.moments, row_of)}};
 }
 
-/// What each attempt printed, and the scenario file.
+/// What each attempt printed.
 List texts_of(const Finding& finding) {
   List texts;
   const auto add = [&](const std::string& title, const std::string& text) {
@@ -188,7 +188,6 @@ List texts_of(const Finding& finding) {
   for (const AttemptRecord& attempt : finding.attempts) {
     add("Output of " + attempt_title(attempt), attempt.output);
   }
-  add("Scenario file", finding.scenario_text);
   return texts;
 }
 
@@ -203,6 +202,7 @@ Object finding_of(const FindingGroup& group, const Report& report) {
   const auto brief_of = [&](const Finding* some) {
     return Object{{"anchor", anchor_of(*some, report)},
                   {"headline", headline_of(*some)},
+                  {"scenario", if_any(block(some->scenario_text))},
                   {"replay", if_any(replay_command(*some))}};
   };
   Object object = brief_of(&finding);

@@ -100,10 +100,12 @@ title="{{title}}"><b>{{sign}}</b></span><wbr>{{/strip}}</div>{{/has_strip}}
 {{#texts}}
 <details><summary>{{title}}</summary><pre>{{text}}</pre></details>
 {{/texts}}
+{{#scenario}}<details><summary>Scenario file</summary><pre>{{.}}</pre></details>{{/scenario}}
 {{#has_alike}}
 <h4>The same cause also shows under</h4>
 <ul>
-{{#alike}}<li id="{{anchor}}">{{headline}}{{#replay}}<br><code>{{.}}</code>{{/replay}}</li>
+{{#alike}}<li id="{{anchor}}">{{headline}}{{#replay}}<br><code>{{.}}</code>{{/replay}}
+{{#scenario}}<details><summary>Scenario file</summary><pre>{{.}}</pre></details>{{/scenario}}</li>
 {{/alike}}
 </ul>
 {{/has_alike}}

@@ -126,6 +126,7 @@ void describe(Shard& shard, auto& field) {
   field("index", shard.index);
   field("count", shard.count);
   field("plan", shard.plan);
+  field("require_exhaustive", shard.require_exhaustive);
 }
 
 void describe(AcceptUse& use, auto& field) {

@@ -41,7 +41,7 @@ void append_code(std::string& line, std::string_view text) {
 
 bool is_plain(std::string_view word) {
   word = word.substr(0, word.find_last_not_of(".:") + 1);
-  return std::ranges::all_of(word, [](char character) {
+  return !glob_matches("*[Gg][Hh]-[0-9]*", std::string(word)) && std::ranges::all_of(word, [](char character) {
     return std::isalnum(static_cast<unsigned char>(character)) != 0 || (character & 0x80) != 0 ||
            std::string_view(",;()'\"-").find(character) != std::string_view::npos;
   });
@@ -101,18 +101,21 @@ std::string results_block(const Report& report) {
   return table + (off.empty() ? "\n" : fmt::format("\nNot chosen: {}.\n\n", markdown_prose(off)));
 }
 
+std::string scenario_block(const Finding& finding) {
+  return finding.scenario_text.empty() ? ""
+                                       : fmt::format("<details><summary>Scenario file</summary>\n\n{}</details>\n\n",
+                                                     fenced(join(printable_lines(finding.scenario_text), "\n")));
+}
+
 std::string finding_block(const FindingGroup& group, const Report& report) {
   const Finding& finding = *group.simplest;
-  std::string block =
-      fmt::format("### {}\n\n{}", markdown_prose(headline_of(finding)), fenced(render_finding_text(finding, report)));
-  if (!finding.scenario_text.empty()) {
-    block += fmt::format("<details><summary>Scenario file</summary>\n\n{}</details>\n\n",
-                         fenced(join(printable_lines(finding.scenario_text), "\n")));
-  }
+  std::string block = fmt::format("### {}\n\n{}{}", markdown_prose(headline_of(finding)),
+                                  fenced(render_finding_text(finding, report)), scenario_block(finding));
   for (const Finding* alike : group.alike) {
-    block += fmt::format("- The same cause shows under {}\n", markdown_prose(headline_of(*alike)));
+    block +=
+        fmt::format("The same cause shows under {}\n\n{}", markdown_prose(headline_of(*alike)), scenario_block(*alike));
   }
-  return block + (group.alike.empty() ? "" : "\n");
+  return block;
 }
 
 std::vector<std::string> blocks_of(const Report& report) {
@@ -136,8 +139,8 @@ std::vector<std::string> blocks_of(const Report& report) {
     blocks.push_back(finding_block(group, report));
   }
   for (const Finding& finding : report.accepted) {
-    blocks.push_back(fmt::format("**Accepted:** {}, because: {}\n\n", markdown_prose(headline_of(finding)),
-                                 markdown_prose(printable(finding.accepted_because))));
+    blocks.push_back(fmt::format("**Accepted:** {}, because: {}\n\n{}", markdown_prose(headline_of(finding)),
+                                 markdown_prose(printable(finding.accepted_because)), scenario_block(finding)));
   }
   for (const Note& warning : warnings_of(report)) {
     blocks.push_back(note_block("Warning", warning));

@@ -16,6 +16,8 @@ namespace {
 
 using Outcome = PointResult::Outcome;
 
+constexpr const char* kDifferentPoints = "the shards saw different points, so some may have been left out";
+
 void require_same_check(const Report& first, const Report& other) {
   const auto require_same = [&](std::string_view what, const auto& one, const auto& two) {
     if (one != two) {
@@ -62,7 +64,8 @@ bool outweighs(Verdict one, Verdict other) {
   return std::ranges::find(kLightestFirst, one) > std::ranges::find(kLightestFirst, other);
 }
 
-void merge_strip(std::vector<PointResult>& strip, const std::vector<PointResult>& other) {
+/// False if a point may have been left to no shard.
+bool merge_strip(std::vector<PointResult>& strip, const std::vector<PointResult>& other) {
   // Labels are left aside, since temporary names differ from run to run.
   const auto place = [](const PointResult& point) { return std::tie(point.step, point.count); };
   if (std::ranges::equal(strip, other, {}, place, place)) {
@@ -71,15 +74,15 @@ void merge_strip(std::vector<PointResult>& strip, const std::vector<PointResult>
         strip[i].outcome = other[i].outcome;
       }
     }
-    return;
+    return true;
   }
-  if (other.empty()) {
-    return;
-  }
-  // The shards saw different points, as with threads, so none can say which of the others' were left untried.
+  const bool both_saw_points = !strip.empty() && !other.empty();
   strip.insert(strip.end(), other.begin(), other.end());
-  std::erase_if(strip, [](const PointResult& point) { return point.outcome == Outcome::kUntried; });
   std::ranges::stable_sort(strip, {}, &PointResult::step);
+  // A race's shards list only their own points. Any others saw different ones, as with threads, so none can say which
+  // of the rest were left untried.
+  const auto is_untried = [](const PointResult& point) { return point.outcome == Outcome::kUntried; };
+  return !both_saw_points || std::erase_if(strip, is_untried) == 0;
 }
 
 void merge_result(FaultResult& result, const FaultResult& other) {
@@ -105,7 +108,10 @@ void merge_result(FaultResult& result, const FaultResult& other) {
   result.failed += other.failed;
   result.untried += other.untried;
   result.seconds += other.seconds;
-  merge_strip(result.strip, other.strip);
+  if (!merge_strip(result.strip, other.strip)) {
+    result.exhaustive = false;
+    result.coverage = kDifferentPoints;
+  }
 }
 
 void merge_finding(Finding& finding, const Finding& other) {
@@ -168,6 +174,13 @@ Report merge_shards(const std::vector<Report>& shards) {
   for (const auto& [index, shard] : by_index) {
     if (index > 1) {
       add_shard(whole, *shard);
+    }
+  }
+  for (FaultResult& result : whole.faults) {
+    if (whole.shard->require_exhaustive && result.verdict == Verdict::kPass && result.coverage == kDifferentPoints) {
+      result.verdict = Verdict::kInconclusive;
+      result.reason = {"--require-exhaustive was not met: the shards saw different points",
+                       "check this fault without --shard"};
     }
   }
   std::ranges::stable_sort(whole.findings, {}, &Finding::rank);

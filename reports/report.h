@@ -133,6 +133,7 @@ struct Shard {
   std::size_t index = 1;  ///< From 1.
   std::size_t count = 1;
   std::string plan;  ///< A hash of the spec, the data and the flags: shards of one check agree on it.
+  bool require_exhaustive = false;
 };
 
 /// An `[[accept]]` entry whose fault was tried.

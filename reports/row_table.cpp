@@ -5,53 +5,12 @@
 #include <algorithm>
 #include <numeric>
 
-#include "reports/printable.h"
+#include "reports/wording.h"
+#include "scenarios/printable.h"
 #include "scenarios/text.h"
 
 namespace samesink {
 namespace {
-
-std::string caption_of(const Difference& difference) {
-  const std::string place = difference.sink.empty() || difference.table.empty()
-                                ? difference.sink + difference.table
-                                : fmt::format("{}.{}", difference.sink, difference.table);
-  switch (difference.symptom) {
-    case Symptom::kStuck:
-      return "stuck";
-    case Symptom::kCorrupt:
-      return place + " cannot be read";
-    case Symptom::kAssertion:
-      return fmt::format("assertion \"{}\" does not hold", difference.table);
-    case Symptom::kDebris:
-      return fmt::format("{}: {}", plural(difference.count, "stray file"), place);
-    default:
-      return difference.count == 0
-                 ? place + " differs"
-                 : fmt::format("{} in {}", plural(difference.count, fmt::format("{} row", name_of(difference.symptom))),
-                               place);
-  }
-}
-
-/// Text is bare unless it could be mistaken: for a blank, for NULL, or for `other`, which is of another type.
-std::string spelling_of(const Value& value, const Value& other) {
-  switch (value.kind) {
-    case Value::Kind::kAbsent:
-      return "(absent)";
-    case Value::Kind::kNull:
-      return "NULL";
-    case Value::Kind::kBytes:
-      return fmt::format("b\"{}\"", value.text);
-    case Value::Kind::kFloat:
-      return value.text.find_first_not_of("-0123456789") == std::string::npos ? value.text + ".0" : value.text;
-    case Value::Kind::kText: {
-      const bool bare = !value.text.empty() && trim(value.text) == value.text && value.text != "NULL" &&
-                        other.kind == Value::Kind::kText;
-      return bare ? value.text : fmt::format("\"{}\"", value.text);
-    }
-    default:
-      return value.text;
-  }
-}
 
 std::string excerpt(std::string_view text, std::size_t from, std::size_t width) {
   // A cell may hold a whole file. No character takes more than four bytes.
@@ -121,6 +80,26 @@ std::size_t drop_columns(RowTable& table, std::size_t columns, std::size_t limit
 }
 
 }  // namespace
+
+std::string spelling_of(const Value& value, const Value& other) {
+  switch (value.kind) {
+    case Value::Kind::kAbsent:
+      return "(absent)";
+    case Value::Kind::kNull:
+      return "NULL";
+    case Value::Kind::kBytes:
+      return fmt::format("b\"{}\"", value.text);
+    case Value::Kind::kFloat:
+      return value.text.find_first_not_of("-0123456789") == std::string::npos ? value.text + ".0" : value.text;
+    case Value::Kind::kText: {
+      const bool bare = !value.text.empty() && trim(value.text) == value.text && value.text != "NULL" &&
+                        other.kind == Value::Kind::kText;
+      return bare ? value.text : fmt::format("\"{}\"", value.text);
+    }
+    default:
+      return value.text;
+  }
+}
 
 RowTable row_table(const Difference& difference, const TableLimits& limits) {
   RowTable table{.caption = printable(caption_of(difference)), .note = printable(difference.note)};

@@ -31,6 +31,9 @@ struct TableLimits {
 
 inline constexpr std::size_t kColumnGap = 2;
 
+/// Text is bare unless it could be mistaken: for a blank, for NULL, or for `other`, which is of another type.
+[[nodiscard]] std::string spelling_of(const Value& value, const Value& other);
+
 [[nodiscard]] RowTable row_table(const Difference& difference, const TableLimits& limits);
 
 /// "1250", or "1250 -> 2500" for a changed cell.

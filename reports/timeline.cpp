@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "reports/printable.h"
+#include "scenarios/printable.h"
 #include "scenarios/text.h"
 
 namespace samesink {

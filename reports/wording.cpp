@@ -7,7 +7,7 @@
 #include <cmath>
 #include <utility>
 
-#include "reports/printable.h"
+#include "scenarios/printable.h"
 #include "scenarios/text.h"
 
 namespace samesink {
@@ -252,6 +252,36 @@ std::vector<TextSpan> spans_of(std::string_view text) {
     text.remove_prefix(close + 1);
   }
   return spans;
+}
+
+std::string caption_of(const Difference& difference) {
+  const std::string table = table_of(difference);
+  switch (difference.symptom) {
+    case Symptom::kStuck:
+      return "stuck";
+    case Symptom::kCorrupt:
+      return table + " cannot be read";
+    case Symptom::kAssertion:
+      return fmt::format("the assertion \"{}\" is broken", table);
+    case Symptom::kDebris:
+      return fmt::format("{} in {}: {}", plural(std::max<std::size_t>(difference.count, 1), "stray file"),
+                         difference.sink, difference.table);
+    default:
+      return difference.count == 0
+                 ? table + " differs"
+                 : fmt::format("{} in {}", plural(difference.count, fmt::format("{} row", name_of(difference.symptom))),
+                               table);
+  }
+}
+
+std::string summarise(const Difference& difference) {
+  const Symptom symptom = difference.symptom;
+  const bool has_own_words =
+      symptom == Symptom::kCorrupt || symptom == Symptom::kAssertion || symptom == Symptom::kDebris;
+  if (has_own_words || !difference.rows.empty() || difference.note.empty()) {
+    return caption_of(difference);
+  }
+  return fmt::format("{}: {}", symptom == Symptom::kStuck ? "stuck" : table_of(difference), difference.note);
 }
 
 }  // namespace samesink

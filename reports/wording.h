@@ -78,4 +78,9 @@ struct TextSpan {
 /// Splits `text` at its pairs of backquotes.
 [[nodiscard]] std::vector<TextSpan> spans_of(std::string_view text);
 
+/// "1 duplicate row in warehouse.payments". Not yet printable.
+[[nodiscard]] std::string caption_of(const Difference& difference);
+/// The same, with the difference's note where no rows tell the story.
+[[nodiscard]] std::string summarise(const Difference& difference);
+
 }  // namespace samesink

@@ -5,14 +5,13 @@
 #include <algorithm>
 #include <boost/locale/encoding_utf.hpp>
 
+#include "scenarios/printable.h"
 #include "scenarios/text.h"
 
 namespace samesink {
 namespace {
 
 using boost::locale::conv::utf_to_utf;
-
-bool is_utf8(std::string_view text) { return utf_to_utf<char>(text.data(), text.data() + text.size()) == text; }
 
 // TOML holds only Unicode, so other bytes are stored as Latin-1, in which every byte is one character.
 

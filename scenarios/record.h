@@ -22,7 +22,7 @@ struct Record {
 
 /// A source file cut into records. Any selection of them is a valid file of the same format and dialect:
 /// `prefix`, the records' own bytes with `separator` between them, then `suffix`. In formats made of
-/// lines, each record ends with its line break and the last two are empty.
+/// lines, each record ends with its line break and `separator` is empty.
 struct Input {
   std::string name;  ///< Of its `[sources.NAME]` table; empty for `[source]`.
   std::string prefix;

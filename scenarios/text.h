@@ -22,6 +22,10 @@ namespace samesink {
 /// "1 row", "2 rows". `many` defaults to `one` plus "s".
 [[nodiscard]] std::string plural(std::size_t count, std::string_view one, std::string_view many = {});
 
+/// Whether `path` is `folder` or lies below it.
+[[nodiscard]] bool is_within(std::string_view path, std::string_view folder);
+
+[[nodiscard]] bool has_digit(std::string_view text);
 [[nodiscard]] std::string lower_case(std::string_view text);
 [[nodiscard]] std::string_view trim(std::string_view text);
 [[nodiscard]] std::string join(const std::vector<std::string>& parts, std::string_view separator);

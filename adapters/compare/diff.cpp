@@ -16,7 +16,7 @@ bool is_ignored(const CompareRules& rules, const std::string& name, const Table&
   return std::ranges::any_of(rules.ignore, [&](const std::string& glob) {
     const auto in_table = [&](const std::string& called) { return glob_matches(glob, called + "." + column); };
     // A bare "load*" means columns. It must not take in every column of a table named "loads".
-    return glob_matches(glob, column) ||
+    return (!table.opaque && glob_matches(glob, column)) ||
            (glob.find('.') != std::string::npos && (in_table(name) || std::ranges::any_of(table.aliases, in_table)));
   });
 }
@@ -153,6 +153,17 @@ std::vector<Difference> diff(const std::string& sink, const Snapshot& clean, con
   }
   std::ranges::stable_sort(differences, {}, &Difference::symptom);
   return differences;
+}
+
+std::string table_of(const Difference& difference) {
+  if (difference.symptom == Symptom::kAssertion) {
+    return difference.table;
+  }
+  if (difference.table.empty() || difference.table == "." || difference.table == "*" ||
+      difference.table == difference.sink) {
+    return difference.sink;
+  }
+  return difference.sink + (difference.table.starts_with('/') ? " " : ".") + difference.table;
 }
 
 }  // namespace samesink

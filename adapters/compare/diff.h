@@ -35,6 +35,9 @@ struct Difference {
   double float_drift = 0;
 };
 
+/// "warehouse.payments"; an assertion's name; empty for a run that is stuck.
+[[nodiscard]] std::string table_of(const Difference& difference);
+
 struct CompareRules {
   std::vector<std::string> exclude;  ///< Globs over table names.
   std::vector<std::string> ignore;   ///< Globs over TABLE.COLUMN, or over COLUMN in any table.

@@ -9,6 +9,14 @@
 
 namespace samesink {
 
+Value Value::of_decimal(std::string digits) {
+  if (digits.find('.') != std::string::npos) {
+    const std::size_t last = digits.find_last_not_of('0');
+    digits.erase(digits[last] == '.' ? last : last + 1);
+  }
+  return {Kind::kExact, std::move(digits)};
+}
+
 Value Value::of_float(double number) { return {Kind::kFloat, fmt::format("{}", number)}; }
 
 void require_sink_size(std::size_t bytes, std::string_view what) {

@@ -29,6 +29,8 @@ struct Value {
   std::string text;
 
   [[nodiscard]] static Value of_float(double number);
+  /// 1.50 and 1.5 are the same number.
+  [[nodiscard]] static Value of_decimal(std::string digits);
   [[nodiscard]] static Value of_text(std::string_view text) { return {Kind::kText, std::string(text)}; }
   bool operator==(const Value&) const = default;
 };
@@ -65,6 +67,7 @@ class Table {
   std::vector<std::string> generated;  ///< Columns that the database fills from a sequence.
   /// A column that the database fills only when the pipeline does not (SQLite's plain INTEGER PRIMARY KEY).
   std::string maybe_generated;
+  bool opaque = false;   ///< Its one column stands for a file's bytes.
   bool expires = false;  ///< A Redis key with a TTL.
 
   /// Other names by which `ignore` may call it: the folder and the files that its rows came from.

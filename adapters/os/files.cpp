@@ -121,8 +121,15 @@ void write_file(const fs::path& path, std::string_view bytes) {
 void write_file_atomically(const fs::path& path, std::string_view bytes) {
   // /dev/stdout, a pipe or a link is written through: renaming would replace it.
   if (const fs::file_status found = fs::symlink_status(path); fs::exists(found) && !fs::is_regular_file(found)) {
-    write_all(open_file(path, O_WRONLY | O_CREAT | (fs::is_regular_file(path) ? O_TRUNC : O_APPEND)).get(), bytes,
-              path);
+    // Opening our own output afresh would lose its place in a log file.
+    for (const auto& [stream, name] :
+         {std::pair(STDOUT_FILENO, "/dev/stdout"), std::pair(STDERR_FILENO, "/dev/stderr")}) {
+      if (std::error_code unlike; fs::equivalent(path, name, unlike)) {
+        write_all(stream, bytes, path);
+        return;
+      }
+    }
+    write_file(path, bytes);
     return;
   }
   const fs::path folder = fs::absolute(path).parent_path();

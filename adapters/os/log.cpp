@@ -3,9 +3,9 @@
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
-#include <algorithm>
 #include <atomic>
-#include <cctype>
+
+#include "scenarios/printable.h"
 
 namespace samesink::log {
 namespace {
@@ -30,8 +30,7 @@ bool enabled(Level level) { return level <= threshold.load(); }
 
 void write(Level level, const std::string& message) {
   // Labels carry users' text, which must not steer the terminal.
-  std::string line = message;
-  std::ranges::replace_if(line, [](unsigned char letter) { return std::iscntrl(letter) != 0; }, ' ');
+  const std::string line = printable(message);
   logger().log(level == Level::kDebug ? spdlog::level::debug : spdlog::level::info, spdlog::string_view_t(line));
 }
 

@@ -10,6 +10,8 @@
 namespace samesink {
 namespace {
 
+constexpr std::uint64_t kMostPrinted = std::uint64_t{1} << 30U;
+
 int await_exit(pid_t pid) {
   constexpr int kSignalled = 128;
   siginfo_t info{};
@@ -68,7 +70,11 @@ ProgramResult run_program(SpawnOptions options, std::chrono::milliseconds timeou
   const auto deadline = std::chrono::steady_clock::now() + timeout;
   while (std::chrono::steady_clock::now() < deadline) {
     throw_if_interrupted();
-    if (const std::optional<int> exit_code = child.wait_for(std::chrono::milliseconds(20))) {
+    const std::optional<int> exit_code = child.wait_for(std::chrono::milliseconds(20));
+    if (size_of(output.get()) + size_of(errors.get()) > kMostPrinted) {
+      throw UserError(fmt::format("{} printed more than {} GiB", options.argv[0], kMostPrinted >> 30U));
+    }
+    if (exit_code) {
       return {*exit_code, read_at(output.get(), 0, size_of(output.get())),
               read_at(errors.get(), 0, size_of(errors.get()))};
     }

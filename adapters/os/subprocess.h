@@ -23,8 +23,6 @@ class Subprocess {
   Subprocess& operator=(const Subprocess&) = delete;
   ~Subprocess();
 
-  [[nodiscard]] pid_t pid() const { return pid_; }
-
   /// The exit code (128 plus the number, for a signal), or nothing if it is still running after `patience`.
   [[nodiscard]] std::optional<int> wait_for(std::chrono::milliseconds patience) const;
 
@@ -43,7 +41,7 @@ struct ProgramResult {
 };
 
 /// Runs a tool to its end and collects what it prints, in place of `options.output` and `options.errors`.
-/// Throws UserError if it outlasts `timeout`, and Interrupted.
+/// Throws UserError if it outlasts `timeout` or prints more than 1 GiB, and Interrupted.
 [[nodiscard]] ProgramResult run_program(SpawnOptions options,
                                         std::chrono::milliseconds timeout = std::chrono::minutes(10));
 

@@ -14,10 +14,6 @@ TempDir::TempDir(const std::filesystem::path& parent, const std::string& prefix)
   path_ = std::filesystem::canonical(pattern);
 }
 
-TempDir::~TempDir() {
-  if (!kept_) {
-    remove_tree(path_);
-  }
-}
+TempDir::~TempDir() { remove_tree(path_); }
 
 }  // namespace samesink

@@ -16,12 +16,8 @@ class TempDir {
   /// Absolute, with no link in it.
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
-  /// Leaves the folder in place.
-  void keep() { kept_ = true; }
-
  private:
   std::filesystem::path path_;
-  bool kept_ = false;
 };
 
 }  // namespace samesink

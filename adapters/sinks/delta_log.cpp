@@ -164,16 +164,21 @@ std::vector<Json> commit_actions(const fs::path& commit) {
   std::vector<Json> actions;
   std::istringstream lines(read_delta_file(commit));
   for (std::string line; std::getline(lines, line);) {
+    if (trim(line).empty()) {
+      continue;
+    }
     // Checked first, so that nesting past our limit is refused before it can exhaust the stack.
-    if (!trim(line).empty() && !json_value(line)) {
+    if (!json_value(line)) {
       throw DamagedDelta(fmt::format("commit {} is not valid JSON", commit.filename().string()));
     }
-    if (!trim(line).empty()) {
-      actions.push_back(Json::parse(line));
-    }
+    actions.push_back(Json::parse(line));
   }
   return actions;
 }
+
+// Statistics may hold floats that JSON has no spelling for.
+constexpr std::string_view kCheckpointQuery = R"sql(
+SELECT regexp_replace(to_json(actions), '":-?(NaN|Infinity)', '":null', 'g') FROM read_parquet('{}.parquet') actions)sql";
 
 std::vector<Json> checkpoint_actions(const std::vector<fs::path>& parts, const fs::path& scratch, AnswerCache& cache) {
   const TempDir folder(scratch, "checkpoint-");
@@ -182,7 +187,7 @@ std::vector<Json> checkpoint_actions(const std::vector<fs::path>& parts, const f
   for (const fs::path& part : parts) {
     const std::string bytes = read_delta_file(part);
     write_file(job.folder / fmt::format("{}.parquet", keys.size()), bytes);
-    job.queries.push_back(fmt::format("SELECT to_json(actions) FROM read_parquet('{}.parquet') actions", keys.size()));
+    job.queries.push_back(fmt::format(kCheckpointQuery, keys.size()));
     keys.push_back(digest_of(bytes));
   }
   std::vector<Json> actions;

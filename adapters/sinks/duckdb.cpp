@@ -20,7 +20,7 @@ constexpr const char* kListColumns = R"(
 SELECT t.schema_name, t.table_name, c.column_name,
        EXISTS (FROM duckdb_constraints() k WHERE k.database_oid = t.database_oid AND k.table_oid = t.table_oid
                AND k.constraint_type = 'PRIMARY KEY' AND list_contains(k.constraint_column_names, c.column_name)),
-       contains(c.column_default, 'nextval(')
+       contains(c.column_default, 'nextval('), t.database_name
 FROM duckdb_tables() t JOIN duckdb_columns() c USING (database_oid, table_oid)
 WHERE t.database_name = current_database() ORDER BY 1, 2, c.column_index)";
 
@@ -85,7 +85,8 @@ class DuckdbSink : public Sink {
       }
       if (!snapshot.tables.contains(name)) {
         names.push_back(name);
-        queries.push_back("FROM " + sql_name(column[0].text) + "." + sql_name(column[1].text));
+        queries.push_back("FROM " + sql_name(column[5].text) + "." + sql_name(column[0].text) + "." +
+                          sql_name(column[1].text));
       }
       add_column(column, snapshot.tables[name]);
     }
@@ -100,7 +101,9 @@ class DuckdbSink : public Sink {
   }
 
   std::optional<std::string> query(const std::string& sql, Table& rows) override {
-    const std::shared_ptr<const Answer> answer = Copy(file_, scratch_, cache_).ask({sql}).front();
+    // A query may read other files, which the database's bytes say nothing of.
+    AnswerCache unshared;
+    const std::shared_ptr<const Answer> answer = Copy(file_, scratch_, unshared).ask({sql}).front();
     rows.add_all(answer->rows);
     return answer->error;
   }

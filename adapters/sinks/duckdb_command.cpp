@@ -7,6 +7,7 @@
 
 #include <charconv>
 
+#include "adapters/compare/json_value.h"
 #include "adapters/os/files.h"
 #include "adapters/os/subprocess.h"
 #include "adapters/os/temp_dir.h"
@@ -48,6 +49,9 @@ Kind kind_of_type(std::string_view type) {
   if (type.starts_with("DECIMAL") || type.ends_with("INT") || type.ends_with("INTEGER")) {
     return Kind::kExact;
   }
+  if (type == "JSON") {
+    return Kind::kJson;
+  }
   return type == "BOOLEAN" ? Kind::kBoolean : Kind::kText;
 }
 
@@ -60,7 +64,11 @@ Value value_of(std::string_view cell, Kind kind) {
   if (kind == Kind::kFloat && std::from_chars(cell.data(), cell.data() + cell.size(), number).ec == std::errc{}) {
     return Value::of_float(number);
   }
-  return {kind, std::string(cell)};
+  if (const std::optional<Value> json = kind == Kind::kJson ? json_value(cell) : std::nullopt;
+      json && json->kind != Kind::kNull) {
+    return *json;
+  }
+  return kind == Kind::kExact ? Value::of_decimal(std::string(cell)) : Value{kind, std::string(cell)};
 }
 
 Table read_export(const fs::path& folder, std::size_t index) {
@@ -115,6 +123,7 @@ std::vector<Answer> run_duckdb(const DuckdbJob& job) {
     const UniqueFd input = memory_file(script);
     const ProgramResult result = run_program({.argv = {find_duckdb(), "-batch", "-bail", "-init", "/dev/null",
                                                        job.database.empty() ? ":memory:" : job.folder / job.database},
+                                              .environment = {{"TZ", "UTC"}},
                                               .directory = job.folder,
                                               .input = input.get()});
     for (std::size_t at = 0; (at = result.output.find("answered", at)) != std::string::npos; ++at) {

@@ -42,10 +42,16 @@ bool is_indented_json(std::string_view text) {
 class FilesSink : public Sink {
  public:
   FilesSink(const SinkSpec& spec, const SinkContext& context, AnswerCache& cache)
-      : spec_(spec), root_(context.workspace / spec.path), scratch_(context.scratch), cache_(cache) {}
+      : spec_(spec),
+        root_(context.workspace / spec.path),
+        scratch_(context.scratch),
+        follow_(context.follow),
+        cache_(cache) {}
 
   Snapshot snapshot() override {
-    FileListing listing = list_files(root_, spec_.rules.exclude);
+    FileListing listing = list_files(root_, spec_.rules.exclude, follow_);
+    std::error_code missing;
+    is_folder_ = fs::is_directory(follow_(root_), missing);
     Snapshot snapshot{.unreadable = std::move(listing.unreadable)};
     for (const auto& [name, what] : listing.oddities) {
       Table& table = snapshot.tables[name];
@@ -54,6 +60,7 @@ class FilesSink : public Sink {
     }
     std::vector<std::string> parquet_names;
     std::vector<std::string> parquet_files;
+    std::map<std::string, std::string> one_liners;
     for (const auto& [name, path] : listing.files) {
       std::optional<std::string> bytes = read_file(path);
       // Even a file that is compared by bytes: gzip's header holds the time.
@@ -65,9 +72,15 @@ class FilesSink : public Sink {
       } else if (format_of(name) == Format::kParquet) {
         parquet_names.push_back(name);
         parquet_files.push_back(std::move(*bytes));
+      } else if (trim(*bytes).find('\n') == std::string_view::npos) {
+        one_liners[name] = std::move(*bytes);
       } else {
         add_text(name, *bytes, snapshot);
       }
+    }
+    // Last, because only the other parts can tell whether a lone line is their header.
+    for (const auto& [name, text] : one_liners) {
+      add_text(name, text, snapshot);
     }
     if (!parquet_files.empty()) {
       add_parquet(parquet_names, parquet_files, snapshot);
@@ -79,7 +92,7 @@ class FilesSink : public Sink {
   /// The table that a file's rows go to: its own, or "FOLDER/*" if it is one numbered part of many.
   Table& rows_of(const std::string& name, Snapshot& snapshot) const {
     const fs::path path = name;
-    if (path.filename().string().find_first_of("0123456789") == std::string::npos || !fs::is_directory(root_)) {
+    if (!has_digit(path.filename().string()) || !is_folder_) {
       return snapshot.tables[name];
     }
     Table& parts = snapshot.tables[path.parent_path() / "*"];
@@ -122,7 +135,9 @@ class FilesSink : public Sink {
   const SinkSpec& spec_;
   fs::path root_;
   fs::path scratch_;
+  Follow follow_;
   AnswerCache& cache_;
+  bool is_folder_ = false;
 };
 
 class FilesType : public SinkType {

@@ -77,11 +77,12 @@ std::string below(const std::string& folder, const std::string& name) {
 
 class Lister {
  public:
-  Lister(const fs::path& root, const std::vector<std::string>& exclude) : root_(root.filename()), exclude_(exclude) {}
+  Lister(const fs::path& root, const std::vector<std::string>& exclude, const Follow& follow)
+      : root_(root.filename()), exclude_(exclude), follow_(follow) {}
 
   FileListing listing;
 
-  void visit(const fs::path& path, const std::string& name) {
+  void visit(const fs::path& entry, const std::string& name) {
     throw_if_interrupted();
     if (++entries_ > kMostEntries) {
       throw UserError(fmt::format("{} holds more than {} files", root_, kMostEntries),
@@ -91,8 +92,10 @@ class Lister {
       return;
     }
     std::error_code error;
+    const bool is_link = fs::is_symlink(entry, error);
+    const fs::path path = is_link ? follow_(entry) : entry;
     const fs::file_status status = fs::status(path, error);
-    if (error && fs::is_symlink(fs::symlink_status(path, error))) {
+    if (error && is_link) {
       listing.oddities[name] = "a link to nothing";
     } else if (::access(path.c_str(), fs::is_directory(status) ? R_OK | X_OK : R_OK) != 0) {
       listing.unreadable[name] = std::generic_category().message(errno);
@@ -146,6 +149,7 @@ class Lister {
 
   std::string root_;
   const std::vector<std::string>& exclude_;
+  const Follow& follow_;
   std::set<fs::path> ancestors_;
   std::size_t entries_ = 0;
   std::size_t bytes_ = 0;
@@ -153,10 +157,12 @@ class Lister {
 
 }  // namespace
 
-FileListing list_files(const fs::path& root, const std::vector<std::string>& exclude) {
-  Lister lister(root, exclude);
-  if (std::error_code error; fs::symlink_status(root, error).type() != fs::file_type::not_found) {
-    lister.visit(root, fs::is_directory(root, error) ? "" : root.filename());
+FileListing list_files(const fs::path& root, const std::vector<std::string>& exclude, const Follow& follow) {
+  Lister lister(root, exclude, follow);
+  const fs::path folder = follow(root.parent_path());
+  const fs::path entry = folder / root.filename();
+  if (std::error_code error; !folder.empty() && fs::symlink_status(entry, error).type() != fs::file_type::not_found) {
+    lister.visit(entry, fs::is_directory(follow(entry), error) ? "" : root.filename());
   }
   return std::move(lister.listing);
 }

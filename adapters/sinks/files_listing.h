@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "adapters/sinks/sink.h"
+
 namespace samesink {
 
 /// What counts in a `files` sink. Names are relative to its path, before links are followed.
@@ -14,8 +16,11 @@ struct FileListing {
   std::map<std::string, std::string> unreadable;       ///< With the reason.
 };
 
+using Follow = decltype(SinkContext::follow);
+
 /// Lists a file or a folder, following links but never round a loop. Leaves out hidden names, what `exclude`
 /// matches, and what Spark has not committed. Throws UserError if there are too many files or bytes.
-[[nodiscard]] FileListing list_files(const std::filesystem::path& root, const std::vector<std::string>& exclude);
+[[nodiscard]] FileListing list_files(const std::filesystem::path& root, const std::vector<std::string>& exclude,
+                                     const Follow& follow);
 
 }  // namespace samesink

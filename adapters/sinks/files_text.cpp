@@ -21,8 +21,6 @@ using Kind = Value::Kind;
 constexpr const char* kUnparsed = "(unparsed line)";
 constexpr std::string_view kDigits = "0123456789";
 
-bool has_digit(std::string_view text) { return text.find_first_of(kDigits) != std::string_view::npos; }
-
 /// A cell is a number only if it is spelt the one way that programs print it: "1.50" and "007" stay text.
 Kind kind_of_cell(std::string_view cell) {
   const std::string_view digits = cell.substr(cell.starts_with('-') ? 1 : 0);
@@ -84,7 +82,8 @@ void add_json_lines(std::string_view text, Table& table) {
 
 void add_csv(std::string_view text, char usual_delimiter, Table& table) {
   const CsvSample sample(text, delimiter_of(text, usual_delimiter));
-  const bool has_header = !sample.rows.empty() && starts_with_header(sample);
+  const bool has_header =
+      !sample.rows.empty() && (starts_with_header(sample) || sample.rows.front().cells == table.columns());
   const bool in_doubt = (table.columns().empty() || table.headerless) && !(has_header && header_is_certain(sample));
   Digest lines = table.headerless.value_or(Digest{});
   Table header;
@@ -152,6 +151,7 @@ Table bytes_table(std::string_view bytes) {
   }
   Table table;
   table.kind = Table::Kind::kFile;
+  table.opaque = true;
   table.add(Fields{{"content", std::move(content)}});
   return table;
 }

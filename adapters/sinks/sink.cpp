@@ -20,7 +20,7 @@ bool SinkType::owns(const std::string& file) const {
   if (path == ".") {
     return !file.starts_with('/') && !file.starts_with('~') && !file.starts_with('$');
   }
-  return !path.empty() && file.starts_with(path) && (file.size() == path.size() || file[path.size()] == '/');
+  return !path.empty() && is_within(file, path);
 }
 
 SinkSpec read_sink_spec(const std::string& name, const TomlTable& table, std::vector<std::string> own_keys) {
@@ -35,7 +35,6 @@ SinkSpec read_sink_spec(const std::string& name, const TomlTable& table, std::ve
   }
 
   SinkSpec spec{.name = name,
-                .type = lower_case(trim(table.required_string("type"))),
                 .path = table.inner_path("path").value_or(""),
                 .keep = table.boolean("keep").value_or(false),
                 .compare = table.boolean("compare").value_or(true),

@@ -21,7 +21,6 @@ namespace samesink {
 /// The keys of a `[sinks.NAME]` table that more than one type has.
 struct SinkSpec {
   std::string name;
-  std::string type;
   std::string path;  ///< Relative to the workspace; empty for a sink that has none.
   bool keep = false;
   bool compare = true;
@@ -69,6 +68,8 @@ struct SinkContext {
   Gate* gate = nullptr;           ///< Outlives the sink.
   /// Runs a command in the workspace with the pipeline's environment, free of faults and of the guard.
   std::function<ProgramResult(const Command&)> run;
+  /// Where a path in the workspace leads for a run, which may see the workspace elsewhere. Empty for a loop of links.
+  std::function<std::filesystem::path(const std::filesystem::path&)> follow;
 };
 
 /// A store that the pipeline writes. Each instance belongs to one worker, and only that worker's thread
@@ -92,8 +93,8 @@ class Sink {
   // Sinks in the workspace. Their files are captured and restored with it.
 
   /// Sees each effect on a file of this sink just before it happens, and may give it a better label and
-  /// mark it as a commit. `client` tells runs apart. A write's offset and size are known.
-  virtual void describe(Effect& /*effect*/, Gate::Client /*client*/) {}
+  /// mark it as a commit. A write's offset and size are known.
+  virtual void describe(Effect& /*effect*/) {}
   [[nodiscard]] virtual Recovery* recovery() { return nullptr; }
 
   // Sinks behind a server.

@@ -52,10 +52,12 @@ void read_tables(SqliteDatabase& database, const CompareRules& rules, Snapshot& 
     snapshot.unreadable[""] = *damage;
     return;
   }
-  // Shadow tables hold a virtual table's index, whose layout depends on the order of inserts.
+  // Shadow tables hold a virtual table's index, whose layout depends on the order of inserts. SQLite takes a
+  // user's own content table for one too, but its name is not in the single quotes that FTS uses.
   for (const Row& table : database.run(R"(SELECT m.name, m.sql, l.type FROM sqlite_master m
                                           JOIN pragma_table_list l ON l.name = m.name AND l.schema = 'main'
-                                          WHERE m.type = 'table' AND l.type IN ('table', 'virtual')
+                                          WHERE m.type = 'table' AND (l.type IN ('table', 'virtual') OR
+                                            (m.name LIKE '%\_content' ESCAPE '\' AND m.sql NOT LIKE 'CREATE TABLE ''%'))
                                           AND m.name NOT LIKE 'sqlite\_%' ESCAPE '\')")) {
     const std::string& name = table[0].text;
     try {
@@ -147,7 +149,7 @@ class SqliteSink : public Sink {
     }
   }
 
-  void describe(Effect& effect, Gate::Client /*client*/) override {
+  void describe(Effect& effect) override {
     if (files_.commits(effect)) {
       effect.label = spec_.name + ": COMMIT";
       effect.commits = true;

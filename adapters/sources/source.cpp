@@ -163,6 +163,22 @@ void classify(const SourceSpec& spec, Input& input) {
   key.empty() ? ties.mark_twins(input.records) : ties.mark_ties(input.records);
 }
 
+/// The footer ends every delivery, as the header starts it.
+void cut_footer(const SourceSpec& spec, Input& input) {
+  end_last_line(input.bytes);
+  std::size_t begin = input.bytes.size();
+  for (std::size_t row = 0; row < spec.footer_rows.value_or(0) && begin > 0; ++row) {
+    const std::string_view above = std::string_view(input.bytes).substr(0, begin);
+    begin = above.find_last_of("\r\n", above.find_last_not_of(" \t\r\n")) + 1;
+    begin = begin == above.size() ? 0 : begin;
+  }
+  if (begin == 0) {
+    spec.table.fail("footer_rows", fmt::format("leaves nothing of {}", spec.file));
+  }
+  input.suffix = input.bytes.substr(begin);
+  input.bytes.resize(begin);
+}
+
 void require_size(const SourceSpec& spec, std::size_t size) {
   if (size > kLargestSource) {
     spec.table.fail("file", fmt::format("names {}, which is larger than {} GiB", spec.file, kLargestSource >> 30),
@@ -181,7 +197,11 @@ Input split_source(const SourceSpec& spec, std::string bytes) {
   }
   Input input{.name = spec.name, .bytes = std::move(bytes)};
   if (!content_of(input.bytes).empty()) {
-    framer_for(spec, input.bytes)(spec, input);
+    const Framer frame = framer_for(spec, input.bytes);
+    if (frame != frame_json_array) {
+      cut_footer(spec, input);
+    }
+    frame(spec, input);
   }
   if (input.records.empty()) {
     spec.table.fail("file", fmt::format("names {}, which holds no records", spec.file),
@@ -198,6 +218,16 @@ Input split_source(const SourceSpec& spec, std::string bytes) {
   }
   classify(spec, input);
   return input;
+}
+
+bool may_end_in_footer(const SourceSpec& spec, const Input& input) {
+  const auto is_remark = [&](const Record& record) {
+    const std::string_view text = input.text(record);
+    const std::string line = lower_case(trim(text.substr(std::min(text.find_first_not_of("\" \t,;|"), text.size()))));
+    return any_glob_matches({"total*", "subtotal*", "grand total*", "sum[ :,;|\t]*", "#*", "(* row*)", "```"}, line);
+  };
+  // Order numbers and colours begin with "#" too.
+  return !spec.footer_rows && is_remark(input.records.back()) && !is_remark(input.records.front());
 }
 
 Input load_source(const SourceSpec& spec, const std::filesystem::path& project) {

@@ -31,6 +31,7 @@ struct SourceSpec {
   std::optional<std::size_t> limit;
   std::optional<char> delimiter;
   std::optional<std::size_t> header_row;
+  std::optional<std::size_t> footer_rows;
   bool pace = false;
 };
 
@@ -39,6 +40,9 @@ struct SourceSpec {
 /// Cuts a source file's bytes into records and batches. Throws a UserError that names the line and the cause
 /// for a file that is malformed, ambiguous, empty, too large or without a column that the spec names.
 [[nodiscard]] Input split_source(const SourceSpec& spec, std::string bytes);
+
+/// Whether the last record reads like a total or a comment, while `footer_rows` does not say.
+[[nodiscard]] bool may_end_in_footer(const SourceSpec& spec, const Input& input);
 
 /// Reads `spec.file` below `project` and splits it.
 [[nodiscard]] Input load_source(const SourceSpec& spec, const std::filesystem::path& project);

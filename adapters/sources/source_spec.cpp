@@ -42,7 +42,7 @@ std::optional<char> read_delimiter(const TomlTable& table) {
 
 SourceSpec read_source_spec(const std::string& name, const TomlTable& table) {
   table.allow_only({"file", "mode", "dir", "into", "key", "order_by", "batches", "batch_by", "limit", "delimiter",
-                    "header_row", "pace"});
+                    "header_row", "footer_rows", "pace"});
   if (!table.has("file")) {
     table.fail("file", "is missing", "name the file of records, for example file = \"orders.jsonl\"");
   }
@@ -60,6 +60,7 @@ SourceSpec read_source_spec(const std::string& name, const TomlTable& table) {
                   .limit = table.integer("limit", 1),
                   .delimiter = read_delimiter(table),
                   .header_row = table.integer("header_row", 0),
+                  .footer_rows = table.integer("footer_rows", 0),
                   .pace = table.boolean("pace").value_or(false)};
   tie_to_mode(table, "dir", spec.mode == SourceMode::kFiles, "files", "inbox");
   tie_to_mode(table, "into", spec.mode == SourceMode::kTable, "table", "warehouse.landing");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,9 @@ struct ReportFiles {
 
 /// Prints the report and writes its files.
 [[nodiscard]] int publish(Report report, const ReportFiles& files);
+
+/// Runs `work`, and reports whatever it throws: in the files that were asked for too, if they can be written.
+[[nodiscard]] int reporting_errors(const std::function<int()>& work, const ReportFiles& files);
 
 [[nodiscard]] int run_command(const std::filesystem::path& where, CheckOptions options, const ReportFiles& files);
 [[nodiscard]] int merge_command(const std::vector<std::string>& shards, const ReportFiles& files);

@@ -10,6 +10,7 @@
 #include "harness/init/init.h"
 #include "harness/process/keeper.h"
 #include "scenarios/error.h"
+#include "scenarios/faults/fault_type.h"
 #include "scenarios/text.h"
 
 namespace samesink {
@@ -71,7 +72,7 @@ void add_run(CLI::App& app, Arguments& given) {
   run.add_option("--out", check.out, "Where findings are saved (default: .samesink beside the spec)")->type_name("DIR");
   add_report_files(run, given.files);
   std::vector<Fault> optional = all_faults();
-  optional.erase(optional.begin(), optional.begin() + std::ssize(default_faults()));
+  std::erase_if(optional, [](Fault fault) { return type_of(fault).on_by_default; });
   run.footer(fmt::format("Faults on by default:\n  {}\nOff by default:\n  {}", join(names_of(default_faults()), " "),
                          join(names_of(optional), " ")));
 }
@@ -136,23 +137,6 @@ int dispatch(const std::string& command, const Arguments& given) {
     return trace_command(given.where, given.looks);
   }
   return command == "merge" ? merge_command(given.words, given.files) : init_command(given.words);
-}
-
-/// Runs `work`, and reports whatever it throws: in the files that were asked for too, if they can be written.
-int reporting_errors(const std::function<int()>& work, const ReportFiles& files) {
-  Report report;
-  try {
-    return work();
-  } catch (const UserError& error) {
-    report.error = {error.what(), error.hint()};
-  } catch (const std::exception& error) {
-    report.error = {error.what()};
-  }
-  try {
-    return publish(report, files);
-  } catch (const std::exception&) {
-    return exit_code_of(Verdict::kError);
-  }
 }
 
 int run_command_line(int count, char** words) {

@@ -7,7 +7,7 @@
 #include <cstdlib>
 
 #include "adapters/os/log.h"
-#include "reports/printable.h"
+#include "scenarios/printable.h"
 
 namespace samesink {
 namespace {
@@ -16,14 +16,14 @@ constexpr const char* kClearLine = "\r\x1b[K";
 constexpr std::chrono::seconds kPlainPeriod{30};
 constexpr std::size_t kLongestStage = 32;
 
-bool is_capable_terminal() {
-  const char* kind = std::getenv("TERM");
-  return ::isatty(STDERR_FILENO) != 0 && kind != nullptr && std::string_view(kind) != "dumb";
-}
-
 }  // namespace
 
-ProgressLine::ProgressLine() : overwrites_(is_capable_terminal() && !log::enabled(log::Level::kInfo)) {}
+bool is_capable_terminal(int fd) {
+  const char* kind = std::getenv("TERM");
+  return ::isatty(fd) != 0 && kind != nullptr && std::string_view(kind) != "dumb";
+}
+
+ProgressLine::ProgressLine() : overwrites_(is_capable_terminal(STDERR_FILENO) && !log::enabled(log::Level::kInfo)) {}
 
 ProgressLine::~ProgressLine() {
   if (overwrites_) {

@@ -6,6 +6,9 @@
 
 namespace samesink {
 
+/// Whether it takes escape sequences.
+[[nodiscard]] bool is_capable_terminal(int fd);
+
 /// Shows on standard error how far a check has come: one overwritten line on a terminal, and elsewhere a plain line
 /// now and then, so that a CI job is not taken for hung.
 class ProgressLine {

@@ -10,7 +10,9 @@
 #include "harness/cli/commands.h"
 #include "harness/search/findings.h"
 #include "harness/trial/failure.h"
-#include "reports/printable.h"
+#include "harness/workspace/project_lock.h"
+#include "reports/row_table.h"
+#include "scenarios/printable.h"
 #include "scenarios/text.h"
 
 namespace samesink {
@@ -79,7 +81,8 @@ void keep_run(Player& player, const Scenario& scenario, const fs::path& folder) 
       std::multiset<std::string> lines;
       for (std::size_t row = 0; row < table.size(); ++row) {
         std::string line = printable(table_of({.sink = part.sink, .table = name}));
-        std::ranges::for_each(table.row(row), [&](const Value& cell) { line += "\t" + printable(cell.text); });
+        std::ranges::for_each(table.row(row),
+                              [&](const Value& cell) { line += "\t" + printable(spelling_of(cell, {})); });
         lines.insert(line + "\n");
       }
       std::ranges::for_each(lines, [&](const std::string& line) { rows += line; });
@@ -140,17 +143,22 @@ void explore_in_shell(Player& player, const Scenario& scenario) {
 
 int replay_command(const ReplayOptions& options, const ReportFiles& files) {
   const fs::path spec = spec_of(options.scenario);
-  const fs::path out = options.out.empty() ? spec.parent_path() / ".samesink" : options.out;
+  const fs::path out = options.out.empty() ? spec.parent_path() / kOutName : options.out;
   const int code =
       options.shell ? 0 : run_command(spec, {.scenarios = {options.scenario}, .out = out, .replay = true}, files);
-  if ((options.keep || options.shell) && code != exit_code_of(Verdict::kError)) {
+  if ((!options.keep && !options.shell) || code == exit_code_of(Verdict::kError)) {
+    return code;
+  }
+  const auto explore = [&] {
     Setting setting(load_spec(spec), out, 1);
     const ProjectLock lock(setting.spec.project);
     Player player(setting, 0);
     const Scenario scenario = single_trial(options.scenario, setting);
     options.shell ? explore_in_shell(player, scenario) : keep(player, scenario, out / "kept" / options.scenario.stem());
-  }
-  return code;
+    return code;
+  };
+  // The reports are written by now, and an error must not replace them.
+  return reporting_errors(explore, {});
 }
 
 }  // namespace samesink

@@ -11,6 +11,7 @@
 #include "harness/search/check.h"
 #include "reports/render.h"
 #include "scenarios/error.h"
+#include "scenarios/printable.h"
 
 namespace samesink {
 namespace {
@@ -18,9 +19,7 @@ namespace {
 TerminalStyle style_for(int fd) {
   constexpr std::size_t kNarrowest = 60;
   const char* no_colour = std::getenv("NO_COLOR");
-  const char* kind = std::getenv("TERM");
-  TerminalStyle style{.colour = ::isatty(fd) != 0 && (no_colour == nullptr || *no_colour == '\0') && kind != nullptr &&
-                                std::string_view(kind) != "dumb"};
+  TerminalStyle style{.colour = is_capable_terminal(fd) && (no_colour == nullptr || *no_colour == '\0')};
   if (winsize size{}; ::ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) {
     style.width = std::max<std::size_t>(size.ws_col, kNarrowest);
   }
@@ -35,18 +34,37 @@ int publish(Report report, const ReportFiles& files) {
   const std::string text = render_terminal(report, style_for(fileno(stream)));
   std::fwrite(text.data(), 1, text.size(), stream);
   std::fflush(stream);
+  int code = exit_code_of(report.verdict);
   for (const auto& [path, render] :
        {std::pair(files.json, &render_json), std::pair(files.junit, &render_junit), std::pair(files.html, &render_html),
         std::pair(files.markdown, &render_markdown)}) {
-    if (path.empty()) {
-      continue;
+    try {
+      if (!path.empty()) {
+        write_file_atomically(path, render(report));
+      }
+    } catch (const std::system_error& error) {
+      // The other files still get the whole report.
+      fmt::print(stderr, "samesink: {} was not written: {}\n", printable(path), error.code().message());
+      code = exit_code_of(Verdict::kError);
     }
-    // Renaming over /dev/stdout or a pipe would replace it rather than write to it.
-    const bool is_special =
-        std::filesystem::exists(path) && !std::filesystem::is_regular_file(std::filesystem::symlink_status(path));
-    is_special ? write_file(path, render(report)) : write_file_atomically(path, render(report));
   }
-  return exit_code_of(report.verdict);
+  return code;
+}
+
+int reporting_errors(const std::function<int()>& work, const ReportFiles& files) {
+  Report report;
+  try {
+    return work();
+  } catch (const UserError& error) {
+    report.error = {error.what(), error.hint()};
+  } catch (const std::exception& error) {
+    report.error = {error.what()};
+  }
+  try {
+    return publish(report, files);
+  } catch (const std::exception&) {
+    return exit_code_of(Verdict::kError);
+  }
 }
 
 int run_command(const std::filesystem::path& where, CheckOptions options, const ReportFiles& files) {

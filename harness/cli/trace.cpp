@@ -4,7 +4,8 @@
 #include "harness/process/tracer.h"
 #include "harness/search/census.h"
 #include "harness/trial/failure.h"
-#include "reports/printable.h"
+#include "harness/workspace/project_lock.h"
+#include "scenarios/printable.h"
 #include "scenarios/text.h"
 
 namespace samesink {
@@ -41,7 +42,7 @@ int trace_command(const std::filesystem::path& where, bool everything) {
     throw UserError(why.text, why.hint);
   }
   const ProjectLock lock(spec.project);
-  Setting setting(std::move(spec), ".samesink", 1);
+  Setting setting(std::move(spec), kOutName, 1);
   Player player(setting, 0);
   std::vector<AttemptLog> attempts;
   std::ignore = watch_clean_run(player, attempts);

@@ -20,8 +20,13 @@ std::string shared_scratch(const Clues& clues) {
       changed.at(event.run).insert(event.effect.path);
     }
   }
-  if (const auto both = std::ranges::find_first_of(changed[0], changed[1]); both != changed[0].end()) {
-    return *both;
+  // A checkpoint's own temporary file holds none of the data.
+  for (const Event& event : clues.struck->performance.events) {
+    const Effect& effect = event.effect;
+    const bool feeds_sink = effect.op == Op::kRead || (!effect.sink.empty() && effect.sink == clues.first.sink);
+    if (feeds_sink && changed[0].contains(effect.path) && changed[1].contains(effect.path)) {
+      return effect.path;
+    }
   }
   std::vector<std::string> tables;
   if (!clues.first.sink.empty()) {

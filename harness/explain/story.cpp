@@ -8,7 +8,7 @@
 
 #include "harness/search/conflict.h"
 #include "harness/trial/failure.h"
-#include "reports/printable.h"
+#include "scenarios/printable.h"
 #include "scenarios/text.h"
 
 namespace samesink {
@@ -250,27 +250,6 @@ std::vector<AttemptRecord> record_attempts(const Evidence& evidence, const Spec&
     }
   }
   return records;
-}
-
-std::string summarise(const Difference& difference) {
-  const std::string table = table_of(difference);
-  switch (difference.symptom) {
-    case Symptom::kStuck:
-      return "stuck: " + difference.note;
-    case Symptom::kCorrupt:
-      return table + " cannot be read";
-    case Symptom::kAssertion:
-      return fmt::format("the assertion \"{}\" is broken", table);
-    case Symptom::kDebris:
-      return fmt::format("{} in {}: {}", plural(std::max<std::size_t>(difference.count, 1), "stray file"),
-                         difference.sink, difference.table);
-    default:
-      break;
-  }
-  if (difference.rows.empty() && !difference.note.empty()) {
-    return fmt::format("{}: {}", table, difference.note);
-  }
-  return fmt::format("{} in {}", plural(difference.count, fmt::format("{} row", name_of(difference.symptom))), table);
 }
 
 }  // namespace samesink

@@ -14,7 +14,4 @@ namespace samesink {
 /// Every attempt, with its events and output.
 [[nodiscard]] std::vector<AttemptRecord> record_attempts(const Evidence& evidence, const Spec& spec);
 
-/// "1 duplicate row in warehouse.payments".
-[[nodiscard]] std::string summarise(const Difference& difference);
-
 }  // namespace samesink

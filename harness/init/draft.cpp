@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "reports/printable.h"
 #include "scenarios/inline_records.h"
+#include "scenarios/printable.h"
 #include "scenarios/text.h"
 
 namespace samesink {
@@ -64,7 +64,9 @@ std::string text_of(const Draft& draft) {
   std::string text =
       "# From `samesink init`. Read the guesses, then check the pipeline with `samesink run`.\n\n[pipeline]\n";
   text += line("run = " + (draft.is_shell_line ? quote_loosely(draft.command.text) : list_of(draft.command.argv)));
-  text += line("# setup = \"...\"", "once, before the first run: create tables here");
+  text += line(draft.folders.empty() ? "# setup = \"...\""
+                                     : "setup = " + quote_loosely("mkdir -p -- " + join(draft.folders, " ")),
+               "once, before the first run: create tables here");
   text += draft.source
               ? text_of(*draft.source)
               : "\n# It read no file of records. With a [source], duplicates and late records are tried too.\n";

@@ -33,6 +33,7 @@ struct Draft {
   bool is_shell_line = false;
   std::optional<Source> source;
   std::vector<Sink> sinks;
+  std::vector<std::string> folders;  ///< Sinks that the command found already made, as shell words.
   std::vector<std::string> checkpoints;
 };
 

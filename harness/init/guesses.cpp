@@ -89,6 +89,11 @@ bool sounds_like_bookkeeping(const std::string& name) {
                             "last_*"});
 }
 
+bool is_named_like_code(const std::string& file) {
+  return matches_any(file, {"*.py", "*.sh", "*.sql", "*.js", "*.mjs", "*.rb", "*.pl", "*.r", "*.awk", "*.jq", "*.jar",
+                            "*.toml", "*.yml", "*.yaml"});
+}
+
 bool is_named_like_records(const std::string& file) {
   return matches_any(file, {"*.jsonl", "*.ndjson", "*.json", "*.csv", "*.tsv"});
 }
@@ -126,6 +131,13 @@ void guess_outputs(Lane& lane, const Performance& run, Draft& draft) {
   for (const std::string& name : outputs) {
     if (std::ranges::none_of(draft.sinks, [&](const Draft::Sink& sink) { return is_within(name, sink.path); })) {
       add_sink(draft, "files", output_root(name, others));
+    }
+  }
+  for (const Draft::Sink& sink : draft.sinks) {
+    const auto& originals = lane.setting().project.originals();
+    if (const auto original = originals.find(sink.path);
+        original != originals.end() && S_ISDIR(original->second.mode)) {
+      draft.folders.push_back(shell_quote(sink.path));
     }
   }
   std::set<std::string> globs;

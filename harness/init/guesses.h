@@ -12,6 +12,7 @@ namespace samesink {
 /// Whether a file or table is named as pipelines name their own notes.
 [[nodiscard]] bool sounds_like_bookkeeping(const std::string& name);
 
+[[nodiscard]] bool is_named_like_code(const std::string& file);
 [[nodiscard]] bool is_named_like_records(const std::string& file);
 
 /// Sorts what a run left in the lane's workspace into the draft's sinks and checkpoints.

@@ -10,7 +10,7 @@
 #include "harness/init/guesses.h"
 #include "harness/process/tracer.h"
 #include "harness/search/census.h"
-#include "reports/printable.h"
+#include "scenarios/printable.h"
 #include "scenarios/text.h"
 
 namespace samesink {
@@ -20,7 +20,6 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t kUsualBatches = 3;
 constexpr std::chrono::minutes kPatience{10};
-constexpr const char* kOut = ".samesink";
 
 using Observed = std::shared_ptr<const Observation>;
 
@@ -43,7 +42,7 @@ std::vector<std::string> watch(Draft& draft, const std::vector<std::string>& fre
             .pipeline = {.run = draft.command, .timeout = kPatience, .retries = 0}};
   spec.workspace.fresh = fresh;
   spec.pipeline.env["SAMESINK_INPUT"] = likeliest_input(Project(spec, {}));
-  Setting setting(std::move(spec), kOut, 1);
+  Setting setting(std::move(spec), kOutName, 1);
   Player player(setting, 0);
   std::vector<AttemptLog> attempts;
   std::ignore = watch_clean_run(player, attempts);
@@ -54,7 +53,8 @@ std::vector<std::string> watch(Draft& draft, const std::vector<std::string>& fre
   for (const Event& event : run.events) {
     for (const std::string& name : {event.effect.path, event.effect.target}) {
       const auto original = setting.project.originals().find(name);
-      const bool is_own = !event.effect.is_look() || (sounds_like_bookkeeping(name) && !name.starts_with('.'));
+      const bool is_own = !event.effect.is_look() ||
+                          (sounds_like_bookkeeping(name) && !name.starts_with('.') && !is_named_like_code(name));
       if (original != setting.project.originals().end() && S_ISREG(original->second.mode) && is_own &&
           !(draft.source && draft.source->file == name)) {
         leftovers.push_back(glob_escape(name));
@@ -68,7 +68,8 @@ std::vector<std::string> watch(Draft& draft, const std::vector<std::string>& fre
 class Rehearsal {
  public:
   explicit Rehearsal(const Draft& draft)
-      : setting_(read_spec(TomlTable::parse(text_of(draft), kSpecName), kSpecName), kOut, 1), player_(setting_, 0) {}
+      : setting_(read_spec(TomlTable::parse(text_of(draft), kSpecName), kSpecName), kOutName, 1),
+        player_(setting_, 0) {}
 
   [[nodiscard]] const Setting& setting() const { return setting_; }
   [[nodiscard]] Observed run() {
@@ -112,10 +113,11 @@ void refine(Draft& draft) {
   }
   for (const Difference& difference : compare(*first, *second)) {
     Draft::Sink& sink = sink_named(draft, difference.sink);
-    const bool is_excluded = any_glob_matches(sink.exclude, difference.table);
-    for (const std::string& glob :
-         is_excluded ? std::vector<std::string>{} : globs_to_ignore(difference, rehearsal.setting().spec)) {
-      add_once(difference.confined_to.empty() ? sink.exclude : sink.ignore, glob);
+    // Leaving a whole table out could empty the check, so `run` is left to explain that difference.
+    if (!difference.confined_to.empty() && !any_glob_matches(sink.exclude, difference.table)) {
+      for (const std::string& glob : globs_to_ignore(difference, rehearsal.setting().spec)) {
+        add_once(sink.ignore, glob);
+      }
     }
   }
   if (draft.source) {

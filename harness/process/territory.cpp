@@ -28,10 +28,6 @@ bool has_path(const std::string& target) { return target.starts_with('/') && !ta
 
 }  // namespace
 
-bool is_within(std::string_view path, std::string_view folder) {
-  return path.starts_with(folder) && (path.size() == folder.size() || path[folder.size()] == '/' || folder == "/");
-}
-
 std::string Layout::seen(const std::string& real) const {
   return mounted && is_within(real, work()) ? project + real.substr(work().size()) : real;
 }
@@ -65,7 +61,7 @@ std::string Territory::resolve(const Tracee& tracee, int folder_fd, const std::s
   }
   done.resize(done == "/" ? 0 : done.size());
   std::string rest = path;
-  for (int links = 0; !rest.empty() && links <= kMostLinks;) {
+  for (int links = 0; !rest.empty();) {
     const std::size_t slash = rest.find('/');
     const std::string name = rest.substr(0, slash);
     rest.erase(0, slash == std::string::npos ? slash : slash + 1);
@@ -79,10 +75,9 @@ std::string Territory::resolve(const Tracee& tracee, int folder_fd, const std::s
     const std::optional<std::string> target = is_last && !follow ? std::nullopt : read_link(layout_.real(next));
     if (!target) {
       done = next;
-    } else if (next.starts_with("/proc/") && !has_path(*target)) {
+    } else if ((next.starts_with("/proc/") && !has_path(*target)) || ++links > kMostLinks) {
       return {};
     } else {
-      ++links;
       done.resize(target->starts_with('/') ? 0 : done.size());
       rest = fmt::format("{}/{}", *target, rest);
     }

@@ -7,11 +7,9 @@
 #include <vector>
 
 #include "harness/process/tracee.h"
+#include "scenarios/text.h"
 
 namespace samesink {
-
-/// Whether `path` is `folder` or lies below it.
-[[nodiscard]] bool is_within(std::string_view path, std::string_view folder);
 
 /// Where one worker's files are. Every path is absolute and has no link in it.
 struct Layout {
@@ -54,7 +52,7 @@ class Territory {
   [[nodiscard]] const Layout& layout() const { return layout_; }
 
   /// The real path that `path`, relative to the thread's `folder_fd`, leads to. It need not exist. Empty for
-  /// something with no path, such as a pipe or a deleted file.
+  /// something with no path, such as a pipe, a deleted file or a loop of links.
   [[nodiscard]] std::string resolve(const Tracee& tracee, int folder_fd, const std::string& path, bool follow) const;
   /// The same for an open descriptor.
   [[nodiscard]] std::string resolve(const Tracee& tracee, int fd) const;

@@ -9,7 +9,7 @@
 #include "adapters/os/log.h"
 #include "harness/process/tracer.h"
 #include "harness/trial/failure.h"
-#include "reports/printable.h"
+#include "scenarios/printable.h"
 #include "scenarios/text.h"
 
 namespace samesink {

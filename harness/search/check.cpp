@@ -11,6 +11,7 @@
 #include "harness/process/tracer.h"
 #include "harness/search/findings.h"
 #include "harness/trial/failure.h"
+#include "harness/workspace/project_lock.h"
 #include "scenarios/faults/fault_type.h"
 #include "scenarios/text.h"
 
@@ -49,6 +50,7 @@ class Check {
         setting_(std::move(spec), options_.out, options_.jobs) {
     report.records = setting_.data->size();
     report.batches = setting_.data->batches();
+    warn_of_footers();
     read_scenarios();
     if (options_.sharded) {
       report.shard->plan = plan_hash();
@@ -78,7 +80,7 @@ class Check {
 
  private:
   static CheckOptions with_defaults(CheckOptions options, const Spec& spec) {
-    options.out = options.out.empty() ? spec.file.parent_path() / ".samesink" : options.out;
+    options.out = options.out.empty() ? spec.file.parent_path() / kOutName : options.out;
     if (options.faults.empty() && options.scenarios.empty()) {
       options.faults = spec.faults;
       options.scenarios = scenarios_beside(spec);
@@ -86,6 +88,19 @@ class Check {
     std::ranges::sort(options.faults);
     options.faults.erase(std::ranges::unique(options.faults).begin(), options.faults.end());
     return options;
+  }
+
+  void warn_of_footers() {
+    for (std::size_t index = 0; index < setting_.spec.sources.size(); ++index) {
+      if (const SourceSpec& source = setting_.spec.sources[index];
+          may_end_in_footer(source, setting_.data->inputs()[index])) {
+        report_.warnings.push_back(
+            {fmt::format("the last line of {} looks like a total or a comment, but is delivered as a record",
+                         source.file),
+             fmt::format("to end every delivery with it, set {} = 1; 0 says that it is a record",
+                         source.table.full_name("footer_rows"))});
+      }
+    }
   }
 
   void read_scenarios() {
@@ -289,7 +304,8 @@ Report check(const fs::path& where, CheckOptions options) {
   const Clock::time_point began = Clock::now();
   Report report{.spec = where.string(), .seed = options.seed};
   if (options.sharded) {
-    report.shard = Shard{options.shard, options.shards};
+    report.shard =
+        Shard{.index = options.shard, .count = options.shards, .require_exhaustive = options.require_exhaustive};
   }
   try {
     Spec spec = load_spec(where);

@@ -9,6 +9,7 @@
 #include "harness/explain/story.h"
 #include "harness/search/confirm.h"
 #include "harness/search/minimise.h"
+#include "reports/wording.h"
 #include "scenarios/text.h"
 
 namespace samesink {

@@ -62,7 +62,7 @@ std::string outside_path(const std::string& path, const TomlTable& table, const 
   if (full.size() > 1 && full.ends_with('/')) {
     full.pop_back();
   }
-  if ((full + "/").starts_with(project.string() + "/")) {
+  if (is_within(full, project.string())) {
     table.fail("writable", fmt::format("names \"{}\", but the project's own folder is never written", path),
                "write to a relative path, or set workspace.mount = true");
   }

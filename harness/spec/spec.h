@@ -17,6 +17,9 @@ namespace samesink {
 
 inline constexpr const char* kSpecName = "samesink.toml";
 
+/// Beside the spec, unless `--out` says otherwise.
+inline constexpr const char* kOutName = ".samesink";
+
 struct PipelineSpec {
   Command run;
   std::optional<Command> setup;

@@ -6,7 +6,7 @@
 
 #include "harness/process/territory.h"
 #include "harness/process/tracer.h"
-#include "reports/printable.h"
+#include "scenarios/printable.h"
 #include "scenarios/text.h"
 
 namespace samesink {

@@ -1,6 +1,8 @@
 #include "harness/trial/lane.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <utility>
@@ -54,7 +56,10 @@ void Lane::open_sinks(const fs::path& folder) {
     fs::create_directories(own);
     fs::permissions(folder, fs::perms::owner_all);
     sinks_.push_back(
-        type->open({layout().work(), own, &desk_, [this](const Command& command) { return run_untraced(command); }}));
+        type->open({layout().work(), own, &desk_, [this](const Command& command) { return run_untraced(command); },
+                    [this](const fs::path& path) {
+                      return territory_.resolve(Tracee{::getpid()}, AT_FDCWD, layout().seen(path), true);
+                    }}));
     empty_servers_.push_back(spec_.any_sink(&SinkType::Traits::external) ? sinks_.back()->capture(false) : nullptr);
     if (sinks_.back()->port() != 0) {
       network_.add_sink(sinks_.back()->port());
@@ -141,12 +146,12 @@ void Lane::evict() {
   std::ranges::for_each(sinks_, &Sink::evict);
 }
 
-void Lane::describe(Effect& effect, int run) {
+void Lane::describe(Effect& effect) {
   for (std::size_t index = 0; index < sinks_.size(); ++index) {
     const SinkType& type = *spec_.sinks[index];
     if (type.owns(effect.path) || (!effect.target.empty() && type.owns(effect.target))) {
       effect.sink = type.spec().name;
-      sinks_[index]->describe(effect, 2 * attempts_ + run);
+      sinks_[index]->describe(effect);
       return;
     }
   }
@@ -169,9 +174,7 @@ Performance Lane::attempt(const std::vector<Cue>& cues, const std::vector<Policy
     launches.push_back(std::move(launch));
   }
   present_ = nullptr;
-  ++attempts_;
-  const Venue venue{territory_, network_, workspace_, desk_,
-                    [this](Effect& effect, int run) { describe(effect, run); }};
+  const Venue venue{territory_, network_, workspace_, desk_, [this](Effect& effect) { describe(effect); }};
   Performance performance = perform(venue, launches, policies);
   workspace_.forget_mappings();
   for (Event& event : performance.events) {

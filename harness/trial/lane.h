@@ -65,7 +65,7 @@ class Lane {
  private:
   void open_sinks(const std::filesystem::path& folder);
   void set_up();
-  void describe(Effect& effect, int run);
+  void describe(Effect& effect);
   [[nodiscard]] ProgramResult run_untraced(const Command& command);
   [[nodiscard]] StatePtr capture(bool mid_run, Blob::Keep keep);
 
@@ -84,7 +84,6 @@ class Lane {
   std::vector<std::shared_ptr<const SinkState>> empty_servers_;
   StatePtr start_;
   StatePtr present_;  ///< Null once anything may have changed.
-  std::size_t attempts_ = 0;
 };
 
 }  // namespace samesink

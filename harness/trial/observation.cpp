@@ -116,17 +116,6 @@ std::vector<TableCount> count_rows(const Observation& observation) {
   return counts;
 }
 
-std::string table_of(const Difference& difference) {
-  if (difference.symptom == Symptom::kAssertion) {
-    return difference.table;
-  }
-  if (difference.table.empty() || difference.table == "." || difference.table == "*" ||
-      difference.table == difference.sink) {
-    return difference.sink;
-  }
-  return difference.sink + (difference.table.starts_with('/') ? " " : ".") + difference.table;
-}
-
 std::vector<std::string> source_columns(const Spec& spec, const Dataset& data) {
   std::vector<std::string> columns;
   for (std::size_t source = 0; source < spec.sources.size(); ++source) {

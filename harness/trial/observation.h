@@ -37,9 +37,6 @@ using RunCommand = std::function<ProgramResult(const Command&)>;
 /// The tables that are compared.
 [[nodiscard]] std::vector<TableCount> count_rows(const Observation& observation);
 
-/// "warehouse.payments"; an assertion's name; empty for a run that is stuck.
-[[nodiscard]] std::string table_of(const Difference& difference);
-
 /// The names of every source's columns.
 [[nodiscard]] std::vector<std::string> source_columns(const Spec& spec, const Dataset& data);
 

@@ -244,7 +244,7 @@ class Stage {
       return;
     }
     if (!held.ticket && effect.op != Op::kRequest) {
-      venue_.describe(effect, held.run);
+      venue_.describe(effect);
     }
     const Order order = ask(&Policy::before, held);
     if (!order.mark.empty()) {

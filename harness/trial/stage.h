@@ -28,7 +28,7 @@ struct Venue {
   Workspace& workspace;
   RequestDesk& desk;
   /// Lets the sink that owns a file label an event on it.
-  std::function<void(Effect&, int run)> describe;
+  std::function<void(Effect&)> describe;
 };
 
 /// Runs one command, or races two, under `policies`: the first of them to give an order is obeyed. When it returns

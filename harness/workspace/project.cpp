@@ -8,6 +8,7 @@
 #include "adapters/os/files.h"
 #include "adapters/os/interrupt.h"
 #include "adapters/os/spawn.h"
+#include "harness/workspace/borrowed.h"
 #include "harness/workspace/entry.h"
 #include "scenarios/text.h"
 
@@ -39,13 +40,20 @@ bool has_word(std::string_view text, std::string_view ending) {
 }  // namespace
 
 Project::Project(const Spec& spec, const std::vector<fs::path>& skipped) : spec_(spec) {
+  for (const auto& sink : spec.sinks) {
+    if (const fs::path path = sink->spec().path; !sink->spec().keep && path != ".") {
+      const auto with_slash = [](const fs::path& folder) { return folder == "." ? "" : (folder / "").string(); };
+      const fs::path real = fs::weakly_canonical(spec.project / path.parent_path()).lexically_relative(spec.project);
+      outputs_.push_back({sink.get(), with_slash(path.parent_path()), with_slash(real)});
+    }
+  }
   for (fs::recursive_directory_iterator item(spec.project, fs::directory_options::skip_permission_denied), end;
        item != end; ++item) {
     throw_if_interrupted();
     const fs::path& path = item->path();
     const std::string name = path.lexically_relative(spec.project);
     struct stat status{};
-    const bool wanted = ::lstat(path.c_str(), &status) == 0 && path.filename() != ".samesink" &&
+    const bool wanted = ::lstat(path.c_str(), &status) == 0 && path.filename() != kOutName &&
                         std::ranges::count(skipped, path) == 0 && !is_left_out(name) &&
                         (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode) || S_ISLNK(status.st_mode));
     const bool shared = any_glob_matches(spec.workspace.share, name) ||
@@ -66,13 +74,14 @@ Project::Project(const Spec& spec, const std::vector<fs::path>& skipped) : spec_
 }
 
 bool Project::is_left_out(const std::string& name) const {
-  const auto is_output = [&](const auto& sink) {
-    return !sink->spec().keep && sink->spec().path != "." && sink->owns(name);
+  const auto is_output = [&](const LeftOut& output) {
+    return output.sink->owns(name) || (name.starts_with(output.real_folder) &&
+                                       output.sink->owns(output.folder + name.substr(output.real_folder.size())));
   };
   const auto is_in_inbox = [&](const SourceSpec& source) {
     return source.mode == SourceMode::kFiles && name != source.dir && is_within(name, source.dir);
   };
-  return any_glob_matches(spec_.workspace.fresh, name) || std::ranges::any_of(spec_.sinks, is_output) ||
+  return any_glob_matches(spec_.workspace.fresh, name) || std::ranges::any_of(outputs_, is_output) ||
          std::ranges::any_of(spec_.sources, is_in_inbox);
 }
 
@@ -114,6 +123,7 @@ void Project::copy(const std::string& name, const Layout& layout) const {
     fs::create_symlink(link_target(name, layout), to);
   } else if (S_ISDIR(original.mode)) {
     fs::create_directory(to);
+    fs::permissions(to, static_cast<fs::perms>(original.mode & kPermissions) | fs::perms::owner_all);
   } else if (original.shared) {
     write_file(to, "");  // Something to mount over.
   } else if ((original.mode & S_IXUSR) != 0) {

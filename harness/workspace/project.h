@@ -39,10 +39,18 @@ class Project {
   [[nodiscard]] std::vector<bool> mentions(const std::vector<std::string_view>& words) const;
 
  private:
+  /// A sink that is left out, with the folder above it as the spec spells it and as links lead to it.
+  struct LeftOut {
+    const SinkType* sink;
+    std::string folder;
+    std::string real_folder;
+  };
+
   [[nodiscard]] bool is_left_out(const std::string& name) const;
   [[nodiscard]] std::string link_target(const std::string& name, const Layout& layout) const;
 
   const Spec& spec_;
+  std::vector<LeftOut> outputs_;
   std::map<std::string, Original> originals_;
 };
 

@@ -12,10 +12,10 @@
 #include <vector>
 
 #include "adapters/os/files.h"
-#include "adapters/os/interrupt.h"
 #include "adapters/os/log.h"
 #include "harness/process/territory.h"
 #include "scenarios/error.h"
+#include "scenarios/text.h"
 
 namespace samesink {
 namespace {
@@ -51,11 +51,11 @@ void clear_abandoned(const fs::path& parent) {
       log::info("removing {}, which a killed check left", item->path().string());
       std::istringstream strays(try_read_file(item->path() / kStrayList).value_or(""));
       for (std::string stray; std::getline(strays, stray, '\0');) {
-        // One made since the check ended is somebody else's.
+        // One made, or moved there, since the check ended is somebody else's.
         struct stat made{};
         struct stat listed{};
         if (::lstat(stray.c_str(), &made) == 0 && ::stat((item->path() / kStrayList).c_str(), &listed) == 0 &&
-            made.st_uid == ::geteuid() && made.st_mtime <= listed.st_mtime + kStrayLifetime) {
+            made.st_uid == ::geteuid() && made.st_ctime <= listed.st_mtime + kStrayLifetime) {
           remove_tree(stray);
         }
       }
@@ -95,15 +95,6 @@ void Scratch::require_room() const {
     throw UserError(fmt::format("the scratch space in {} is full", path().parent_path().string()),
                     "free some, lower --jobs, or set SAMESINK_SCRATCH to a larger folder;\n"
                     "if the pipeline filled it, it writes without end");
-  }
-}
-
-ProjectLock::ProjectLock(const fs::path& project) : folder_(open_file(project, O_RDONLY | O_DIRECTORY)) {
-  for (bool told = false; ::flock(folder_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; told = true) {
-    if (!told) {
-      log::info("waiting for another check of {}", project.string());
-    }
-    pause_for(std::chrono::milliseconds(20));
   }
 }
 

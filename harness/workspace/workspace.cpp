@@ -135,8 +135,11 @@ void Workspace::scan(const std::string& path, const Change& change, Blob::Keep k
   struct stat status{};
   // A socket is of no use without its process.
   const bool exists = ::lstat(path.c_str(), &status) == 0 && !S_ISSOCK(status.st_mode) && has_real_parent(path);
-  const bool untouched = exists && change.doubtful && previous == nullptr && original != nullptr &&
-                         (S_ISDIR(status.st_mode) || nanoseconds_of(status.st_mtim) == original->mtime);
+  const bool untouched =
+      exists && change.doubtful && previous == nullptr && original != nullptr &&
+      (S_ISDIR(status.st_mode) ||
+       (nanoseconds_of(status.st_mtim) == original->mtime &&
+        (!S_ISREG(status.st_mode) || original->shared || std::cmp_equal(status.st_size, original->size))));
   if (!exists && original == nullptr && !S_ISSOCK(status.st_mode)) {
     image_.erase(path);
   } else if (!untouched && !is_own_folder) {

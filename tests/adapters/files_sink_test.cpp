@@ -31,6 +31,20 @@ std::vector<std::string> csv_changes(const std::string& clean, const std::string
   return changes({{"a.csv", clean}}, {{"a.csv", now}});
 }
 
+TEST(FilesSink, APartWithOnlyTheHeaderOfTheOthersHoldsNoRow) {
+  const std::string rows = "s3_key,bytes\na,1\n";
+
+  EXPECT_THAT(changes({{"part-2.csv", rows}}, {{"part-1.csv", "s3_key,bytes\n"}, {"part-2.csv", rows}}), IsEmpty());
+}
+
+TEST(FilesSink, IgnoringAColumnCalledContentLeavesWholeFilesCompared) {
+  const Files clean = {{"report.txt", "a"}};
+  const Files now = {{"report.txt", "b"}};
+
+  EXPECT_EQ(changes(clean, now, {.ignore = {"content"}}).size(), 1);
+  EXPECT_THAT(changes(clean, now, {.ignore = {"report.txt.content"}}), IsEmpty());
+}
+
 TEST(FilesSink, NumberedFilesPoolByFolderAndHiddenOnesAreSkipped) {
   const Snapshot snapshot = snapshot_of({{"rejected.csv", "id\n9\n"},
                                          {"part-1.csv", "id;v\r\n1;0.5\r\n"},

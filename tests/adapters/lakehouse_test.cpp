@@ -75,6 +75,32 @@ TEST_F(Lakehouse, ParquetPoolsByPartitionAndOneBadFileSpoilsNoOther) {
               ElementsAre("corrupt p=1/a1.parquet 0", "corrupt p=1/a2.parquet 0", "duplicate p=1/* 1"));
 }
 
+TEST_F(Lakehouse, DecimalsAndJsonAreComparedByValue) {
+  LocalSink sink("type = 'files'\npath = 'a.parquet'");
+  duckdb(sink, ":memory:", R"(COPY (SELECT 1.5 AS d, '{"a": 1, "b": 2}'::JSON AS j) TO 'a.parquet')");
+  const Snapshot clean = sink->snapshot();
+  duckdb(sink, ":memory:", R"(COPY (SELECT 1.500 AS d, '{"b":2,"a":1}'::JSON AS j) TO 'a.parquet')");
+
+  EXPECT_THAT(symptoms_of(clean, sink->snapshot()), IsEmpty());
+}
+
+TEST_F(Lakehouse, ASchemaMayBeNamedLikeItsFile) {
+  LocalSink sink("type = 'duckdb'\npath = 'raw.duckdb'");
+  duckdb(sink, "raw.duckdb", "CREATE SCHEMA raw.raw; CREATE TABLE raw.raw.t AS SELECT 1 AS n");
+
+  EXPECT_THAT(rows_of(sink->snapshot().tables.at("raw.t")), ElementsAre("n=1"));
+}
+
+TEST_F(Lakehouse, AQueryOverOtherFilesSeesThemChange) {
+  LocalSink sink(kDuckdb);
+  for (const std::string number : {"1", "2"}) {
+    sink.workspace.write("a.csv", "n\n" + number + "\n");
+    Table rows;
+    EXPECT_EQ(sink->query("FROM '" + (sink.workspace / "a.csv").string() + "'", rows), std::nullopt);
+    EXPECT_THAT(rows_of(rows), ElementsAre("n=" + number));
+  }
+}
+
 TEST_F(Lakehouse, FilesThatWereReadBeforeStartNoCommand) {
   LocalSink sink("type = 'files'\npath = 'lake'", {{"lake/_SUCCESS", ""}});
   duckdb(sink, ":memory:", "COPY (SELECT 1 AS i) TO 'lake/a1.parquet'");

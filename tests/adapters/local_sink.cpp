@@ -12,9 +12,17 @@ namespace samesink::test {
 LocalSink::LocalSink(const std::string& keys, const Files& files)
     : workspace(files), type(read_sink("out", TomlTable::parse(keys, "samesink.toml"))) {
   type->start(scratch.path());
-  sink_ = type->open({.workspace = workspace.path(), .scratch = scratch.path(), .run = [this](const Command& command) {
-                        return run_program({.argv = command.argv, .directory = workspace.path()});
-                      }});
+  sink_ = type->open({.workspace = workspace.path(),
+                      .scratch = scratch.path(),
+                      .run =
+                          [this](const Command& command) {
+                            return run_program({.argv = command.argv, .directory = workspace.path()});
+                          },
+                      .follow =
+                          [](const std::filesystem::path& path) {
+                            std::error_code loop;
+                            return std::filesystem::weakly_canonical(path, loop);
+                          }});
 }
 
 void LocalSink::run(const std::vector<std::string>& argv) const {

@@ -50,15 +50,13 @@ TEST(OsFiles, RemovingATreeOpensLockedFoldersAndFollowsNoLink) {
   EXPECT_EQ(folder.read("kept/b"), "b");
 }
 
-TEST(TempDir, IsPrivateAndGoesAwayUnlessKept) {
+TEST(TempDir, IsPrivateAndGoesAway) {
   const Folder parent;
   {
     const TempDir gone(parent.path(), "a-");
     EXPECT_EQ(fs::status(gone.path()).permissions(), fs::perms::owner_all);
   }
   EXPECT_TRUE(fs::is_empty(parent.path()));
-  TempDir(parent.path(), "b-").keep();
-  EXPECT_FALSE(fs::is_empty(parent.path()));
 }
 
 TEST(Subprocess, GetsItsInputFolderAndEnvironmentAndGivesBackWhatItPrints) {
@@ -91,14 +89,21 @@ TEST(Subprocess, FailingToStartOrToEndIsAnError) {
 }
 
 TEST(Subprocess, DiesWithItsOwner) {
-  pid_t pid = 0;
+  const UniqueFd output = memory_file();
   {
-    const Subprocess child({.argv = {"sleep", "600"}});
-    pid = child.pid();
-    EXPECT_EQ(child.wait_for(1ms), std::nullopt);
+    const Subprocess child({.argv = {"sh", "-c", "printf $$; exec sleep 600"}, .output = output.get()});
+    while (size_of(output.get()) == 0) {
+      ASSERT_EQ(child.wait_for(1ms), std::nullopt);
+    }
   }
 
-  EXPECT_FALSE(fs::exists("/proc/" + std::to_string(pid)));
+  EXPECT_FALSE(fs::exists("/proc/" + read_at(output.get(), 0, size_of(output.get()))));
+}
+
+TEST(Subprocess, IsStoppedOnceItHasPrintedTooMuch) {
+  const SpawnOptions flood{.argv = {"sh", "-c", "truncate -s 2G /dev/stdout; sleep 600"}};
+
+  EXPECT_THAT(user_error_of([&] { std::ignore = run_program(flood); }), HasSubstr("printed more than 1 GiB"));
 }
 
 TEST(InterruptDeathTest, ASignalIsNotedAndEndsTheNextWait) {

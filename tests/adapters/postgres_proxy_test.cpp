@@ -183,8 +183,9 @@ TEST(PostgresSql, OnlyWhatCertainlyReadsCountsAsARead) {
   using enum postgres::Verb;
 
   EXPECT_THAT(read_sql("select 'a;b', $x$;$x$, E'\\';' /* ; /* ; */ ; */ from \"t;\"; ;").verbs, ElementsAre(kRead));
-  for (const char* sql : {"SELECT * FROM t FOR UPDATE", "SELECT 1 INTO u", "SELECT s.\"f\" (1)", "SELECT nextval('s')",
-                          "WITH d AS (DELETE FROM t) SELECT", "ROLLBACK TO a", "SET CONSTRAINTS ALL IMMEDIATE"}) {
+  for (const char* sql :
+       {"SELECT * FROM t FOR UPDATE", "SELECT 1 INTO u", "SELECT s.\"f\" (1)", "SELECT nextval('s')",
+        "SELECT etl.count(1)", "WITH d AS (DELETE FROM t) SELECT", "ROLLBACK TO a", "SET CONSTRAINTS ALL IMMEDIATE"}) {
     EXPECT_THAT(read_sql(sql).verbs, ElementsAre(kWrite)) << sql;
   }
   EXPECT_THAT(read_sql("START TRANSACTION; COMMIT AND CHAIN; commit work and no chain; ABORT").verbs,

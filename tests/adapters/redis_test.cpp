@@ -82,6 +82,16 @@ SET other 1)",
   EXPECT_THAT(cache.open_another()->snapshot().tables, IsEmpty());
 }
 
+TEST_F(Redis, AWholeSumIsCloseToADriftedOneButWholeScoresAreExact) {
+  commands("SET sum 1002\nSET near 1002\nSET python 3.0\nZADD seen 1712345678123 u");
+  const Snapshot clean = cache->snapshot();
+  commands(
+      "SET sum 1001.99999999999999994\nSET near 1001.9999999999\nSET python 3.0000000000000004\nZADD seen "
+      "1712345678124 u");
+
+  EXPECT_THAT(diff("cache", clean, cache->snapshot(), {}), ElementsAre(testing::Field(&Difference::table, "seen")));
+}
+
 TEST_F(Redis, EveryChangeIsSeenAndUndone) {
   commands(
       "SET a 1\nSET lease 1 EX 500\nXADD s * k 1\nXADD s * k 2\nXADD fixed 1-1 k 1\n"

@@ -60,6 +60,25 @@ bool orders_tie(const std::string& first, const std::string& second) {
   return split_source(spec_for("in.jsonl", "key = 'k'\norder_by = 'at'"), lines).records[1].tie != 0;
 }
 
+TEST(Source, AFooterIsNoRecordOnceTheSpecSaysSo) {
+  const std::string file = "id,n\r\n1,2\r\n2,3\r\nTotal,5\r\n\r\n(2 rows)";
+  const Input input = split_source(spec_for("a.csv", "footer_rows = 2"), file);
+
+  EXPECT_THAT(texts_of(input), ElementsAre("1,2\r\n", "2,3\r\n"));
+  EXPECT_EQ(input.suffix, "Total,5\r\n\r\n(2 rows)\r\n");
+  EXPECT_THAT(error_of("a.csv", file, "footer_rows = 9"), HasSubstr("leaves nothing of a.csv"));
+}
+
+TEST(Source, ALastLineUnlikeTheRestMayBeAFooter) {
+  const auto may = [](const std::string& bytes, const std::string& keys = "") {
+    return may_end_in_footer(spec_for("a.csv", keys), split_source(spec_for("a.csv", keys), bytes));
+  };
+
+  EXPECT_TRUE(may("id,n\n1,2\n2,3\n\"Total\",5\n"));
+  EXPECT_FALSE(may("id,n\n1,2\n2,3\nTotal,5\n", "footer_rows = 0"));
+  EXPECT_FALSE(may("id,n\n#1001,2\n#1002,3\n"));
+}
+
 TEST(Source, CsvAsPeopleSaveItGivesTheSameRecordsAndKeepsItsBytes) {
   for (const std::string keys : {"", "key = 'id'"}) {
     for (const std::string bytes : {

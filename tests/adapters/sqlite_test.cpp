@@ -122,11 +122,12 @@ TEST(Sqlite, ReadsTypedRowsKeysAndAwkwardNames) {
       "INSERT INTO \"a \"\"b\n'c\" VALUES (9007199254740993, 1.5), ('1', x'41');"
       "CREATE TABLE plain (id INTEGER PRIMARY KEY, v); INSERT INTO plain VALUES (1, NULL);"
       "CREATE TABLE counted (id INTEGER PRIMARY KEY AUTOINCREMENT); CREATE VIEW v AS SELECT 1;"
-      "CREATE VIRTUAL TABLE words USING fts5(body); INSERT INTO words VALUES ('hello');");
+      "CREATE VIRTUAL TABLE words USING fts5(body); INSERT INTO words VALUES ('hello');"
+      "CREATE TABLE x_content (body, more); CREATE VIRTUAL TABLE x USING fts5(body, content = 'x_content');");
 
   const Snapshot snapshot = sink->snapshot();
 
-  ASSERT_THAT(table_names(snapshot), ElementsAre("a \"b\n'c", "counted", "plain", "words"));
+  ASSERT_THAT(table_names(snapshot), ElementsAre("a \"b\n'c", "counted", "plain", "words", "x", "x_content"));
   EXPECT_THAT(rows_of(snapshot.tables.at("a \"b\n'c")), ElementsAre("x\" y='1' z=A", "x\" y=9007199254740993 z=1.5f"));
   EXPECT_THAT(snapshot.tables.at("a \"b\n'c").key, ElementsAre("z", "x\" y"));
   EXPECT_THAT(rows_of(snapshot.tables.at("plain")), ElementsAre("id=1 v=null"));
@@ -271,7 +272,7 @@ TEST_P(SqliteJournalMode, CommitIsTheOneCallThatChangesTheRecoveredDatabase) {
     pipeline.run(std::string(GetParam()) + "; PRAGMA cache_size = 2;");
     std::optional<Digest> before = digest_now(sink);
     Watcher::on_effect = [&](Effect effect, const Watcher::Call& call) {
-      sink->describe(effect, 1);
+      sink->describe(effect);
       const bool was_empty = fs::is_empty(sink.workspace / "w.db");
       const int code = call();
       const std::optional<Digest> after = digest_now(sink);
@@ -310,7 +311,7 @@ TEST(SqliteRecovery, WithoutAJournalEveryPageWriteCountsAndTheSyncIsTheCommit) {
   LocalSink sink(kSpec);
   std::vector<std::string> seen;
   Watcher::on_effect = [&](Effect effect, const Watcher::Call& call) {
-    sink->describe(effect, 1);
+    sink->describe(effect);
     const int code = call();
     seen.emplace_back(effect.commits ? "commit" : sink->recovery()->may_change(effect) ? "change" : "nothing");
     return code;

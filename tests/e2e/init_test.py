@@ -40,6 +40,17 @@ class Init(Case):
         self.assert_passes(project.check("rerun"))
         self.assert_finds(project.play('[[step]]\nkill = { after = "write out/*", nth = 2 }'), "duplicate")
 
+    def test_it_keeps_code_that_is_named_like_a_checkpoint_and_makes_a_folder_that_the_job_expects(self):
+        project = self.project({"orders.csv": ORDERS, "checkpoint.sh": "cp orders.csv out/all.csv", "out/all.csv": ""})
+        spec = self.spec_for(project, "sh", "checkpoint.sh")
+        self.assertEqual((spec["pipeline"]["setup"], spec.get("workspace")), ("mkdir -p -- out", None))
+        self.assert_passes(project.check("rerun"))
+
+    def test_it_never_excludes_a_result_for_being_unstable(self):
+        project = self.project({"orders.csv": ORDERS})
+        spec = self.spec_for(project, "mkdir -p out; cp orders.csv out; date +%s%N > out/report.txt")
+        self.assertNotIn("exclude", spec["sinks"]["out"])
+
     def test_it_never_overwrites_a_spec(self):
         project = self.project({"samesink.toml": "# mine\n"})
         self.assert_exit(project.samesink("init", "--", "true"), 2, "never overwrites")

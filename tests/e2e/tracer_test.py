@@ -36,7 +36,7 @@ class Writers(Case):
     def test_a_static_program_is_torn_half_way_through_every_kind_of_write(self):
         writer = self.temporary() / "writer"
         subprocess.run(["cc", "-static", "-pthread", "-o", writer, Path(__file__).with_name("writer.c")], check=True)
-        for means in "sendfile", "copy_file_range", "splice", "writev", "pwritev", "thread":
+        for means in "sendfile", "copy_file_range", "splice", "writev", "pwritev", "pwritev2", "thread":
             with self.subTest(means=means):
                 project = self.pipeline(f"{writer} {means}", records=numbered(3), files={
                     "torn.toml": '[[step]]\nkill = { during = "write out/rows.jsonl" }'})
@@ -50,6 +50,12 @@ class Writers(Case):
         finding = self.assert_finds(project.play('[[step]]\nkill = { after = "write out/*" }'), "duplicate")
         self.assertEqual([attempt["ending"] for attempt in finding["attempts"]], ["killed", "exit 0"])
         self.assert_nothing_left(project)
+
+    def test_a_stopped_process_stays_stopped_until_it_is_continued(self):
+        job = ("sh -c 'kill -STOP $$; echo late > out/a' &\n"
+               "until grep -qi '^State:.*stop' /proc/$!/status; do :; done; sleep 0.2\n"
+               "echo early > out/b; kill -CONT $!; wait")
+        self.assertRegex(self.pipeline(job).samesink("trace").output, "(?s)write out/b.*create out/a")
 
     def test_an_attempt_ends_when_its_command_exits(self):
         project = self.pipeline(f"(setsid sh -c 'sleep 1000; {APPEND}' &); {MERGE}")

@@ -46,14 +46,17 @@ cd "$OLDPWD"; echo changed > notes.txt
     @unittest.skipUnless(os.geteuid() == 0, "the other tests already run unprivileged")
     def test_the_guard_and_the_tracer_need_no_privilege(self):
         nobody = pwd.getpwnam("nobody")
-        careless, flawed = self.careless(), self.pipeline(f"[ -e done ] || {{ {APPEND}; : > done; }}")
+        careless, flawed = self.careless(), self.pipeline(f"[ -e done ] || {{ python3 -S hide.py; : > done; }}")
+        # PR_SET_DUMPABLE would hide it from a tracer that is not root.
+        flawed.write({"hide.py": "import ctypes\nctypes.CDLL(None).prctl(4, 0, 0, 0, 0)\n"
+                                 "open('out/rows.jsonl', 'a').write(open('in.jsonl').read())"})
         program = shutil.copy(SAMESINK, careless.root)
         for project in careless, flawed:
             subprocess.run(["chown", "-hR", str(nobody.pw_uid), project.root], check=True)
             project.launcher = ["setpriv", f"--reuid={nobody.pw_uid}", f"--regid={nobody.pw_gid}", "--clear-groups",
                                 program]
         self.assert_harmless(careless)
-        self.assert_finds(flawed.check("kill"), "duplicate", 1)
+        self.assert_finds(flawed.play('[[step]]\nkill = { after = "write out/*" }'), "duplicate", 1)
 
     def test_a_write_above_the_workspace_reaches_nothing(self):
         project = self.pipeline("echo lost > ../report.txt; " + MERGE)
@@ -158,6 +161,32 @@ class Copy(Case):
         before = project.contents()
         self.assert_finds(project.check("kill", jobs=2), "duplicate", 1)
         self.assertEqual(project.contents(), before)
+
+    @unittest.skipUnless(CAN_MOUNT, "user namespaces are refused here")
+    def test_under_mount_a_sinks_absolute_link_leads_into_the_workspace(self):
+        job = 'mkdir -p v2; cat in.jsonl >> v2/rows.jsonl; ln -sfn "$PWD/v2" out/current'
+        self.assert_finds(self.pipeline(job, more="[workspace]\nmount = true").check("rerun"), "duplicate", 1)
+
+    def test_yesterdays_output_is_left_out_behind_a_linked_folder(self):
+        project = self.pipeline("mkdir -p now/out; [ ! -e now/out/old ]; cp in.jsonl now/out", setup="true",
+                                sinks='[sinks.out]\ntype = "files"\npath = "now/out"', files={"v2/out/old": ""})
+        (project.folder / "now").symlink_to("v2")
+        self.assert_passes(project.check("rerun"))
+
+    def test_a_folders_mode_is_restored_between_trials(self):
+        job = f"[ -e done ] || [ $(stat -c %a data) != 700 ]; : > done; chmod 700 data; {MERGE}"
+        self.assert_passes(self.pipeline(job, files={"data/a": ""}).check("rerun"))
+
+    def test_a_report_that_cannot_be_written_spoils_no_other(self):
+        result = self.pipeline(APPEND).check("rerun", "--junit=/dev/null/junit.xml")
+        self.assert_exit(result, 2, "junit.xml was not written")
+        self.assertEqual(len(result.report["findings"]), 1)
+
+    def test_a_report_to_standard_output_keeps_the_log_that_it_goes_to(self):
+        project = self.pipeline(MERGE, files={"log": "earlier\n"})
+        project.launcher = ["sh", "-c", '"$@" >> log', "sh", SAMESINK]
+        self.assert_passes(project.check("rerun", "--markdown=/dev/stdout"))
+        self.assertRegex((project.folder / "log").read_text(), "(?s)^earlier.*PASS.*## samesink")
 
     def test_until_idle_ends_a_consumer_that_never_exits(self):
         options = 'until_idle = "1s"'

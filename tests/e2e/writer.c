@@ -37,6 +37,8 @@ int main(int argc, char** argv) {
     written = writev(out, halves, 2);
   } else if (strcmp(means, "pwritev") == 0) {
     written = pwritev(out, halves, 2, end);
+  } else if (strcmp(means, "pwritev2") == 0) {
+    written = pwritev2(out, halves, 2, 12345, RWF_APPEND);
   } else if (strcmp(means, "thread") == 0 && pthread_create(&thread, NULL, write_all, &written) == 0) {
     pthread_join(thread, NULL);
   }

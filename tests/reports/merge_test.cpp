@@ -40,6 +40,18 @@ std::string refusal(const std::vector<Report>& shards) {
   return user_error_of([&] { (void)merge_shards(shards); });
 }
 
+TEST(Merge, IsNotExhaustiveIfTheShardsSawDifferentPoints) {
+  std::vector<Report> shards = {shard(1), shard(2), shard(3)};
+  shards[1].faults[0].strip.push_back({1, "after c"});
+
+  const Report lenient = merge_shards(shards);
+  EXPECT_EQ(lenient.verdict, Verdict::kPass);
+  EXPECT_FALSE(lenient.faults[0].exhaustive);
+
+  std::ranges::for_each(shards, [](Report& report) { report.shard->require_exhaustive = true; });
+  EXPECT_EQ(merge_shards(shards).verdict, Verdict::kInconclusive);
+}
+
 TEST(Merge, GivesTheReportOfTheWholeCheckInAnyOrder) {
   Report whole = shard(2, Verdict::kFail);
   whole.shard.reset();

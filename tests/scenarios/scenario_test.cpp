@@ -196,6 +196,8 @@ TEST(Schedules, TheSeedAloneDecidesThePlan) {
 
 TEST(Schedules, RerunsAndReplaysAreAllTriedHoweverFewTrialsAreAskedFor) {
   const Scenario clean = clean_scenario(plain_data(3, 3));
+  EXPECT_EQ(schedules_of(Fault::kReplay, clean_scenario(plain_data(3, 3)), {.fairness = {.max_late = 0}}).trials.size(),
+            3);
   for (const Fault fault : {Fault::kRerun, Fault::kReplay}) {
     const Schedules schedules = schedules_of(fault, clean, {.trials = 1});
     EXPECT_EQ(schedules.trials.size(), 3) << name_of(fault);

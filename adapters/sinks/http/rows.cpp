@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
-#include <boost/locale/encoding_utf.hpp>
 #include <sstream>
 
 #include "adapters/compare/json_value.h"
+#include "scenarios/printable.h"
 #include "scenarios/text.h"
 
 namespace samesink::http {
@@ -61,7 +61,7 @@ std::vector<Fields> body_rows(const Request& request) {
     return *std::move(lines);
   }
   const std::string type = lower_case(request.header("content-type"));
-  const bool is_text = boost::locale::conv::utf_to_utf<char>(body) == body;
+  const bool is_text = is_utf8(body);
   if (type.starts_with("application/x-www-form-urlencoded") && is_text && body.find('=') != std::string::npos) {
     return {form_fields(body, "")};
   }

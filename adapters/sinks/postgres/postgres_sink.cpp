@@ -50,6 +50,7 @@ class PostgresSink final : public Sink {
                                     percent_encoded(password()), port(), database_.name())},
             {"PGHOST", "127.0.0.1"},
             {"PGPORT", std::to_string(port())},
+            {"PGSSLMODE", "disable"},  // Go's lib/pq would insist on TLS.
             {"PGUSER", user},
             {"PGPASSWORD", password()},
             {"PGDATABASE", database_.name()}};

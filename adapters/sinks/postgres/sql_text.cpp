@@ -176,21 +176,25 @@ SqlText read_sql(std::string_view sql) {
     }
     statement = {};
   };
-  std::string name;  // The token before, if it could name a function.
+  std::string name;    // The token before, if it could name a function.
+  std::string schema;  // What stood before the dot before it. In a schema, a function may have any name.
   while (!sql.empty()) {
     const Token token = first_token(sql);
     const std::string_view piece = sql.substr(0, token.size);
     sql.remove_prefix(piece.size());
     show(text.shown, token.kind == Kind::kSpace ? " " : piece);
     if (token.kind == Kind::kWord || token.kind == Kind::kQuotedName) {
+      schema = name.empty() ? schema : "";
       name = lower_case(piece);
       statement.add_word(name);
     } else if (token.kind != Kind::kSpace) {
       if (piece == ";") {
         end_statement();
-      } else if (piece == "(" && !name.empty() && !kHarmlessBeforeParenthesis.contains(name)) {
+      } else if (piece == "(" && !name.empty() &&
+                 (!kHarmlessBeforeParenthesis.contains(name) || (!schema.empty() && schema != "pg_catalog"))) {
         statement.add_call();
       }
+      schema = piece == "." ? name : "";
       name.clear();
     }
   }

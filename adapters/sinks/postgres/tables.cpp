@@ -66,18 +66,11 @@ enum Type : std::uint32_t {
   kJson = 114,
   kFloat4 = 700,
   kFloat8 = 701,
+  kFloat4Array = 1021,
+  kFloat8Array = 1022,
   kNumeric = 1700,
   kJsonb = 3802,
 };
-
-/// 1.50 and 1.5 are the same number.
-std::string without_trailing_zeros(std::string digits) {
-  if (digits.find('.') != std::string::npos) {
-    const std::size_t last = digits.find_last_not_of('0');
-    digits.erase(digits[last] == '.' ? last : last + 1);
-  }
-  return digits;
-}
 
 Value value_of(const std::string& text, std::uint32_t type) {
   using Kind = Value::Kind;
@@ -90,10 +83,13 @@ Value value_of(const std::string& text, std::uint32_t type) {
     case kInt4:
     case kInt8:
     case kNumeric:
-      return {Kind::kExact, without_trailing_zeros(text)};
+      return Value::of_decimal(text);
     case kFloat4:
     case kFloat8:
       return Value::of_float(std::strtod(text.c_str(), nullptr));
+    case kFloat4Array:
+    case kFloat8Array:
+      return {Kind::kJson, text};  // So that the floats inside get the tolerance.
     case kJson:
     case kJsonb: {
       const Value value = json_value(text).value_or(Value::of_text(text));

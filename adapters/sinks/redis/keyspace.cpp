@@ -1,12 +1,13 @@
 #include "adapters/sinks/redis/keyspace.h"
 
 #include <algorithm>
-#include <boost/locale/encoding_utf.hpp>
 #include <charconv>
+#include <cmath>
 #include <map>
 #include <sstream>
 
 #include "adapters/compare/json_value.h"
+#include "scenarios/printable.h"
 
 namespace samesink::redis {
 namespace {
@@ -91,15 +92,28 @@ void read_database(Client& client, const std::string& number, std::vector<Key>& 
   }
 }
 
-/// Redis has only strings, but a sum from INCRBYFLOAT should get the tolerance that floats have.
+/// Whole numbers are exact, so that a count or a time in milliseconds gets no tolerance.
+Value number_value(double number) {
+  const bool whole = number == std::trunc(number) && std::abs(number) < 0x1p53;
+  return whole ? Value{Value::Kind::kExact, std::to_string(static_cast<std::int64_t>(number))}
+               : Value::of_float(number);
+}
+
+/// Redis has only strings, but a sum from INCRBYFLOAT should get the tolerance that floats have, whole or not.
 Value value_of(const std::string& text) {
   double number = 0;
   const char* end = text.data() + text.size();
-  if (text.find('.') != std::string::npos && !text.ends_with('0') && !text.starts_with("00") &&
-      std::from_chars(text.data(), end, number, std::chars_format::fixed).ptr == end) {
-    return Value::of_float(number);
+  if (!text.empty() && std::from_chars(text.data(), end, number, std::chars_format::fixed).ptr == end) {
+    Value value = number_value(number);
+    if (value.kind == Value::Kind::kExact && text == value.text + ".0") {
+      return Value::of_float(number);
+    }
+    const bool is_fraction = text.find('.') != std::string::npos && !text.ends_with('0') && !text.starts_with("00");
+    if (is_fraction || (value.kind == Value::Kind::kExact && text == value.text)) {
+      return value;
+    }
   }
-  return {boost::locale::conv::utf_to_utf<char>(text) == text ? Value::Kind::kText : Value::Kind::kBytes, text};
+  return {is_utf8(text) ? Value::Kind::kText : Value::Kind::kBytes, text};
 }
 
 /// A JSON object's members are columns, so that `ignore` can name one.
@@ -130,7 +144,7 @@ Table table_of(const Key& key) {
     table.key = {"member"};
     for (std::size_t i = 0; i < items.size(); i += 2) {
       table.add(Fields{{"member", Value::of_text(items[i].text)},
-                       {"score", Value::of_float(std::strtod(items[i + 1].text.c_str(), nullptr))}});
+                       {"score", number_value(std::strtod(items[i + 1].text.c_str(), nullptr))}});
     }
   } else if (key.type == "list") {
     for (std::size_t i = 0; i < items.size(); ++i) {

@@ -1,4 +1,4 @@
-#include "reports/printable.h"
+#include "scenarios/printable.h"
 
 #include <fmt/format.h>
 
@@ -101,6 +101,8 @@ std::vector<std::string> printable_lines(std::string_view text) {
   }
   return lines;
 }
+
+bool is_utf8(std::string_view text) { return valid_utf8(text).size() == text.size(); }
 
 std::string valid_utf8(std::string_view text) {
   return respell(text, [](std::string& result, CodePoint, std::string_view bytes) { result += bytes; });

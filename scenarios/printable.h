@@ -13,6 +13,8 @@ namespace samesink {
 /// Each line of `text`, printable. A final newline starts no further line.
 [[nodiscard]] std::vector<std::string> printable_lines(std::string_view text);
 
+[[nodiscard]] bool is_utf8(std::string_view text);
+
 /// `text` with each byte that is not UTF-8 spelled `\xNN`, as `printable` spells it.
 [[nodiscard]] std::string valid_utf8(std::string_view text);
 
