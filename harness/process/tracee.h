@@ -35,8 +35,8 @@ struct Tracee {
   };
   [[nodiscard]] Descriptor descriptor(int fd) const;
 
-  /// Whether it sleeps in the kernel, is stopped or is gone, as opposed to running or reading a disk.
-  [[nodiscard]] bool is_at_rest() const { return std::string_view("RD").find(state()) == std::string_view::npos; }
+  /// Whether it sleeps in the kernel or is gone, as opposed to running, reading a disk or waiting for its tracer.
+  [[nodiscard]] bool is_at_rest() const { return std::string_view("RDt").find(state()) == std::string_view::npos; }
   [[nodiscard]] bool sleeps() const { return state() == 'S'; }
   /// The letter that `ps` shows.
   [[nodiscard]] char state() const;

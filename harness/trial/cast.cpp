@@ -28,8 +28,12 @@ bool Cast::has_rival(int run) const {
   return runs_.size() > 1 && turn_ == run && (runs_[1 - run].alive || !runs_[1 - run].output);
 }
 
-bool Cast::is_at_rest(int run) const {
-  return std::ranges::all_of(tracer_.threads_of(run), [](pid_t thread) { return Tracee{thread}.is_at_rest(); });
+bool Cast::is_at_rest(int run, pid_t except) const {
+  // On a busy machine a working thread is mostly found at a stop that we have yet to hear of, which is no rest.
+  return std::ranges::all_of(tracer_.threads_of(run), [&](pid_t thread) {
+    return thread == except || Tracee{thread}.is_at_rest() || std::ranges::count(runs_[run].lock_waiters, thread) > 0 ||
+           std::ranges::count(runs_[run].queue, thread, &Held::thread) > 0;
+  });
 }
 
 void Cast::start(int run) {

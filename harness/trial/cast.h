@@ -42,8 +42,8 @@ class Cast {
   [[nodiscard]] bool moves(int run) const { return turn_ == run || both_move(); }
   /// Whether the other run has started and is held back for this one, which may therefore be waiting for it.
   [[nodiscard]] bool holds_up_other(int run) const { return has_rival(run) && runs_[1 - run].alive; }
-  /// Whether all its threads sleep in the kernel.
-  [[nodiscard]] bool is_at_rest(int run) const;
+  /// Whether all its threads, `except` aside, sleep in the kernel or are held on purpose.
+  [[nodiscard]] bool is_at_rest(int run, pid_t except = 0) const;
 
   void start(int run);
   /// Sends SIGTERM, and starts its grace time.

@@ -139,7 +139,7 @@ class Stage {
     }
     if (call.kind == Call::Kind::kSleep) {
       const bool waits = runs_.holds_up_other(held.run) &&
-                         runs_[held.run].activity.note_sleep([&] { return runs_.is_at_rest(held.run); });
+                         runs_[held.run].activity.note_sleep([&] { return runs_.is_at_rest(held.run, held.thread); });
       waits ? on_blocked(held.run) : tracer_.proceed(held.thread);
       return waits;
     }
