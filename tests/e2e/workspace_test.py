@@ -46,7 +46,7 @@ cd "$OLDPWD"; echo changed > notes.txt
     @unittest.skipUnless(os.geteuid() == 0, "the other tests already run unprivileged")
     def test_the_guard_and_the_tracer_need_no_privilege(self):
         nobody = pwd.getpwnam("nobody")
-        careless, flawed = self.careless(), self.pipeline(f"[ -e done ] || {{ python3 -S hide.py; : > done; }}")
+        careless, flawed = self.careless(), self.pipeline("[ -e done ] || { python3 -S hide.py; : > done; }")
         # PR_SET_DUMPABLE would hide it from a tracer that is not root.
         flawed.write({"hide.py": "import ctypes\nctypes.CDLL(None).prctl(4, 0, 0, 0, 0)\n"
                                  "open('out/rows.jsonl', 'a').write(open('in.jsonl').read())"})
