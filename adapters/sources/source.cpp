@@ -200,6 +200,8 @@ Input split_source(const SourceSpec& spec, std::string bytes) {
     const Framer frame = framer_for(spec, input.bytes);
     if (frame != frame_json_array) {
       cut_footer(spec, input);
+    } else if (spec.footer_rows.value_or(0) > 0) {
+      spec.table.fail("footer_rows", "has no use in a JSON array", "remove it");
     }
     frame(spec, input);
   }
@@ -227,7 +229,8 @@ bool may_end_in_footer(const SourceSpec& spec, const Input& input) {
     return any_glob_matches({"total*", "subtotal*", "grand total*", "sum[ :,;|\t]*", "#*", "(* row*)", "```"}, line);
   };
   // Order numbers and colours begin with "#" too.
-  return !spec.footer_rows && is_remark(input.records.back()) && !is_remark(input.records.front());
+  return !spec.footer_rows && input.separator.empty() && is_remark(input.records.back()) &&
+         !is_remark(input.records.front());
 }
 
 Input load_source(const SourceSpec& spec, const std::filesystem::path& project) {

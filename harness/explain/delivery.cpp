@@ -79,13 +79,9 @@ bool is_overtaken(const Scenario& scenario, RecordId id) {
 
 std::optional<Diagnosis> stale_derived_table(const Clues& clues) {
   const Scenario& scenario = clues.evidence.scenario;
-  const bool out_of_order =
-      clues.has({Fault::kOverlap, Fault::kRebatch}) || std::ranges::any_of(clues.deliveries, [&](const auto& delivery) {
-        return is_overtaken(scenario, delivery.first) ||
-               scenario.data->record(delivery.first).batch < scenario.steps.back().batch;
-      });
+  const bool across_batches = !clues.has_only({Fault::kReorder}) || scenario.steps.size() > 1;
   const std::string raw = raw_table(clues);
-  if (!out_of_order || raw.empty() || clues.first.rows.empty() || scenario.data->inputs().size() > 1 ||
+  if (!across_batches || raw.empty() || clues.first.rows.empty() || scenario.data->inputs().size() > 1 ||
       clues.first.symptom == Symptom::kDuplicate || clues.has({Fault::kReplay, Fault::kDuplicate})) {
     return std::nullopt;
   }

@@ -67,6 +67,7 @@ TEST(Source, AFooterIsNoRecordOnceTheSpecSaysSo) {
   EXPECT_THAT(texts_of(input), ElementsAre("1,2\r\n", "2,3\r\n"));
   EXPECT_EQ(input.suffix, "Total,5\r\n\r\n(2 rows)\r\n");
   EXPECT_THAT(error_of("a.csv", file, "footer_rows = 9"), HasSubstr("leaves nothing of a.csv"));
+  EXPECT_THAT(error_of("a.json", "[1, 2]", "footer_rows = 1"), HasSubstr("no use in a JSON array"));
 }
 
 TEST(Source, ALastLineUnlikeTheRestMayBeAFooter) {
