@@ -175,6 +175,20 @@ os.remove('orders/_delta_log/00000000000000000000.json'))");
   EXPECT_THAT(sink->snapshot().unreadable.at("orders"), HasSubstr("is not valid JSON"));
 }
 
+TEST_F(Lakehouse, ADeltaCheckpointsStatisticsMayBeInfinite) {
+  LocalSink sink(kDelta);
+  python(sink, R"(
+write('orders', pa.table({'id': [1]}))
+DeltaTable('orders').create_checkpoint()
+os.remove('orders/_delta_log/00000000000000000000.json'))");
+  duckdb(sink, ":memory:", R"(SET VARIABLE part = 'orders/_delta_log/00000000000000000000.checkpoint.parquet';
+      CREATE TABLE actions AS SELECT *, {'least': '-inf'::DOUBLE, 'most': 'nan'::DOUBLE} AS stats_parsed
+      FROM read_parquet(getvariable('part'));
+      COPY actions TO 'orders/_delta_log/00000000000000000000.checkpoint.parquet')");
+
+  EXPECT_THAT(rows_of(sink->snapshot().tables.at("orders")), ElementsAre("id=1"));
+}
+
 TEST_F(Lakehouse, ADeltaFeatureThatWeCannotReadIsAnErrorAndALostFileIsDamage) {
   const std::string schema =
       R"("schemaString":"{\"fields\":[{\"name\":\"id\",\"type\":\"long\"}]}","partitionColumns":[])";

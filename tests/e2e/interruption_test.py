@@ -13,6 +13,7 @@ from support import APPEND, FILES, MERGE, SQLITE, Case, main, numbered, sql, wai
 INTERRUPTIONS = int(os.environ.get("SAMESINK_INTERRUPTIONS", "20"))
 SIGNALS = [signal.SIGINT, signal.SIGTERM, signal.SIGKILL]
 LATEST = 3.0  # Seconds after the check has made its scratch folder.
+STRAY_LIFETIME = 5  # Seconds after its last change for which a file under /tmp counts as a killed check's.
 
 DAEMON = "(setsid sleep 1000 &); "
 # Each has a job, its sinks and their setup.
@@ -51,6 +52,23 @@ class Interruption(Case):
         self.assert_nothing_left(project)
         self.assertEqual(sorted(os.listdir(project.root)), ["project", "scratch"])
         self.assertEqual(project.contents(), before)
+
+    def test_the_next_start_spares_a_file_that_came_to_a_killed_checks_name_later(self):
+        shared = self.temporary("/tmp")
+        ours, theirs = shared / "ours", shared / "theirs"
+        project = self.pipeline(f": > {ours}; : > {theirs}; sleep 1000")
+        process = project.start_check("rerun")
+        self.addCleanup(process.kill)
+        wait_until(theirs.exists, "the pipeline has made its files")
+        process.kill()
+        project.finish(process)
+        wait_until(lambda: not project.processes(), "the killed check's processes have ended", 30)
+        time.sleep(STRAY_LIFETIME + 2)
+        (shared / "old").write_text("mine\n")
+        os.utime(shared / "old", (0, 0))
+        (shared / "old").rename(theirs)
+        self.assert_exit(self.next_start(project), 0)
+        self.assertEqual(os.listdir(shared), ["theirs"])
 
     def next_start(self, killed):
         other = self.pipeline(MERGE)

@@ -38,10 +38,19 @@ class Postgres(Case):
         self.assert_nothing_left(project)
 
     def test_an_upsert_passes_and_the_callers_variables_never_reach_it(self):
-        project = self.loader(f'[ -z "$PGAPPNAME" ]; {PSQL} -c "{INSERT} ON CONFLICT DO NOTHING"', "record text UNIQUE")
-        project.env.update(PGAPPNAME="production", PGDATABASE="production", DATABASE_URL="postgresql:///production")
+        project = self.loader(f'[ "$PGAPPNAME$PGSSLMODE" = disable ]; {PSQL} -c "{INSERT} ON CONFLICT DO NOTHING"',
+                              "record text UNIQUE")
+        project.env.update(PGAPPNAME="production", PGDATABASE="production", DATABASE_URL="postgresql:///production",
+                           PGSSLMODE="require")
         self.assert_passes(project.check("rerun kill lost-ack outage concurrent"))
         self.assert_nothing_left(project)
+
+    def test_floats_in_an_array_get_the_tolerance(self):
+        job = (f'{PSQL} -c "INSERT INTO t SELECT $(wc -l < in.jsonl), ARRAY[0.3]'
+               ' ON CONFLICT (id) DO UPDATE SET means = ARRAY[%s]"')
+        columns = "id int PRIMARY KEY, means float8[]"
+        self.assert_passes(self.loader(job % "0.1::float8 + 0.2::float8", columns).check("rerun"))
+        self.assert_finds(self.loader(job % "0.31", columns).check("rerun"), "changed")
 
     def test_concurrent_finds_a_check_then_insert_that_a_table_lock_repairs(self):
         job = f'{PSQL} -c BEGIN %s -c "{INSERT} WHERE NOT EXISTS (SELECT FROM t)" -c COMMIT'
