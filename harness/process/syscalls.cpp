@@ -109,6 +109,10 @@ constexpr auto kSyscalls = std::to_array<Syscall>({
     {"sendmmsg", kSendMessage, kGuard, kFd},
 });
 
+// Later calls, such as setxattrat, could change files unseen. A program falls back from them as on an older kernel.
+constexpr int kFirstUnreviewed = 454;
+constexpr int kMostNumbers = 512;
+
 /// Negative for a call that this architecture lacks.
 int number_of(std::string_view name) {
   constexpr int kFchmodat2 = 452;  // The same on every architecture, and newer than some libseccomps.
@@ -149,10 +153,13 @@ std::vector<Condition> conditions_of(const Syscall& call, Sight sight) {
 
 std::vector<sock_filter> compile(Sight sight) {
   const std::unique_ptr<void, decltype(&seccomp_release)> filter(seccomp_init(SCMP_ACT_ALLOW), seccomp_release);
+  const auto add_numbered = [&](std::uint32_t action, int number, const Condition& condition = {}) {
+    require(seccomp_rule_add_array(filter.get(), action, number, condition.size(), condition.data()) == 0,
+            "libseccomp takes the rule");
+  };
   const auto add = [&](std::uint32_t action, const char* name, const Condition& condition = {}) {
     if (const int number = number_of(name); number >= 0) {
-      require(seccomp_rule_add_array(filter.get(), action, number, condition.size(), condition.data()) == 0,
-              "libseccomp takes the rule");
+      add_numbered(action, number, condition);
     }
   };
   for (const Syscall& call : kSyscalls) {
@@ -170,6 +177,9 @@ std::vector<sock_filter> compile(Sight sight) {
   seccomp_attr_set(filter.get(), SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS);
   add(SCMP_ACT_ERRNO(ENOSYS), "io_uring_setup");
   add(SCMP_ACT_ERRNO(ENOSYS), "io_setup");
+  for (int number = kFirstUnreviewed; number < kMostNumbers; ++number) {
+    add_numbered(SCMP_ACT_ERRNO(ENOSYS), number);
+  }
   for (const std::uint64_t request : {std::uint64_t{FICLONE}, std::uint64_t{FICLONERANGE}}) {
     add(SCMP_ACT_ERRNO(EOPNOTSUPP), "ioctl", {masked(1, 0xFFFFFFFF, request)});
   }
@@ -184,7 +194,6 @@ std::vector<sock_filter> compile(Sight sight) {
 }  // namespace
 
 const Syscall* syscall_numbered(long number) {
-  constexpr long kMostNumbers = 512;
   static const auto by_number = [] {
     std::array<const Syscall*, kMostNumbers> table{};
     for (const Syscall& call : kSyscalls) {

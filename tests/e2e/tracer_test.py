@@ -1,5 +1,6 @@
 """Every way of writing a file is seen, labelled and can be cut short."""
 
+import os
 import subprocess
 from pathlib import Path
 
@@ -43,6 +44,21 @@ class Writers(Case):
                 project.env["SHELL"] = "/bin/sh"
                 result = project.replay("torn.toml", "--shell", typed="echo size=$(wc -c < out/rows.jsonl).")
                 self.assert_exit(result, 0, f"size={len(numbered(3)) // 2}.")
+
+    def test_a_go_programs_write_is_seen_on_whichever_thread_it_happens(self):
+        folder = self.temporary()
+        subprocess.run(["go", "build", "-o", folder / "appender", Path(__file__).with_name("appender.go")], check=True,
+                       env={**os.environ, "GOCACHE": str(folder / "cache")})
+        project = self.pipeline(f"{folder}/appender")
+        self.assert_finds(project.check("kill"), "duplicate", 1)
+        self.assert_exit(project.samesink("trace"), 0, "write out/rows.jsonl (2 times)")
+
+    def test_calls_that_the_tracer_cannot_follow_look_unsupported(self):
+        io_setup, io_uring_setup, setxattrat, removexattrat = 206, 425, 463, 466
+        script = ("import ctypes, errno\nlibc = ctypes.CDLL(None, use_errno=True)\n"
+                  f"for number in {io_setup}, {io_uring_setup}, {setxattrat}, {removexattrat}:\n"
+                  "    assert (libc.syscall(number, *[0] * 6), ctypes.get_errno()) == (-1, errno.ENOSYS), number\n")
+        self.assert_passes(self.pipeline(f"python3 -S calls.py; {MERGE}", files={"calls.py": script}).check("rerun"))
 
     def test_a_daemon_is_traced_and_killed_with_its_run(self):
         job = f"mkfifo $TMPDIR/$$; (setsid sh -c \"{APPEND}; echo > $TMPDIR/$$; sleep 1000\" &); cat $TMPDIR/$$"
