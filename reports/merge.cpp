@@ -6,6 +6,7 @@
 #include <array>
 #include <functional>
 #include <map>
+#include <set>
 #include <tuple>
 
 #include "reports/render.h"
@@ -15,8 +16,6 @@ namespace samesink {
 namespace {
 
 using Outcome = PointResult::Outcome;
-
-constexpr const char* kDifferentPoints = "the shards saw different points, so some may have been left out";
 
 void require_same_check(const Report& first, const Report& other) {
   const auto require_same = [&](std::string_view what, const auto& one, const auto& two) {
@@ -85,7 +84,8 @@ bool merge_strip(std::vector<PointResult>& strip, const std::vector<PointResult>
   return !both_saw_points || std::erase_if(strip, is_untried) == 0;
 }
 
-void merge_result(FaultResult& result, const FaultResult& other) {
+/// Adds its name to `diverged` if the two saw different points.
+void merge_result(FaultResult& result, const FaultResult& other, std::set<std::string>& diverged) {
   if (!outweighs(other.verdict, Verdict::kSkipped)) {
     return;
   }
@@ -110,7 +110,8 @@ void merge_result(FaultResult& result, const FaultResult& other) {
   result.seconds += other.seconds;
   if (!merge_strip(result.strip, other.strip)) {
     result.exhaustive = false;
-    result.coverage = kDifferentPoints;
+    result.coverage = "the shards saw different points, so some may have been left out";
+    diverged.insert(result.name);
   }
 }
 
@@ -137,13 +138,16 @@ void merge_by(std::vector<Item>& items, const std::vector<Item>& others, Key key
   }
 }
 
-void add_shard(Report& whole, const Report& shard) {
+void add_shard(Report& whole, const Report& shard, std::set<std::string>& diverged) {
+  const auto merge_results = [&](FaultResult& result, const FaultResult& other) {
+    merge_result(result, other, diverged);
+  };
   const auto keep_one = [](Note&, const Note&) {};
   whole.runs += shard.runs;
   whole.seconds = std::max(whole.seconds, shard.seconds);
   whole.interrupted = whole.interrupted || shard.interrupted;
-  merge_by(whole.scenarios, shard.scenarios, &FaultResult::name, merge_result);
-  merge_by(whole.faults, shard.faults, &FaultResult::name, merge_result);
+  merge_by(whole.scenarios, shard.scenarios, &FaultResult::name, merge_results);
+  merge_by(whole.faults, shard.faults, &FaultResult::name, merge_results);
   merge_by(whole.findings, shard.findings, &Finding::id, merge_finding);
   merge_by(whole.accepted, shard.accepted, &Finding::id, merge_finding);
   merge_by(whole.accepts, shard.accepts, &AcceptUse::entry,
@@ -171,13 +175,14 @@ Report merge_shards(const std::vector<Report>& shards) {
   }
   const std::map<std::size_t, const Report*> by_index = complete_set(shards);
   Report whole = *by_index.at(1);
+  std::set<std::string> diverged;
   for (const auto& [index, shard] : by_index) {
     if (index > 1) {
-      add_shard(whole, *shard);
+      add_shard(whole, *shard, diverged);
     }
   }
   for (FaultResult& result : whole.faults) {
-    if (whole.shard->require_exhaustive && result.verdict == Verdict::kPass && result.coverage == kDifferentPoints) {
+    if (whole.shard->require_exhaustive && result.verdict == Verdict::kPass && diverged.contains(result.name)) {
       result.verdict = Verdict::kInconclusive;
       result.reason = {"--require-exhaustive was not met: the shards saw different points",
                        "check this fault without --shard"};

@@ -47,10 +47,14 @@ struct Effect {
   /// A request that no other connection can observe and that observes none (BEGIN, PING, a command queued
   /// under MULTI, Parse alone). When in doubt, false.
   bool session_only = false;
+  /// Part of a database's own locking and journalling. Known once the run is over.
+  bool internal = false;
   /// Of a request's whole content, which tells a polling loop from progress.
   Digest content;
 
   [[nodiscard]] bool is_look() const { return op > Op::kRequest; }
+  /// Internal, and not the commit that all the rest serves.
+  [[nodiscard]] bool is_bookkeeping() const { return internal && !commits; }
   [[nodiscard]] bool can_be_torn() const { return op == Op::kWrite && size > 1; }
   [[nodiscard]] bool changes_file() const { return op < Op::kRequest; }
 };

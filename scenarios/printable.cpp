@@ -102,7 +102,14 @@ std::vector<std::string> printable_lines(std::string_view text) {
   return lines;
 }
 
-bool is_utf8(std::string_view text) { return valid_utf8(text).size() == text.size(); }
+bool is_utf8(std::string_view text) {
+  for (const char *next = text.data(), *end = next + text.size(); next != end;) {
+    if (!boost::locale::utf::is_valid_codepoint(boost::locale::utf::utf_traits<char>::decode(next, end))) {
+      return false;
+    }
+  }
+  return true;
+}
 
 std::string valid_utf8(std::string_view text) {
   return respell(text, [](std::string& result, CodePoint, std::string_view bytes) { result += bytes; });

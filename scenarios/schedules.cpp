@@ -27,16 +27,20 @@ bool Planner::offer(const Edit& edit) {
   return taken;
 }
 
+std::vector<std::size_t> Planner::swept_steps() const {
+  std::vector<std::size_t> swept = Draw(options_.seed, "sweeps").some(kMostSweptSteps, steps());
+  std::ranges::sort(swept);
+  return swept;
+}
+
 void Planner::for_each_swept(const std::function<void(std::size_t, const RecordIds&)>& visit) const {
   const Dataset& data = *clean_.data;
   std::unordered_map<std::uint64_t, RecordId> last_of_tie;
   for (RecordId id = 0; id < data.size(); ++id) {
     last_of_tie[data.tie_of(id)] = id;
   }
-  std::vector<std::size_t> swept = Draw(options_.seed, "sweeps").some(kMostSweptSteps, steps());
-  std::ranges::sort(swept);
   for (std::size_t input = 0; input < data.inputs().size(); ++input) {
-    for (const std::size_t step : swept) {
+    for (const std::size_t step : swept_steps()) {
       RecordIds movable = clean_.steps[step].records;
       std::erase_if(movable, [&](RecordId id) {
         return data.input_of(id) != input || (data.tie_of(id) != 0 && last_of_tie[data.tie_of(id)] != id);

@@ -37,8 +37,10 @@ class Planner {
 
   /// Takes the clean run with `edit` made, if that is fair, new and holds the fault. Returns whether it did.
   bool offer(const Edit& edit);
-  /// For each input in a seeded few of the steps, with the records there that may come again or later: those that no
-  /// later record ties with.
+  /// A seeded few of the steps, in order.
+  [[nodiscard]] std::vector<std::size_t> swept_steps() const;
+  /// For each input in each of those, with the records there that may come again or later: those that no later record
+  /// ties with.
   void for_each_swept(const std::function<void(std::size_t step, const RecordIds& movable)>& visit) const;
 
   [[nodiscard]] Schedules plan();

@@ -6,6 +6,7 @@
 #include "adapters/os/files.h"
 #include "adapters/os/interrupt.h"
 #include "scenarios/error.h"
+#include "scenarios/text.h"
 
 namespace samesink {
 namespace {
@@ -59,6 +60,17 @@ Subprocess::~Subprocess() {
 
 std::optional<int> Subprocess::wait_for(std::chrono::milliseconds patience) const {
   return exit_code_.wait_for(patience) == std::future_status::ready ? std::optional(exit_code_.get()) : std::nullopt;
+}
+
+void await_server(const Subprocess& server, std::string_view name, int log, const std::function<bool()>& is_ready) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(1);
+  while (!is_ready()) {
+    throw_if_interrupted();
+    if (server.wait_for(std::chrono::milliseconds(2)) || std::chrono::steady_clock::now() > deadline) {
+      throw std::runtime_error(
+          fmt::format("the {} server did not start: {}", name, trim(read_at(log, 0, size_of(log)))));
+    }
+  }
 }
 
 ProgramResult run_program(SpawnOptions options, std::chrono::milliseconds timeout) {

@@ -4,9 +4,11 @@
 
 #include <chrono>
 #include <csignal>
+#include <functional>
 #include <future>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <thread>
 
 #include "adapters/os/spawn.h"
@@ -33,6 +35,10 @@ class Subprocess {
   std::promise<void> may_reap_;
   std::thread parent_;
 };
+
+/// Waits until a server that has just been started `is_ready`. If it ends first or takes a minute, throws with what it
+/// wrote to `log`. Throws Interrupted too.
+void await_server(const Subprocess& server, std::string_view name, int log, const std::function<bool()>& is_ready);
 
 struct ProgramResult {
   int exit_code = 0;  ///< 128 plus the number, for a signal.

@@ -89,8 +89,6 @@ class Replay {
         metadata_ = action.at("metaData");
       } else if (!member(action, "protocol").is_null()) {
         protocol_ = action.at("protocol");
-      } else if (!member(action, "sidecar").is_null()) {
-        refuse("the v2Checkpoint feature");
       }
     }
   }

@@ -27,19 +27,25 @@ WHERE t.database_name = current_database() ORDER BY 1, 2, c.column_index)";
 /// A private copy of the database, since opening it replays its log.
 class Copy {
  public:
-  Copy(const fs::path& file, const fs::path& scratch, AnswerCache& cache)
-      : folder_(scratch, "duckdb-"), problem_(copy_database(file, log_suffixes(), folder_.path())), cache_(cache) {
-    database_ = fs::exists(folder_.path() / file.filename()) ? file.filename() : "";
+  Copy(const fs::path& file, const fs::path& scratch)
+      : folder_(scratch, "duckdb-"),
+        problem_(copy_database(file, log_suffixes(), folder_.path())),
+        database_(fs::exists(folder_.path() / file.filename()) ? file.filename() : "") {}
+
+  [[nodiscard]] bool exists() const { return problem_ || !database_.empty(); }
+
+  /// Of its bytes, which the first question changes.
+  [[nodiscard]] Digest digest() const {
     Hasher hasher;
     for (const std::string& suffix : log_suffixes()) {
       hasher.add(try_read_file(folder_.path() / (database_ + suffix)).value_or(""));
     }
-    digest_ = hasher.add(database_).add(try_read_file(folder_.path() / database_).value_or("")).digest();
+    return hasher.add(database_).add(try_read_file(folder_.path() / database_).value_or("")).digest();
   }
 
-  [[nodiscard]] bool exists() const { return problem_ || !database_.empty(); }
-
-  [[nodiscard]] std::vector<std::shared_ptr<const Answer>> ask(const std::vector<std::string>& queries) const {
+  /// `cache` holds answers by the query and `content`.
+  [[nodiscard]] std::vector<std::shared_ptr<const Answer>> ask(const std::vector<std::string>& queries,
+                                                               AnswerCache& cache, const Digest& content) const {
     if (problem_) {
       return {queries.size(), std::make_shared<Answer>(Answer{.error = problem_})};
     }
@@ -47,17 +53,15 @@ class Copy {
     std::vector<Digest> keys;
     keys.reserve(queries.size());
     for (const std::string& sql : queries) {
-      keys.push_back(Hasher().add(digest_).add(sql).digest());
+      keys.push_back(Hasher().add(content).add(sql).digest());
     }
-    return cache_.answer(job, keys);
+    return cache.answer(job, keys);
   }
 
  private:
   TempDir folder_;
   std::optional<std::string> problem_;
-  AnswerCache& cache_;
   std::string database_;
-  Digest digest_;
 };
 
 class DuckdbSink : public Sink {
@@ -67,11 +71,12 @@ class DuckdbSink : public Sink {
 
   Snapshot snapshot() override {
     Snapshot snapshot;
-    const Copy copy(file_, scratch_, cache_);
+    const Copy copy(file_, scratch_);
     if (!copy.exists()) {
       return snapshot;
     }
-    const std::shared_ptr<const Answer> columns = copy.ask({kListColumns}).front();
+    const Digest content = copy.digest();
+    const std::shared_ptr<const Answer> columns = copy.ask({kListColumns}, cache_, content).front();
     if (columns->error) {
       return {.unreadable = {{"", *columns->error}}};
     }
@@ -90,7 +95,7 @@ class DuckdbSink : public Sink {
       }
       add_column(column, snapshot.tables[name]);
     }
-    const std::vector<std::shared_ptr<const Answer>> answers = copy.ask(queries);
+    const std::vector<std::shared_ptr<const Answer>> answers = copy.ask(queries, cache_, content);
     for (std::size_t i = 0; i < names.size(); ++i) {
       if (answers[i]->error) {
         snapshot.unreadable[names[i]] = *answers[i]->error;
@@ -103,7 +108,7 @@ class DuckdbSink : public Sink {
   std::optional<std::string> query(const std::string& sql, Table& rows) override {
     // A query may read other files, which the database's bytes say nothing of.
     AnswerCache unshared;
-    const std::shared_ptr<const Answer> answer = Copy(file_, scratch_, unshared).ask({sql}).front();
+    const std::shared_ptr<const Answer> answer = Copy(file_, scratch_).ask({sql}, unshared, {}).front();
     rows.add_all(answer->rows);
     return answer->error;
   }

@@ -162,7 +162,7 @@ class SqliteSink : public Sink {
   /// Recovery writes, so it is done on a copy. Returns what SQLite refused, if anything.
   std::optional<std::string> with_copy(const std::function<void(SqliteDatabase&)>& read) const {
     const TempDir folder(scratch_, "copy-");
-    if (std::optional<std::string> problem = copy_database(file_, {"-journal", "-wal"}, folder.path())) {
+    if (std::optional<std::string> problem = copy_database(file_, {kJournalSuffix, kWalSuffix}, folder.path())) {
       return problem;
     }
     const fs::path copy = folder.path() / file_.filename();

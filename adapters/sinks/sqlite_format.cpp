@@ -131,8 +131,8 @@ bool discards_journal(const Effect& effect) {
 
 SqliteFiles::SqliteFiles(std::filesystem::path workspace, const std::string& path)
     : main(path),
-      journal(path + "-journal"),
-      wal(path + "-wal"),
+      journal(path + kJournalSuffix),
+      wal(path + kWalSuffix),
       shm(path + "-shm"),
       workspace_(std::move(workspace)) {}
 

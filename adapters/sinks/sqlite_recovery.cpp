@@ -22,7 +22,7 @@ Digest digest_of_rows(SqliteDatabase& database, const std::string& sql) {
 }  // namespace
 
 std::optional<Digest> SqliteRecovery::digest(const std::filesystem::path& copy, bool with_row_ids) const {
-  if (!std::filesystem::is_regular_file(copy) || names_super_journal(copy.string() + "-journal")) {
+  if (!std::filesystem::is_regular_file(copy) || names_super_journal(copy.string() + kJournalSuffix)) {
     return std::nullopt;
   }
   // `[ -s db ] || create_tables` sees a first transaction that recovery will undo.

@@ -141,7 +141,7 @@ std::optional<RecordId> Clues::record_behind(const Row& row) const {
 std::vector<Effect> done_in(const AttemptLog* attempt, const EffectTest& test) {
   std::vector<Effect> effects;
   for (const Event& event : attempt == nullptr ? std::vector<Event>{} : attempt->performance.events) {
-    if (event.fate == Event::Fate::kDone && !event.is_bookkeeping() && test(event.effect)) {
+    if (event.fate == Event::Fate::kDone && !event.effect.is_bookkeeping() && test(event.effect)) {
       effects.push_back(event.effect);
     }
   }

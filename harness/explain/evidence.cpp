@@ -32,7 +32,7 @@ std::vector<Effect> effects_prevented(const Evidence& evidence, const AttemptLog
     }
     const bool is_past = matched == point.nth;
     matched += !is_past && glob_matches(point.glob, event.effect.label) ? 1 : 0;
-    const bool matters = !event.is_bookkeeping() && event.effect.op != Op::kSync;
+    const bool matters = !event.effect.is_bookkeeping() && event.effect.op != Op::kSync;
     if ((is_past || (matched == point.nth && point.when == When::kBefore)) && matters) {
       prevented.push_back(event.effect);
     }

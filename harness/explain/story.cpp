@@ -156,14 +156,13 @@ class Teller {
 
   void tell_race(const Performance& race) {
     std::array<Footprint, 2> footprints;
-    std::ranges::for_each(race.events,
-                          [&](const Event& event) { footprints.at(event.run).add(event.effect, event.internal); });
+    std::ranges::for_each(race.events, [&](const Event& event) { footprints.at(event.run).add(event.effect); });
     const std::size_t first = lines_.size();
     for (auto event = race.events.begin(); event != race.events.end(); ++event) {
       const Actor actor = event->run == 0 ? Actor::kRunA : Actor::kRunB;
       const std::string label = plain_label(*event);
       const std::string text = quoted(label);
-      if (!label.empty() && footprints.at(1 - event->run).conflicts_with(event->effect, event->internal) &&
+      if (!label.empty() && footprints.at(1 - event->run).conflicts_with(event->effect) &&
           (lines_.back().actor != actor || lines_.back().text != text)) {
         say(text, false, actor);
       }
@@ -180,7 +179,7 @@ class Teller {
   /// Empty for an event that would tell a reader nothing. Of a database's locks, that which begins a read does.
   [[nodiscard]] std::string plain_label(const Event& event) const {
     const Effect& effect = event.effect;
-    const bool is_noise = effect.op == Op::kSync || effect.path == "." || event.is_bookkeeping();
+    const bool is_noise = effect.op == Op::kSync || effect.path == "." || effect.is_bookkeeping();
     if (event.fate != Event::Fate::kDone || is_noise) {
       return {};
     }
@@ -241,7 +240,7 @@ std::vector<AttemptRecord> record_attempts(const Evidence& evidence, const Spec&
       AttemptRecord& record = records[first + event.run];
       const bool is_fault = !event.mark.empty() && event.mark != kWaits;
       const bool shown =
-          event.fate == Event::Fate::kDone && !event.is_bookkeeping() && (raced || !event.effect.is_look());
+          event.fate == Event::Fate::kDone && !event.effect.is_bookkeeping() && (raced || !event.effect.is_look());
       if (is_fault || (shown && record.events.size() < kMostTimelineEvents)) {
         record.events.push_back({order++, event.effect.label, event.mark});
       } else if (shown) {

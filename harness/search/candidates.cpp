@@ -61,16 +61,16 @@ std::vector<Candidate> candidates_of(Fault fault, const Survey& survey, const Vo
   }
   PointNamer namer(vocabulary, std::move(labels));
   std::vector<Candidate> candidates;
+  const bool lets_a_batch_land = brings_next_delivery(fault) && !is_race(fault);
   std::uint64_t epoch = 0;
   for (std::size_t place = 0; place < strikable.size(); ++place) {
     const Survey::Sighting& sighting = survey.sightings[strikable[place]];
     const Site site{.effect = sighting.effect,
                     .is_first = place == 0,
                     .is_last = place + 1 == strikable.size(),
-                    .internal = sighting.internal,
                     .synced = sighting.synced,
                     .starts_afresh = sighting.starts_afresh,
-                    .sees_delivery = brings_next_delivery(fault) && sees_delivery(sighting.effect, lane),
+                    .sees_delivery = lets_a_batch_land && sees_delivery(sighting.effect, lane),
                     .before = fingerprint_of(sighting.before),
                     .during = fingerprint_of(sighting.during),
                     .after = fingerprint_of(sighting.after)};

@@ -42,8 +42,7 @@ bool add_strike(Search& search, Player& player, Scenario& scenario, Fault fault,
       survey ? candidates_of(fault, *survey, search.census.vocabulary, player.lane()) : std::vector<Candidate>{};
   // Most of a database's effects leave the same state, and would crowd out the rest.
   std::erase_if(candidates, [&](const Candidate& candidate) {
-    const Survey::Sighting& sighting = survey->sightings[candidate.sighting];
-    return sighting.internal && !sighting.effect.commits && candidate.sighting > 0;
+    return survey->sightings[candidate.sighting].effect.is_bookkeeping() && candidate.sighting > 0;
   });
   if (!candidates.empty()) {
     scenario.steps[step].strikes.push_back(draw.among(candidates).strike);

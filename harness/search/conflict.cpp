@@ -34,7 +34,7 @@ void add_path(const std::string& path, const Effect& effect, std::vector<Touch>&
   }
 }
 
-std::vector<Touch> touches_of(const Effect& effect, bool internal) {
+std::vector<Touch> touches_of(const Effect& effect) {
   std::vector<Touch> touches;
   if (effect.op == Op::kRequest) {
     if (!effect.session_only) {
@@ -46,7 +46,8 @@ std::vector<Touch> touches_of(const Effect& effect, bool internal) {
   if (!effect.target.empty()) {
     add_path(effect.target, effect, touches);
   }
-  std::erase_if(touches, [&](const Touch& touch) { return internal && touch.what.starts_with("new names "); });
+  // A database's own files come and go without anyone listing them.
+  std::erase_if(touches, [&](const Touch& touch) { return effect.internal && touch.what.starts_with("new names "); });
   return touches;
 }
 
@@ -60,15 +61,15 @@ std::string counterpart_of(const std::string& what) {
 
 }  // namespace
 
-void Footprint::add(const Effect& effect, bool internal) {
-  for (const Touch& touch : touches_of(effect, internal)) {
+void Footprint::add(const Effect& effect) {
+  for (const Touch& touch : touches_of(effect)) {
     bool& changed = touched_[touch.what];
     changed = changed || touch.changes;
   }
 }
 
-bool Footprint::conflicts_with(const Effect& effect, bool internal) const {
-  return std::ranges::any_of(touches_of(effect, internal), [&](const Touch& touch) {
+bool Footprint::conflicts_with(const Effect& effect) const {
+  return std::ranges::any_of(touches_of(effect), [&](const Touch& touch) {
     const auto same = touched_.find(touch.what);
     return (same != touched_.end() && (same->second || touch.changes)) || touched_.contains(counterpart_of(touch.what));
   });

@@ -10,11 +10,10 @@ namespace samesink {
 /// What a stretch of one run touches, for telling whether another run's event could be swapped with it unnoticed.
 class Footprint {
  public:
-  /// `internal` is for a database's own files, which come and go without anyone listing them.
-  void add(const Effect& effect, bool internal);
+  void add(const Effect& effect);
 
   /// False only if the order of `effect` and everything added cannot matter.
-  [[nodiscard]] bool conflicts_with(const Effect& effect, bool internal) const;
+  [[nodiscard]] bool conflicts_with(const Effect& effect) const;
 
  private:
   /// From a path, a folder's listing or a server to whether it is changed, as opposed to only looked at.

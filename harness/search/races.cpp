@@ -2,6 +2,7 @@
 // could only repeat the previous trial: if everything that A does between two places commutes with everything that
 // run B did in that trial, moving the switch changes nothing. That one rule skips private files, the inside of a held
 // lock and effects that commute. Second switches come from what B was seen to do, under the same rule.
+// Without pruning, every first switch is tried.
 
 #include <fmt/core.h>
 
@@ -48,7 +49,7 @@ Footprint footprint_of_second(const Performance& race, const std::vector<Event>&
   Footprint footprint;
   for (const Event& event : met_a_lock(turn) ? turn : race.events) {
     if (event.run == 1 && event.mark != kWaits) {
-      footprint.add(event.effect, event.internal);
+      footprint.add(event.effect);
     }
   }
   return footprint;
@@ -58,8 +59,7 @@ class StretchSearch {
  public:
   StretchSearch(Search& search, Player& player, const Stretch& stretch)
       : search_(search), player_(player), stretch_(stretch), account_(name_of(stretch.fault)) {
-    std::ranges::for_each(stretch.survey->sightings,
-                          [&](const auto& sighting) { whole_run_.add(sighting.effect, sighting.internal); });
+    std::ranges::for_each(stretch.survey->sightings, [&](const auto& sighting) { whole_run_.add(sighting.effect); });
   }
 
   void run() {
@@ -96,13 +96,12 @@ class StretchSearch {
       const std::vector<Event> turn = second_runs_turn(*outcome.performance);
       const Footprint second = footprint_of_second(*outcome.performance, turn);
       std::size_t conflict = place_of(candidates[index]);
-      while (conflict < sightings.size() &&
-             !second.conflicts_with(sightings[conflict].effect, sightings[conflict].internal)) {
+      while (conflict < sightings.size() && !second.conflicts_with(sightings[conflict].effect)) {
         ++conflict;
       }
-      for (; next < candidates.size() && place_of(candidates[next]) <= conflict; ++next) {
+      for (; search_.options.prune && next < candidates.size() && place_of(candidates[next]) <= conflict; ++next) {
         const Effect& effect = sightings[candidates[next].sighting].effect;
-        trial.points += effect.op < Op::kRead || whole_run_.conflicts_with(effect, false) ? 1 : 0;
+        trial.points += effect.op < Op::kRead || whole_run_.conflicts_with(effect) ? 1 : 0;
       }
       collect_second_switches(trial, place_of(candidates[index]), turn);
     }
@@ -118,10 +117,8 @@ class StretchSearch {
     Footprint rest_of_first;
     const auto& sightings = stretch_.survey->sightings;
     std::for_each(sightings.begin() + static_cast<std::ptrdiff_t>(place), sightings.end(),
-                  [&](const auto& sighting) { rest_of_first.add(sighting.effect, sighting.internal); });
-    const auto conflicts = [&](const Event& event) {
-      return rest_of_first.conflicts_with(event.effect, event.internal);
-    };
+                  [&](const auto& sighting) { rest_of_first.add(sighting.effect); });
+    const auto conflicts = [&](const Event& event) { return rest_of_first.conflicts_with(event.effect); };
     const auto last_conflict = std::find_if(turn.rbegin(), turn.rend(), conflicts).base();
     const bool behind_lock = met_a_lock(turn);
     std::vector<std::string> labels;
@@ -130,7 +127,7 @@ class StretchSearch {
     for (auto event = turn.begin(); event < last_conflict; ++event) {
       if (event->fate == Event::Fate::kDone) {
         // With nothing of A's behind it, B is simply the first run, and that race has one switch.
-        if (moved_on && !event->internal && (place > 0 || stretch_.fault == Fault::kOverlap)) {
+        if (moved_on && !event->effect.internal && (place > 0 || stretch_.fault == Fault::kOverlap)) {
           switches.push_back(labels.size());
           moved_on = false;
         }

@@ -46,12 +46,12 @@ Note explain_miss(const Search& search, Scenario scenario, const Place& place, c
   std::vector<std::string> seen;
   const std::vector<Event> events = outcome.performance ? outcome.performance->events : std::vector<Event>{};
   Footprint changed;
-  std::ranges::for_each(events, [&](const Event& event) { changed.add(event.effect, event.internal); });
+  std::ranges::for_each(events, [&](const Event& event) { changed.add(event.effect); });
   for (const Event& event : events) {
     const std::string line = "  " + event.effect.label;
     const Effect& effect = event.effect;
-    const bool is_noise = event.is_bookkeeping() ||
-                          (effect.op >= Op::kRead && !changed.conflicts_with(effect, false)) || effect.path == ".";
+    const bool is_noise =
+        effect.is_bookkeeping() || (effect.op >= Op::kRead && !changed.conflicts_with(effect)) || effect.path == ".";
     if (event.fate == Event::Fate::kDone && !is_noise && static_cast<std::size_t>(event.run) == place.point % 2 &&
         can_strike(fault, event.effect, search.setting.spec) && std::ranges::count(seen, line) == 0) {
       seen.push_back(line);

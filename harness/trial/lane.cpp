@@ -179,7 +179,7 @@ Performance Lane::attempt(const std::vector<Cue>& cues, const std::vector<Policy
   workspace_.forget_mappings();
   for (Event& event : performance.events) {
     const Recovery* recovery = recovery_for(event.effect);
-    event.internal = recovery != nullptr && recovery->is_internal(event.effect);
+    event.effect.internal = recovery != nullptr && recovery->is_internal(event.effect);
   }
   if (!why_tracing_is_forbidden().empty()) {
     workspace_.note_anything();

@@ -44,11 +44,8 @@ struct Event {
   Effect effect;
   Fate fate = Fate::kDone;
   std::string mark;
-  bool internal = false;  ///< Part of a database's own locking and journalling.
 
   [[nodiscard]] bool is_marked() const { return !mark.empty(); }
-  /// Internal, and not the commit that all the rest serves.
-  [[nodiscard]] bool is_bookkeeping() const { return internal && !effect.commits; }
 };
 
 struct Ending {

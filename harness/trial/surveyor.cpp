@@ -90,10 +90,11 @@ Survey Surveyor::finish(const Performance& performance) {
   auto next = survey_.sightings.begin();
   for (const Event& event : performance.events) {
     if (event.fate == Event::Fate::kImplied) {
-      survey.sightings.push_back({.effect = event.effect, .internal = true, .implied = true});
+      survey.sightings.push_back({.effect = event.effect, .implied = true});
+      survey.sightings.back().effect.internal = true;
     } else if (event.fate == Event::Fate::kDone) {
       survey.sightings.push_back(std::move(*next++));
-      survey.sightings.back().internal = event.internal;
+      survey.sightings.back().effect.internal = event.effect.internal;
     }
   }
   return survey;

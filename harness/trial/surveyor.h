@@ -12,8 +12,6 @@ namespace samesink {
 struct Survey {
   struct Sighting {
     Effect effect;
-    /// Part of a database's own locking and journalling, or an unlock by closing: never a point for a race.
-    bool internal = false;
     /// What a kill would leave at each moment; null where that is not known.
     StatePtr before;
     StatePtr during;

@@ -191,7 +191,10 @@ void Workspace::restore(const Image& image) {
     }
   }
   // Until this is done the files match no image, and an interruption must still find what to remove.
-  std::ranges::for_each(differing, [&](const std::string& path) { note(path); });
+  for (const std::string& path : differing) {
+    territory_.claim(path);
+    note(path);
+  }
   for (const std::string& path : std::views::reverse(differing)) {
     const Entry* present = entry_at(image_, path);
     const Entry* wanted = entry_at(image, path);

@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "scenarios/faults/fault_type.h"
 
 namespace samesink {
@@ -5,13 +7,10 @@ namespace {
 
 /// A delivery commutes with whatever does not look at it, so it need only land once between two things that do.
 std::vector<Opening> arrival_openings(const Site& site, std::uint64_t& epoch) {
-  std::vector<Opening> openings;
-  if (!site.internal || site.is_first) {
-    openings.push_back({.when = When::kBefore, .sameness = Hasher().add(epoch).digest()});
-  }
-  epoch += site.sees_delivery ? 1 : 0;
-  if (site.is_last) {
-    openings.push_back({.when = When::kAfter, .sameness = Hasher().add(epoch).digest(), .likely = site.publishes()});
+  const std::uint64_t before = std::exchange(epoch, epoch + (site.sees_delivery ? 1 : 0));
+  std::vector<Opening> openings = gaps_at(site, site.effect.internal);
+  for (Opening& opening : openings) {
+    opening.sameness = Hasher().add(opening.when == When::kBefore ? before : epoch).digest();
   }
   return openings;
 }

@@ -44,7 +44,6 @@ struct Site {
   const Effect& effect;
   bool is_first = false;
   bool is_last = false;
-  bool internal = false;       ///< Part of a database's own locking and journalling.
   bool synced = false;         ///< A write that is durable when it returns.
   bool starts_afresh = false;  ///< The state before it may differ from that after the previous effect.
   bool sees_delivery = false;  ///< It could tell whether the next batch has landed.
@@ -65,6 +64,19 @@ struct Opening {
   std::optional<Digest> sameness;
   bool likely = false;  ///< Tried before the others.
 };
+
+/// For a fault that strikes between events: before the site, unless it is `passed_over`, and always at both ends of the
+/// attempt.
+[[nodiscard]] inline std::vector<Opening> gaps_at(const Site& site, bool passed_over) {
+  std::vector<Opening> openings;
+  if (!passed_over || site.is_first) {
+    openings.push_back({.when = When::kBefore});
+  }
+  if (site.is_last) {
+    openings.push_back({.when = When::kAfter, .likely = site.publishes()});
+  }
+  return openings;
+}
 
 /// How a fault happens at a point of a run.
 struct Striking {

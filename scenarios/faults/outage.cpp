@@ -19,7 +19,7 @@ std::vector<Opening> outage_openings(const Site& site, std::uint64_t& epoch) {
   const Effect& effect = site.effect;
   const bool needs_room = effect.op == Op::kCreate || effect.op == Op::kWrite || effect.op == Op::kLink;
   Opening opening{.code = effect.op == Op::kRequest ? 0 : (needs_room ? ENOSPC : EIO), .likely = effect.commits};
-  if (site.internal && !effect.commits && site.before) {
+  if (effect.is_bookkeeping() && site.before) {
     opening.sameness = Hasher().add(epoch).add(*site.before).add(effect.path).digest();
   }
   // Each page in a journal may be another statement's, with other error handling around it.

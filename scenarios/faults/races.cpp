@@ -5,14 +5,7 @@ namespace {
 
 /// The places for a first switch. Within a database, the locks around a commit stand for the rest.
 std::vector<Opening> switch_openings(const Site& site, std::uint64_t& /*epoch*/) {
-  std::vector<Opening> openings;
-  if (!site.internal || site.is_first) {
-    openings.push_back({.when = When::kBefore});
-  }
-  if (site.is_last) {
-    openings.push_back({.when = When::kAfter, .likely = site.publishes()});
-  }
-  return openings;
+  return gaps_at(site, site.effect.internal);
 }
 
 Order order_switch(const Effect& /*effect*/, When when, int /*code*/) {

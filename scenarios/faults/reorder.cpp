@@ -23,11 +23,11 @@ void sweep_disorder(Planner& planner) {
     restore_ties(scenario);
   });
   planner.offer([](Scenario& scenario) { std::ranges::reverse(scenario.steps); });
-  planner.for_each_swept([&](std::size_t step, const RecordIds& /*movable*/) {
+  for (const std::size_t step : planner.swept_steps()) {
     if (step + 1 < planner.steps()) {
       planner.offer([&](Scenario& scenario) { std::swap(scenario.steps[step], scenario.steps[step + 1]); });
     }
-  });
+  }
 }
 
 void draw_disorder(Scenario& scenario, std::size_t size, Draw& draw) {

@@ -5,14 +5,7 @@ namespace {
 
 /// Of a database's own effects, only the commit can change what a signal's handler finds.
 std::vector<Opening> signal_openings(const Site& site, std::uint64_t& /*epoch*/) {
-  std::vector<Opening> openings;
-  if (!site.internal || site.is_first || site.effect.commits) {
-    openings.push_back({.when = When::kBefore});
-  }
-  if (site.is_last) {
-    openings.push_back({.when = When::kAfter, .likely = site.publishes()});
-  }
-  return openings;
+  return gaps_at(site, site.effect.is_bookkeeping());
 }
 
 Order order_signal(const Effect& /*effect*/, When when, int /*code*/) {

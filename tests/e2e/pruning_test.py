@@ -84,5 +84,16 @@ if state[0] == ord("0"):
         self.assert_finds(self.judged_alike(self.pipeline(job, records=numbered(1), files={"flag": ""})), "missing")
 
 
+class Races(Case):
+    def test_switches_among_private_files_are_merged_unless_pruning_is_off(self):
+        job = f"for n in 1 2 3; do : > $TMPDIR/$$.$n; done; [ -e done ] || {{ {APPEND}; : > done; }}"
+        project = self.pipeline(job, records=numbered(1))
+        pruned = project.check("concurrent", "--out=../pruned", trials=0)
+        plain = project.check("concurrent", "--out=../plain", "--no-prune", trials=0)
+        self.assert_finds(pruned, "duplicate")
+        self.assertEqual(*(sorted(name for name, _ in result.findings) for result in (pruned, plain)))
+        self.assertLess(*(result.report["faults"]["concurrent"]["trials"] for result in (pruned, plain)))
+
+
 if __name__ == "__main__":
     main()

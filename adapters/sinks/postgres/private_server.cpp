@@ -10,7 +10,6 @@
 #include <cstring>
 
 #include "adapters/os/files.h"
-#include "adapters/os/interrupt.h"
 #include "adapters/os/log.h"
 #include "adapters/os/subprocess.h"
 #include "adapters/os/temp_dir.h"
@@ -23,7 +22,6 @@ namespace samesink::postgres {
 namespace {
 
 namespace fs = std::filesystem;
-using namespace std::chrono_literals;
 
 constexpr const char* kUser = "samesink";
 constexpr const char* kPort = "5432";  // Only a part of the socket's name.
@@ -161,14 +159,9 @@ class PrivateServer final : public Server {
     // An immediate shutdown, which unlike SIGKILL also ends busy backends and frees shared memory.
     options.orphan_signal = SIGQUIT;
     process_.emplace(options, SIGQUIT);
-    const auto deadline = std::chrono::steady_clock::now() + 60s;
-    while (try_read_file(folder_.path() / "data/postmaster.pid").value_or("").find("\nready") == std::string::npos) {
-      throw_if_interrupted();
-      if (process_->wait_for(3ms) || std::chrono::steady_clock::now() > deadline) {
-        throw std::runtime_error(
-            fmt::format("the PostgreSQL server did not start: {}", trim(read_at(log.get(), 0, size_of(log.get())))));
-      }
-    }
+    await_server(*process_, "PostgreSQL", log.get(), [&] {
+      return try_read_file(folder_.path() / "data/postmaster.pid").value_or("").find("\nready") != std::string::npos;
+    });
   }
 
   fs::path programs_;

@@ -1,16 +1,11 @@
 #include "adapters/sinks/redis/server.h"
 
-#include <fmt/core.h>
-
 #include "adapters/os/files.h"
-#include "adapters/os/interrupt.h"
 #include "scenarios/error.h"
-#include "scenarios/text.h"
 
 namespace samesink::redis {
 
 namespace fs = std::filesystem;
-using namespace std::chrono_literals;
 
 constexpr const char* kSocketName = "redis.sock";
 
@@ -31,19 +26,14 @@ Server::Server(const fs::path& program, const fs::path& scratch) : folder_(scrat
                    .directory = folder_.path(),
                    .output = log.get(),
                    .errors = log.get()});
-  const auto deadline = std::chrono::steady_clock::now() + 60s;
-  while (true) {
+  await_server(*process_, "Redis", log.get(), [&] {
     try {
       static_cast<void>(dial());
-      return;
+      return true;
     } catch (const std::system_error&) {
-      throw_if_interrupted();
-      if (process_->wait_for(1ms) || std::chrono::steady_clock::now() > deadline) {
-        throw std::runtime_error(
-            fmt::format("the Redis server did not start: {}", trim(read_at(log.get(), 0, size_of(log.get())))));
-      }
+      return false;
     }
-  }
+  });
 }
 
 UniqueFd Server::dial() const { return connect_unix(alias_.path() + "/" + kSocketName); }
