@@ -240,6 +240,9 @@ class Check {
     } else if (result.untried > 0 && result.trials == 0) {
       result.reason = {"no trial was made",
                        options_.budget ? "raise --budget" : "its points differ from run to run; see `samesink trace`"};
+    } else if (!options_.budget && !report_.interrupted && result.untried > std::max(result.points, result.trials)) {
+      result.reason = {"most of its points did not come again when they were tried",
+                       "its effects differ from run to run; compare two runs of `samesink trace`"};
     } else if (result.untried > 0 && options_.require_exhaustive && !result.exhaustive && has_points(account)) {
       result.reason = {"--require-exhaustive was not met", options_.budget
                                                                ? "raise --budget, or use --shard"

@@ -1,6 +1,7 @@
 #include "harness/trial/player.h"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 namespace samesink {
@@ -251,7 +252,12 @@ std::shared_ptr<const Survey> Player::survey(const Scenario& scenario, std::size
       walk.here().progress.status == Status::kSucceeded) {
     return nullptr;
   }
-  return walk.survey(*finish, sight);
+  // It stands for the attempt that one more strike would meet, and a step's own day passes only after its first strike.
+  Move watched = *finish;
+  if (scenario.steps[step].strikes.empty()) {
+    watched.a_day_later = std::ranges::any_of(std::span(scenario.steps).first(step), &Step::clock);
+  }
+  return walk.survey(watched, sight);
 }
 
 void Player::forget() {

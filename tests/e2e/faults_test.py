@@ -125,6 +125,14 @@ class Crashes(Case):
         result = self.pipeline("cp in.jsonl out/day-$(date +%F).jsonl").check("clock")
         self.assertEqual(self.assert_finds(result, "duplicate", 1)["faults"], ["clock"])
 
+    def test_clock_tries_every_point_that_kill_does(self):
+        # A rerun is harmless on any day, and so is a retry on the same day.
+        job = "[ ! -e done ] || exit 0; : > started; cp in.jsonl out/day-$(date +%F).jsonl; : > done"
+        result = self.pipeline(job, records=numbered(1)).check("kill clock")
+        self.assertEqual(self.assert_finds(result, "duplicate", 1)["faults"], ["clock"])
+        kill, clock = (result.report["faults"][name] for name in ("kill", "clock"))
+        self.assertEqual((kill["verdict"], clock["points"], clock["untried"]), ("pass", kill["points"], 0))
+
     def test_combined_finds_a_crash_during_recovery(self):
         recover = "if [ -e busy ]; then mv out/rows.jsonl aside; cat aside > out/rows.jsonl; fi\n"
         project = self.pipeline(recover + f": > busy; {MERGE}; rm busy", source="batches = 2")

@@ -31,6 +31,13 @@ class Budget(Case):
     def test_a_budget_too_short_for_one_trial_is_no_pass(self):
         self.assert_inconclusive(self.pipeline(APPEND).check("kill rerun", "--budget=1ms"), "--budget")
 
+    def test_points_that_mostly_never_come_again_are_no_pass(self):
+        tally = self.temporary() / "tally"
+        tally.touch()
+        job = f"echo >> {tally}; {MERGE}; [ $(wc -l < {tally}) -gt 4 ] || touch a b c d e f g h"
+        project = self.pipeline(job, more=f'[workspace]\nwritable = ["{tally}"]')
+        self.assert_inconclusive(project.check("outage"), "most of its points did not come again")
+
     def test_runs_counts_every_start_of_the_pipeline(self):
         tally = self.temporary() / "tally"
         tally.touch()
