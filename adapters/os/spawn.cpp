@@ -71,7 +71,7 @@ struct Child {
       give_up(error);
     }
     // Last, because a change of user clears it.
-    ::prctl(PR_SET_PDEATHSIG, options.orphan_signal);
+    ::prctl(PR_SET_PDEATHSIG, options.stop_signal);
     if (::getppid() != parent) {
       give_up(ESRCH);
     }

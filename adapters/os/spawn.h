@@ -35,8 +35,8 @@ struct SpawnOptions {
   bool changes_identity = false;
   /// It stays in our session, as an interactive shell must.
   bool keeps_terminal = false;
-  /// What it gets when the calling thread ends. Not SIGKILL for a server that must take its own children with it.
-  int orphan_signal = SIGKILL;
+  /// What it gets when the calling thread ends. Not SIGKILL for a program that must clear up after itself.
+  int stop_signal = SIGKILL;
 };
 
 /// Starts a child in a session of its own, with default signals and no other descriptor. It does not outlive

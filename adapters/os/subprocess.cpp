@@ -22,7 +22,7 @@ int await_exit(pid_t pid) {
 
 }  // namespace
 
-Subprocess::Subprocess(const SpawnOptions& options, int stop_signal) : stop_signal_(stop_signal) {
+Subprocess::Subprocess(const SpawnOptions& options) : stop_signal_(options.stop_signal) {
   std::promise<pid_t> started;
   std::promise<int> ended;
   std::future<pid_t> pid = started.get_future();
@@ -52,7 +52,7 @@ Subprocess::Subprocess(const SpawnOptions& options, int stop_signal) : stop_sign
 
 Subprocess::~Subprocess() {
   ::kill(pid_, stop_signal_);
-  exit_code_.wait_for(std::chrono::seconds(2));
+  exit_code_.wait_for(std::chrono::seconds(10));
   ::kill(-pid_, SIGKILL);
   may_reap_.set_value();
   parent_.join();

@@ -19,8 +19,8 @@ namespace samesink {
 /// A thread of its own starts and reaps it, so that the tracer's waitpid never sees it.
 class Subprocess {
  public:
-  /// On destruction the child gets `stop_signal`, and its whole group SIGKILL once it has ended or two seconds on.
-  explicit Subprocess(const SpawnOptions& options, int stop_signal = SIGKILL);
+  /// On destruction the child gets its `stop_signal`, and its whole group SIGKILL once it has ended or ten seconds on.
+  explicit Subprocess(const SpawnOptions& options);
   Subprocess(const Subprocess&) = delete;
   Subprocess& operator=(const Subprocess&) = delete;
   ~Subprocess();

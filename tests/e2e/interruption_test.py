@@ -7,6 +7,7 @@ import os
 import random
 import signal
 import time
+from pathlib import Path
 
 from support import APPEND, FILES, MERGE, SQLITE, Case, main, numbered, sql, wait_until
 
@@ -26,6 +27,12 @@ PIPELINES = [
     ("psql -Xq -c '\\copy t FROM in.jsonl'", '[sinks.db]\ntype = "postgres"',
      "psql -Xq -c 'CREATE TABLE t (line text)'"),
 ]
+
+
+def shared_memory(key):
+    """The ids of the System V segments that have this key."""
+    rows = map(str.split, Path("/proc/sysvipc/shm").read_text().splitlines())
+    return [row[1] for row in rows if row[0] == str(key)]
 
 
 class Interruption(Case):
@@ -69,6 +76,21 @@ class Interruption(Case):
         (shared / "old").rename(theirs)
         self.assert_exit(self.next_start(project), 0)
         self.assertEqual(os.listdir(shared), ["theirs"])
+
+    def test_a_server_that_is_still_being_set_up_leaves_no_shared_memory(self):
+        job, sinks, setup = PIPELINES[-1]
+        project = self.pipeline(job, sinks=sinks, setup=setup)
+        process = project.start_check("rerun")
+        self.addCleanup(process.kill)
+        # PostgreSQL takes its key from the data folder's inode. This file comes once initdb has tried its settings.
+        markers, segments = [], []
+        wait_until(lambda: markers.extend(project.scratch.glob("*/*/*/data/pg_hba.conf")) or markers,
+                   "initdb has begun")
+        key = markers[0].parent.stat().st_ino
+        wait_until(lambda: segments.extend(shared_memory(key)) or segments, "a backend is running")
+        process.terminate()
+        project.finish(process)
+        self.assertNotIn(segments[0], shared_memory(key))
 
     def next_start(self, killed):
         other = self.pipeline(MERGE)

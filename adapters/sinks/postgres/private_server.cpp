@@ -142,6 +142,8 @@ class PrivateServer final : public Server {
                     plainest_locale(),
                     "--username",
                     kUser};
+    // It then lets its backend finish, whose shared memory would outlive a kill.
+    options.stop_signal = SIGTERM;
     const ProgramResult result = run_program(options);
     fs::remove(password_file);
     if (result.exit_code != 0) {
@@ -157,8 +159,8 @@ class PrivateServer final : public Server {
     }
     options.errors = log.get();
     // An immediate shutdown, which unlike SIGKILL also ends busy backends and frees shared memory.
-    options.orphan_signal = SIGQUIT;
-    process_.emplace(options, SIGQUIT);
+    options.stop_signal = SIGQUIT;
+    process_.emplace(options);
     await_server(*process_, "PostgreSQL", log.get(), [&] {
       return try_read_file(folder_.path() / "data/postmaster.pid").value_or("").find("\nready") != std::string::npos;
     });
