@@ -35,15 +35,20 @@ std::optional<Diagnosis> stale_lock(const Clues& clues) {
     return clues.lasts(effect) && is_compared(clues, effect) && !is_lock(effect);
   };
   for (const Effect& taken : done_in(clues.struck, is_lock)) {
-    const auto releases = [&](const Effect& effect) { return effect.op == Op::kRemove && effect.path == taken.path; };
+    const auto releases = [&](const Effect& effect) {
+      return (effect.op == Op::kRemove || effect.op == Op::kRename) && effect.path == taken.path;
+    };
+    const auto takes = [&](const Effect& effect) { return effect.op == Op::kCreate && effect.path == taken.path; };
     const auto meets_it = [&](const Effect& effect) {
       return taken.op == Op::kRequest ? effect.label == taken.label : effect.path == taken.path;
     };
     const bool left_behind =
-        taken.op == Op::kRequest || (clean_run_does(clues, releases) && done_in(clues.struck, releases).empty());
+        taken.op == Op::kRequest || (clean_run_does(clues, releases) &&
+                                     done_in(clues.struck, releases).size() < done_in(clues.struck, takes).size());
     const auto later = clues.retry != nullptr ? clues.retry : clues.struck + 1;
     if (left_behind && later <= &clues.evidence.attempts.back() && !done_in(later, meets_it).empty() &&
-        done_in(later, works).empty()) {
+        (done_in(later, works).empty() ||
+         (clues.first.symptom == Symptom::kStuck && taken.op == Op::kCreate && done_in(later, releases).empty()))) {
       return Diagnosis{
           "stale-lock", "stale lock",
           fmt::format("The lock taken by `{}` outlives the run that took it, and shuts the next one out.", taken.label),

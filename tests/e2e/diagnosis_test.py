@@ -1,6 +1,6 @@
 """Causes that have no pair in examples/, each on a small pipeline that has it."""
 
-from support import APPEND, Case, lines, main, numbered, sql
+from support import APPEND, MERGE, Case, lines, main, numbered, sql
 
 KEYED = "CREATE TABLE t (id PRIMARY KEY, n);"
 
@@ -40,6 +40,11 @@ class Causes(Case):
         scenario = ('[[step]]\n[[step]]\n'
                     'kill = [{ after = "create out/rows.jsonl", nth = 1 }, { after = "rename *", nth = 1 }]')
         self.assert_blames(self.pipeline(job, source="batches = 2").play(scenario), "fragile-recovery")
+
+    def test_a_stale_lock_that_is_released_by_a_rename_and_met_after_other_work(self):
+        job = f"{MERGE}; set -C; for n in 1 2; do echo $n > index.lock; mv index.lock index; done"
+        result = self.pipeline(job).play('[[step]]\nkill = { after = "create index.lock", nth = 2 }')
+        self.assert_blames(result, "stale-lock")
 
     def test_a_part_with_a_random_name_that_is_written_in_place(self):
         project = self.pipeline("[ -s out/part-*.jsonl ] || cat in.jsonl > out/part-$$.jsonl", records=numbered(1))
