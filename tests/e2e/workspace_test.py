@@ -8,11 +8,13 @@ import subprocess
 import threading
 import unittest
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 
 from support import APPEND, FILES, MERGE, SAMESINK, Case, main, numbered
 
-CAN_MOUNT = subprocess.run(["unshare", "--map-root-user", "--mount", "mount", "--bind", "/tmp", "/tmp"],
-                           capture_output=True).returncode == 0
+# TSan starts a thread in a forked child, and a process with threads cannot enter a user namespace.
+CAN_MOUNT = b"__tsan_init" not in Path(SAMESINK).read_bytes() and subprocess.run(
+    ["unshare", "--map-root-user", "--mount", "mount", "--bind", "/tmp", "/tmp"], capture_output=True).returncode == 0
 
 
 class Writes(Case):
