@@ -121,7 +121,7 @@ TEST_F(PostgresProxy, LargeCopiesPassBothWaysAndAnEarlyErrorEndsOne) {
   EXPECT_EQ(db.run(lines + " | " + psql({"COPY wide FROM STDIN", "COPY wide TO STDOUT"}) + " | wc -c"), "20000200");
 }
 
-TEST_F(PostgresProxy, AWaiterIsReportedAndNeverCommitsAfterQuiesce) {
+TEST_F(PostgresProxy, AWaiterIsReportedAndNoBackendOutlastsQuiesce) {
   std::promise<void> locked;
   db.gate.script({}, [&](const Effect& request) {
     if (request.label == "db: LOCK t") {
@@ -140,7 +140,25 @@ TEST_F(PostgresProxy, AWaiterIsReportedAndNeverCommitsAfterQuiesce) {
 
   EXPECT_EQ(db.gate.in_flight(), 0);
   EXPECT_NE(holder.get().exit_code, 0);
-  EXPECT_NE(waiter.get().exit_code, 0);
+  // Which of the two ends first is up to the server, so the insert may have happened by now, but cannot later.
+  waiter.wait();
+  EXPECT_EQ(db.run(psql({"SELECT count(*) FROM pg_stat_activity WHERE query ~ '^(INSERT|SELECT pg_sleep)'"})), "0");
+}
+
+TEST_F(PostgresProxy, AKilledWaiterDoesNotCommitOnceTheLockIsFree) {
+  const auto until = [](const std::string& file) { return "until [ -e " + file + " ]; do sleep 0.01; done"; };
+  auto holder = db.in_background(psql({"BEGIN", "LOCK t", "\\! touch locked; " + until("release"), "COMMIT"}));
+  auto waiter = db.in_background(until("locked") + "; " + psql({"INSERT INTO t VALUES (1)"}) + " & " + until("kill") +
+                                 "; kill -KILL $!");
+  ASSERT_TRUE(db.gate.await_waiting());
+  db.folder.write("kill", "");
+  while (db.gate.in_flight() > 0) {
+    std::this_thread::yield();
+  }
+  db.folder.write("release", "");
+
+  EXPECT_EQ(holder.get().exit_code, 0);
+  db->quiesce();
   EXPECT_THAT(db.rows(), IsEmpty());
 }
 
