@@ -64,12 +64,13 @@ class StretchSearch {
 
   void run() {
     const std::vector<Candidate>& candidates = stretch_.candidates;
-    for (std::size_t next = 0; next < candidates.size();) {
+    for (std::size_t index = 0, next = 0; index < candidates.size(); index = search_.options.prune ? next : index + 1) {
       if (search_.crew.should_stop()) {
-        search_.ledger.leave_untried(account_, candidates.size() - next);
+        search_.ledger.leave_untried(account_, candidates.size() - index);
         return;
       }
-      next = try_first_switch(next);
+      // One that pruning would skip adds no second switches, since repeats would thin their sample.
+      next = std::max(next, try_first_switch(index, index == next));
     }
     plan_second_switches();
   }
@@ -86,22 +87,22 @@ class StretchSearch {
   }
 
   /// Returns the next candidate that this trial does not stand for.
-  std::size_t try_first_switch(std::size_t index) {
+  std::size_t try_first_switch(std::size_t index, bool stands_for_others) {
     const std::vector<Candidate>& candidates = stretch_.candidates;
     const auto& sightings = stretch_.survey->sightings;
     Trial trial{account_, with_strike(search_.clean, stretch_.step, candidates[index].strike), rank_for(1, {index}), 1};
     const Outcome outcome = search_.play(player_, trial);
     std::size_t next = index + 1;
-    if (outcome.kind != Outcome::Kind::kUnreached) {
+    if (stands_for_others && outcome.kind != Outcome::Kind::kUnreached) {
       const std::vector<Event> turn = second_runs_turn(*outcome.performance);
       const Footprint second = footprint_of_second(*outcome.performance, turn);
       std::size_t conflict = place_of(candidates[index]);
       while (conflict < sightings.size() && !second.conflicts_with(sightings[conflict].effect)) {
         ++conflict;
       }
-      for (; search_.options.prune && next < candidates.size() && place_of(candidates[next]) <= conflict; ++next) {
+      for (; next < candidates.size() && place_of(candidates[next]) <= conflict; ++next) {
         const Effect& effect = sightings[candidates[next].sighting].effect;
-        trial.points += effect.op < Op::kRead || whole_run_.conflicts_with(effect) ? 1 : 0;
+        trial.points += search_.options.prune && (effect.op < Op::kRead || whole_run_.conflicts_with(effect)) ? 1 : 0;
       }
       collect_second_switches(trial, place_of(candidates[index]), turn);
     }

@@ -94,6 +94,19 @@ class Races(Case):
         self.assertEqual(*(sorted(name for name, _ in result.findings) for result in (pruned, plain)))
         self.assertLess(*(result.report["faults"]["concurrent"]["trials"] for result in (pruned, plain)))
 
+    def test_the_same_second_switches_are_sampled_without_pruning(self):
+        job = f"for n in 1 2 3; do : > $TMPDIR/$$.$n; : > shared.$n; done; {MERGE}"
+        project = self.pipeline(job, records=numbered(1))
+
+        def second_switches(*options):
+            counts = [project.check("concurrent", *options, trials=trials).report["faults"]["concurrent"]["trials"]
+                      for trials in (0, 1000)]
+            return counts[1] - counts[0]
+
+        pruned = second_switches()
+        self.assertGreater(pruned, 0)
+        self.assertEqual(second_switches("--no-prune"), pruned)
+
 
 if __name__ == "__main__":
     main()
