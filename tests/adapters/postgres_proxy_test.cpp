@@ -152,6 +152,7 @@ TEST_F(PostgresProxy, AKilledWaiterDoesNotCommitOnceTheLockIsFree) {
                                  "; kill -KILL $!");
   ASSERT_TRUE(db.gate.await_waiting());
   db.folder.write("kill", "");
+  EXPECT_EQ(waiter.get().exit_code, 0);
   while (db.gate.in_flight() > 0) {
     std::this_thread::yield();
   }
