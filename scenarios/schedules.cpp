@@ -39,8 +39,9 @@ void Planner::for_each_swept(const std::function<void(std::size_t, const RecordI
   for (RecordId id = 0; id < data.size(); ++id) {
     last_of_tie[data.tie_of(id)] = id;
   }
+  const std::vector<std::size_t> swept = swept_steps();
   for (std::size_t input = 0; input < data.inputs().size(); ++input) {
-    for (const std::size_t step : swept_steps()) {
+    for (const std::size_t step : swept) {
       RecordIds movable = clean_.steps[step].records;
       std::erase_if(movable, [&](RecordId id) {
         return data.input_of(id) != input || (data.tie_of(id) != 0 && last_of_tie[data.tie_of(id)] != id);

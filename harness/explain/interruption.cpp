@@ -46,9 +46,11 @@ std::optional<Diagnosis> stale_lock(const Clues& clues) {
         taken.op == Op::kRequest || (clean_run_does(clues, releases) &&
                                      done_in(clues.struck, releases).size() < done_in(clues.struck, takes).size());
     const auto later = clues.retry != nullptr ? clues.retry : clues.struck + 1;
+    const auto stays_stuck_at_it = [&] {
+      return clues.first.symptom == Symptom::kStuck && taken.op == Op::kCreate && done_in(later, releases).empty();
+    };
     if (left_behind && later <= &clues.evidence.attempts.back() && !done_in(later, meets_it).empty() &&
-        (done_in(later, works).empty() ||
-         (clues.first.symptom == Symptom::kStuck && taken.op == Op::kCreate && done_in(later, releases).empty()))) {
+        (done_in(later, works).empty() || stays_stuck_at_it())) {
       return Diagnosis{
           "stale-lock", "stale lock",
           fmt::format("The lock taken by `{}` outlives the run that took it, and shuts the next one out.", taken.label),
