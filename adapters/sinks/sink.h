@@ -63,13 +63,16 @@ class Recovery {
 
 /// What the harness gives one instance of a sink.
 struct SinkContext {
-  std::filesystem::path workspace;
-  std::filesystem::path scratch;  ///< An empty folder of its own, outside the workspace.
-  Gate* gate = nullptr;           ///< Outlives the sink.
+  std::filesystem::path workspace;  ///< For reading: what lies below it may be a link to the user's own data.
+  std::filesystem::path scratch;    ///< An empty folder of its own, outside the workspace.
+  Gate* gate = nullptr;             ///< Outlives the sink.
   /// Runs a command in the workspace with the pipeline's environment, free of faults and of the guard.
   std::function<ProgramResult(const Command&)> run;
   /// Where a path in the workspace leads for a run, which may see the workspace elsewhere. Empty for a loop of links.
   std::function<std::filesystem::path(const std::filesystem::path&)> follow;
+  /// The same, for a file that the sink itself is about to write, which it may reach in no other way. Throws a
+  /// UserError if it leads out of the workspace.
+  std::function<std::filesystem::path(const std::filesystem::path&)> writable;
 };
 
 /// A store that the pipeline writes. Each instance belongs to one worker, and only that worker's thread

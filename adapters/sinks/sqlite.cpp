@@ -108,6 +108,7 @@ class SqliteSink : public Sink {
       : spec_(spec),
         file_(context.workspace / spec.path),
         scratch_(context.scratch),
+        writable_(context.writable),
         files_(context.workspace, spec.path),
         recovery_(files_) {}
 
@@ -131,11 +132,15 @@ class SqliteSink : public Sink {
 
   bool append(const std::string& table, const std::vector<Fields>& rows) override {
     try {
-      if (!fs::is_regular_file(file_)) {
+      const fs::path file = writable_(file_);
+      if (!fs::is_regular_file(file)) {
         throw SqliteError(SQLITE_ERROR, spec_.path + " does not exist");
       }
+      for (const char* suffix : {kJournalSuffix, kWalSuffix, kShmSuffix}) {
+        std::ignore = writable_(file.string() + suffix);
+      }
       // Closing the connection rolls back whatever did not commit.
-      SqliteDatabase database(file_, SqliteDatabase::Use::kShared);
+      SqliteDatabase database(file, SqliteDatabase::Use::kShared);
       database.run("BEGIN EXCLUSIVE");
       insert_rows(database, table, rows);
       database.run("COMMIT");
@@ -181,6 +186,7 @@ class SqliteSink : public Sink {
   const SinkSpec& spec_;
   fs::path file_;
   fs::path scratch_;
+  decltype(SinkContext::writable) writable_;
   SqliteFiles files_;
   SqliteRecovery recovery_;
 };

@@ -133,7 +133,7 @@ SqliteFiles::SqliteFiles(std::filesystem::path workspace, const std::string& pat
     : main(path),
       journal(path + kJournalSuffix),
       wal(path + kWalSuffix),
-      shm(path + "-shm"),
+      shm(path + kShmSuffix),
       workspace_(std::move(workspace)) {}
 
 bool SqliteFiles::commits(const Effect& effect) const {

@@ -10,6 +10,7 @@ namespace samesink {
 
 inline constexpr const char* kJournalSuffix = "-journal";
 inline constexpr const char* kWalSuffix = "-wal";
+inline constexpr const char* kShmSuffix = "-shm";
 
 /// Reads a live database's journal and WAL, as https://www.sqlite.org/fileformat.html lays them out, to tell what an
 /// effect on them means. It keeps no state, so it holds after any restore and for any number of runs.

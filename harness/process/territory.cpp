@@ -3,11 +3,13 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 
 #include "adapters/os/files.h"
+#include "scenarios/error.h"
 
 namespace samesink {
 namespace {
@@ -113,6 +115,16 @@ Zone Territory::zone_of(const std::string& real) const {
   const bool is_device = is_within(real, "/dev") && ::stat(real.c_str(), &status) == 0 && S_ISCHR(status.st_mode);
   const bool is_own_setting = is_within(real, "/proc") && !is_within(real, "/proc/sys");
   return is_device || is_own_setting ? Zone::kUnmanaged : Zone::kForbidden;
+}
+
+std::string Territory::writable(const std::string& path, bool follow) const {
+  std::string real = resolve(Tracee{::getpid()}, AT_FDCWD, layout_.seen(path), follow);
+  if (!is_within(real, layout_.root) && !is_stray(real)) {
+    throw UserError(fmt::format("{} lies in a shared or linked folder, which is never written: it leads to {}",
+                                layout_.name_of(path), real.empty() ? "a loop of links" : real),
+                    "keep it in the project's own folder, outside [workspace] share, or have pipeline.setup make it");
+  }
+  return real;
 }
 
 bool Territory::may_be_managed(const std::string& seen) const {

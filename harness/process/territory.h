@@ -59,6 +59,10 @@ class Territory {
 
   [[nodiscard]] Zone zone_of(const std::string& real) const;
 
+  /// Where `path` leads, for a write of samesink's own: a delivery, a sink's rows, a restored file. It is judged as a
+  /// run's write is, and no other way to a path is written. Throws a UserError if it leaves this worker's files.
+  [[nodiscard]] std::string writable(const std::string& path, bool follow) const;
+
   /// A quick test, before links are followed, that spares resolving a look at the system's own files.
   [[nodiscard]] bool may_be_managed(const std::string& seen) const;
 

@@ -91,19 +91,11 @@ std::string Courier::file_of(std::size_t source, std::uint32_t batch) const {
 std::string Courier::aside_of(std::size_t source) const { return fmt::format("{}/aside-{}", layout_.input(), source); }
 
 void Courier::write(const std::string& path, const Delivery& delivery, std::size_t source) {
-  const fs::path folder = fs::weakly_canonical(fs::path(path).parent_path());
-  if (!is_within(folder.string(), layout_.root)) {
-    const SourceSpec& spec = spec_.sources[source];
-    spec.table.fail(spec.mode == SourceMode::kFiles ? "dir" : "file",
-                    "lies in a shared or linked folder, which is never written",
-                    "keep the source in the project's own folder");
-  }
-  for (fs::path made = folder; !fs::exists(made); made = made.parent_path()) {
+  const fs::path file = workspace_.writable(path, false);
+  for (fs::path made = file.parent_path(); !fs::exists(made); made = made.parent_path()) {
     workspace_.note(made);
   }
-  fs::create_directories(folder);
-  const std::string file = folder / fs::path(path).filename();
-  workspace_.note(file);
+  fs::create_directories(file.parent_path());
   // A log grows in place, under a reader that has it open. Anything else is a new file.
   if (spec_.sources[source].mode != SourceMode::kLog || !fs::is_regular_file(fs::symlink_status(file)) ||
       ::access(file.c_str(), W_OK) != 0) {
@@ -122,10 +114,6 @@ bool Courier::append(const Delivery& delivery, std::size_t source) {
   std::ranges::transform(records_for(delivery, source), std::back_inserter(records),
                          [&](RecordId id) { return data.record(id); });
   Sink& sink = *sinks_[spec_.sink_index(spec.into_sink)];
-  if (const Recovery* recovery = sink.recovery()) {
-    std::ranges::for_each(recovery->files(),
-                          [&](const std::string& file) { workspace_.note(layout_.work() + "/" + file); });
-  }
   return sink.append(spec.into_table, fields_of(spec, data.inputs()[source], records));
 }
 
@@ -202,11 +190,10 @@ void Courier::exchange() {
     if (!accumulates(spec_.sources[source].mode)) {
       // Either may be missing, if its run has moved it away.
       const std::string aside = aside_of(source);
-      const std::string place =
-          fs::weakly_canonical(fs::path(place_of(source)).parent_path()) / fs::path(place_of(source)).filename();
+      const std::string place = workspace_.writable(place_of(source), false);
       for (const auto& [from, to] :
            {std::pair(place, aside + "~"), std::pair(aside, place), std::pair(aside + "~", aside)}) {
-        if (is_within(place, layout_.root) && ::rename(from.c_str(), to.c_str()) == 0) {
+        if (::rename(from.c_str(), to.c_str()) == 0) {
           workspace_.note(from);
           workspace_.note(to);
         }

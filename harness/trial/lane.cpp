@@ -59,7 +59,8 @@ void Lane::open_sinks(const fs::path& folder) {
         type->open({layout().work(), own, &desk_, [this](const Command& command) { return run_untraced(command); },
                     [this](const fs::path& path) {
                       return territory_.resolve(Tracee{::getpid()}, AT_FDCWD, layout().seen(path), true);
-                    }}));
+                    },
+                    [this](const fs::path& path) { return workspace_.writable(path, true); }}));
     empty_servers_.push_back(spec_.any_sink(&SinkType::Traits::external) ? sinks_.back()->capture(false) : nullptr);
     if (sinks_.back()->port() != 0) {
       network_.add_sink(sinks_.back()->port());
@@ -71,9 +72,8 @@ void Lane::open_sinks(const fs::path& folder) {
 
 void Lane::set_up() {
   for (std::size_t source = 0; source < spec_.sources.size(); ++source) {
-    if (const fs::path inbox = fs::weakly_canonical(courier_.place_of(source));
-        spec_.sources[source].mode == SourceMode::kFiles && is_within(inbox.string(), layout().root) &&
-        fs::create_directories(inbox)) {
+    if (spec_.sources[source].mode == SourceMode::kFiles &&
+        fs::create_directories(territory_.writable(courier_.place_of(source), true))) {
       workspace_.note_anything();
     }
   }

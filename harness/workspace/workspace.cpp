@@ -64,6 +64,12 @@ Workspace::~Workspace() {
   }
 }
 
+std::string Workspace::writable(const std::string& path, bool follow) {
+  std::string real = territory_.writable(path, follow);
+  note(real);
+  return real;
+}
+
 void Workspace::note(const Call& call) {
   const Effect& effect = call.effect;
   territory_.claim(call.real);
@@ -210,11 +216,16 @@ void Workspace::restore(const Image& image) {
   }
   std::map<ino_t, std::string> links;
   for (const std::string& path : differing) {
-    const Borrowed parent(fs::path(path).parent_path(), W_OK);
-    if (const Entry* wanted = entry_at(image, path); wanted != nullptr && wanted->exists()) {
-      put_back(path, entry_at(image_, path), *wanted, links);
-    } else if (wanted == nullptr && original_at(path) != nullptr) {
-      project_.copy(path.substr(work_.size() + 1), territory_.layout());
+    const Entry* wanted = entry_at(image, path);
+    if (wanted != nullptr ? !wanted->exists() : original_at(path) == nullptr) {
+      continue;
+    }
+    const std::string real = territory_.writable(path, false);
+    const Borrowed parent(fs::path(real).parent_path(), W_OK);
+    if (wanted != nullptr) {
+      put_back(real, entry_at(image_, path), *wanted, links);
+    } else {
+      project_.copy(real.substr(work_.size() + 1), territory_.layout());
     }
   }
   image_ = image;

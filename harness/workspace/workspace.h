@@ -23,6 +23,9 @@ class Workspace {
   /// Removes what runs left outside the root, which belongs to the scratch folder.
   ~Workspace();
 
+  /// `Territory::writable`, with the note that the file is about to change.
+  [[nodiscard]] std::string writable(const std::string& path, bool follow);
+
   /// A call has changed its files, or is about to.
   void note(const Call& call);
   void note(const std::string& path);

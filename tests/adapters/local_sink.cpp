@@ -22,7 +22,8 @@ LocalSink::LocalSink(const std::string& keys, const Files& files)
                           [](const std::filesystem::path& path) {
                             std::error_code loop;
                             return std::filesystem::weakly_canonical(path, loop);
-                          }});
+                          },
+                      .writable = [](const std::filesystem::path& path) { return path; }});
 }
 
 void LocalSink::run(const std::vector<std::string>& argv) const {

@@ -141,6 +141,24 @@ class Copy(Case):
         self.assert_exit(project.check("rerun"), 0, ".venv is shared")
         self.assertEqual((project.folder / ".venv/tool.sh").read_text(), MERGE)
 
+    def test_no_delivery_is_written_through_a_shared_or_linked_folder(self):
+        sink = '[sinks.db]\ntype = "sqlite"\npath = "data/shop.db"\nkeep = true\n'
+        for source in 'mode = "table"\ninto = "db.t"', 'mode = "files"\ndir = "data/inbox"':
+            for way in "shared", "linked", "linked by setup":
+                volume = self.temporary()
+                project = self.pipeline(
+                    "true", source=source, sinks=sink + FILES, more='[workspace]\nshare = ["data"]',
+                    setup=f"rm -rf data; ln -s {volume} data" if way == "linked by setup" else "true")
+                if way == "shared":
+                    volume = project.folder / "data"
+                    volume.mkdir()
+                elif way == "linked":
+                    (project.folder / "data").symlink_to(volume)
+                subprocess.run(["sqlite3", volume / "shop.db", "CREATE TABLE t (id, n)"], check=True)
+                before = (volume / "shop.db").read_bytes()
+                self.assert_exit(project.check("rerun"), 2, "shared or linked folder", str(volume))
+                self.assertEqual((os.listdir(volume), (volume / "shop.db").read_bytes()), (["shop.db"], before))
+
     def test_home_and_tmpdir_are_private_and_last_for_one_trial(self):
         for variable in "HOME", "TMPDIR":
             project = self.pipeline(f"[ -e ${variable}/done ] || {{ {APPEND}; : > ${variable}/done; }}")
