@@ -54,36 +54,33 @@ function(samesink_group_by_folder target)
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 endfunction()
 
-# The commands and their planning belong to the program itself.
-file(GLOB command_sources CONFIGURE_DEPENDS harness/cli/*.cpp harness/explain/*.cpp harness/init/*.cpp
-     harness/search/*.cpp)
-
-# One library per folder. Each links only those declared before it, and ci/lint holds includes to the same order.
-function(samesink_room name)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
-  list(REMOVE_ITEM sources ${command_sources})
+# samesink_library(NAME FOLDER LINKS...) takes the sources below FOLDER that no earlier library has. Each links only
+# those declared before it, and ci/lint holds includes to the same order.
+function(samesink_library name folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  list(REMOVE_ITEM sources ${taken_sources} "")
+  set(taken_sources ${taken_sources} ${sources} PARENT_SCOPE)
   add_library(samesink_${name} STATIC ${sources})
   target_include_directories(samesink_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(samesink_${name} ${ARGN})
   samesink_group_by_folder(samesink_${name})
 endfunction()
 
-samesink_room(scenarios PUBLIC fmt::fmt PRIVATE PkgConfig::tomlplusplus PkgConfig::libxxhash rapidcheck)
-samesink_room(adapters
+samesink_library(base adapters/base PUBLIC fmt::fmt PRIVATE PkgConfig::tomlplusplus PkgConfig::libxxhash)
+samesink_library(scenarios scenarios PUBLIC samesink_base PRIVATE rapidcheck)
+samesink_library(adapters adapters
   PUBLIC samesink_scenarios Threads::Threads nlohmann_json::nlohmann_json
   PRIVATE Boost::headers spdlog::spdlog SQLite::SQLite3 ZLIB::ZLIB ${CSV_LIBRARY}
           PkgConfig::cpp-httplib PkgConfig::hiredis PkgConfig::libpqxx PkgConfig::libpq)
-samesink_room(reports PUBLIC samesink_adapters PRIVATE Boost::headers PkgConfig::pugixml)
-samesink_room(harness PUBLIC samesink_reports PRIVATE Boost::headers PkgConfig::libseccomp)
+samesink_library(reports reports PUBLIC samesink_adapters PRIVATE Boost::headers PkgConfig::pugixml)
+file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS harness/cli/*.cpp)
+list(APPEND taken_sources ${command_sources})
+samesink_library(harness harness PUBLIC samesink_reports PRIVATE Boost::headers PkgConfig::libseccomp)
 
 add_executable(samesink ${command_sources})
 samesink_group_by_folder(samesink)
 target_link_libraries(samesink PRIVATE samesink_harness Boost::headers)
 target_compile_definitions(samesink PRIVATE SAMESINK_VERSION="${PROJECT_VERSION}")
-
-# What runs once in a check is not worth optimising: that would double the time of a build.
-target_compile_options(samesink_reports PRIVATE -O0)
-target_compile_options(samesink PRIVATE -O0)
 
 if(SAMESINK_TESTS)
   enable_testing()

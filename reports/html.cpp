@@ -7,14 +7,14 @@
 #include <kainjow/mustache.hpp>
 #include <limits>
 
+#include "adapters/base/error.h"
+#include "adapters/base/text.h"
 #include "reports/html_style.h"
 #include "reports/html_template.h"
 #include "reports/render.h"
 #include "reports/row_table.h"
 #include "reports/timeline.h"
 #include "reports/wording.h"
-#include "scenarios/error.h"
-#include "scenarios/text.h"
 
 namespace samesink {
 namespace {

@@ -6,9 +6,9 @@
 #include <nlohmann/json.hpp>
 #include <type_traits>
 
+#include "adapters/base/error.h"
 #include "reports/json_fields.h"
 #include "reports/render.h"
-#include "scenarios/error.h"
 
 namespace samesink {
 namespace {

@@ -8,10 +8,10 @@
 #include <pugixml.hpp>
 #include <sstream>
 
+#include "adapters/base/text.h"
 #include "reports/render.h"
 #include "reports/terminal.h"
 #include "reports/wording.h"
-#include "scenarios/text.h"
 
 namespace samesink {
 namespace {

@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <cctype>
 
+#include "adapters/base/text.h"
 #include "reports/render.h"
 #include "reports/terminal.h"
 #include "reports/wording.h"
-#include "scenarios/text.h"
 
 namespace samesink {
 namespace {

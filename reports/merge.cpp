@@ -9,8 +9,8 @@
 #include <set>
 #include <tuple>
 
+#include "adapters/base/error.h"
 #include "reports/render.h"
-#include "scenarios/error.h"
 
 namespace samesink {
 namespace {

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "adapters/base/printable.h"
 #include "reports/report.h"
-#include "scenarios/printable.h"
 
 namespace samesink {
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <numeric>
 
+#include "adapters/base/printable.h"
+#include "adapters/base/text.h"
 #include "reports/wording.h"
-#include "scenarios/printable.h"
-#include "scenarios/text.h"
 
 namespace samesink {
 namespace {

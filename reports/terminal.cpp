@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "adapters/base/text.h"
 #include "reports/render.h"
 #include "reports/row_table.h"
 #include "reports/wording.h"
-#include "scenarios/text.h"
 
 namespace samesink {
 namespace {

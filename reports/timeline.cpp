@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "scenarios/printable.h"
-#include "scenarios/text.h"
+#include "adapters/base/printable.h"
+#include "adapters/base/text.h"
 
 namespace samesink {
 namespace {

@@ -7,8 +7,8 @@
 #include <cmath>
 #include <utility>
 
-#include "scenarios/printable.h"
-#include "scenarios/text.h"
+#include "adapters/base/printable.h"
+#include "adapters/base/text.h"
 
 namespace samesink {
 namespace {

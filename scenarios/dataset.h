@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "scenarios/digest.h"
+#include "adapters/base/digest.h"
 #include "scenarios/record.h"
 
 namespace samesink {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "scenarios/digest.h"
-#include "scenarios/error.h"
+#include "adapters/base/digest.h"
+#include "adapters/base/error.h"
 
 namespace samesink {
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "scenarios/digest.h"
+#include "adapters/base/digest.h"
 
 namespace samesink {
 

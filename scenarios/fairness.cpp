@@ -45,7 +45,7 @@ std::string unfairness_of(const Scenario& scenario, const Fairness& rules) {
       }
       delivered[id] = true;
     }
-    if (step.has_strike(Fault::kOverlap) &&
+    if (step.has_injection(Fault::kOverlap) &&
         share_a_tie(data, delivering_step(scenario, index).records, scenario.steps.at(index + 1).records)) {
       return "the overlapping batches hold records with the same key and no newer order_by";
     }

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "adapters/base/text.h"
 #include "scenarios/faults/fault_type.h"
-#include "scenarios/text.h"
 
 namespace samesink {
 
@@ -35,14 +35,14 @@ std::vector<Fault> default_faults() {
   return faults;
 }
 
-bool strikes_at_point(Fault fault) { return type_of(fault).striking.has_value(); }
+bool strikes_at_point(Fault fault) { return type_of(fault).at_point.has_value(); }
 
-bool is_race(Fault fault) { return strikes_at_point(fault) && striking_of(fault).races; }
+bool is_race(Fault fault) { return strikes_at_point(fault) && at_point_of(fault).races; }
 
 bool stops_at_looks(Fault fault) {
-  return strikes_at_point(fault) && striking_of(fault).reach == Striking::Reach::kLooks;
+  return strikes_at_point(fault) && at_point_of(fault).reach == AtPoint::Reach::kLooks;
 }
 
-bool brings_next_delivery(Fault fault) { return strikes_at_point(fault) && striking_of(fault).brings_next_delivery; }
+bool brings_next_delivery(Fault fault) { return strikes_at_point(fault) && at_point_of(fault).brings_next_delivery; }
 
 }  // namespace samesink

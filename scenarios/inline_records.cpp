@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <boost/locale/encoding_utf.hpp>
 
-#include "scenarios/printable.h"
-#include "scenarios/text.h"
+#include "adapters/base/printable.h"
+#include "adapters/base/text.h"
 
 namespace samesink {
 namespace {

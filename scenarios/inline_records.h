@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "adapters/base/toml_table.h"
 #include "scenarios/scenario.h"
-#include "scenarios/toml_table.h"
 
 namespace samesink {
 

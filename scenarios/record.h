@@ -16,6 +16,8 @@ struct Record {
   /// Records with the same key and an equal (or no) `order_by` share a tie number and must keep their
   /// order. 0 for a record that ties with no other.
   std::uint32_t tie = 0;
+  /// Equal for the versions of one key; 0 for a record whose key has no other.
+  std::uint32_t version_of = 0;
   /// The input has no key and holds this record more than once, so a copy could not be told from it.
   bool has_twin = false;
 };

@@ -67,7 +67,7 @@ Irregularities irregularities_of(const Scenario& scenario) {
 
 }  // namespace
 
-bool Step::has_strike(Fault fault) const { return std::ranges::count(strikes, fault, &Strike::fault) > 0; }
+bool Step::has_injection(Fault fault) const { return std::ranges::count(injections, fault, &Injection::fault) > 0; }
 
 std::string name_of(When when) {
   if (when == When::kDuring) {
@@ -120,7 +120,7 @@ std::vector<Fault> faults_of(const Scenario& scenario) {
     if (const std::optional<Scheduling>& scheduling = type_of(fault).scheduling) {
       return !scheduling->is_in(scenario, irregular);
     }
-    return std::ranges::none_of(scenario.steps, [&](const Step& step) { return step.has_strike(fault); });
+    return std::ranges::none_of(scenario.steps, [&](const Step& step) { return step.has_injection(fault); });
   });
   return faults;
 }
@@ -145,7 +145,7 @@ std::string malformation_of(const Scenario& scenario) {
   }
   for (std::size_t index = 0; index < steps.size(); ++index) {
     std::size_t early_deliveries = 0;
-    for (const Strike& strike : steps[index].strikes) {
+    for (const Injection& strike : steps[index].injections) {
       if (!brings_next_delivery(strike.fault)) {
         continue;
       }
@@ -154,7 +154,7 @@ std::string malformation_of(const Scenario& scenario) {
                            index + 1);
       }
       const Step& next = steps[index + 1];
-      if (strike.fault == Fault::kOverlap && (!next.strikes.empty() || next.evict || next.clock)) {
+      if (strike.fault == Fault::kOverlap && (!next.injections.empty() || next.evict || next.clock)) {
         return fmt::format("step {} runs beside step {}, so it can have no fault of its own", index + 2, index + 1);
       }
     }
@@ -168,7 +168,7 @@ Digest digest_of(const Scenario& scenario) {
   for (const Step& step : scenario.steps) {
     hasher.add(digest_of({reinterpret_cast<const char*>(step.records.data()), step.records.size() * sizeof(RecordId)}));
     hasher.add(fmt::format("{} {} {} {}", step.batch, step.rerun, step.evict, step.clock));
-    for (const Strike& strike : step.strikes) {
+    for (const Injection& strike : step.injections) {
       hasher.add(name_of(strike.fault)).add(static_cast<std::uint64_t>(strike.code));
       for (const Point& point : strike.points) {
         hasher.add(name_of(point.when)).add(point.glob).add(point.nth);

@@ -25,24 +25,24 @@ struct Point {
 };
 
 /// A fault at a point of one attempt.
-struct Strike {
+struct Injection {
   Fault fault = Fault::kKill;
   /// One, or a race's switches. They stop the two runs in turn, and count events from the switch before.
   std::vector<Point> points;
   int code = 0;  ///< An `http-error`'s status, or an `outage`'s errno.
 
-  bool operator==(const Strike&) const = default;
+  bool operator==(const Injection&) const = default;
 };
 
 struct Step {
   std::uint32_t batch = 1;  ///< Whose label and run id.
   RecordIds records;
-  bool rerun = false;           ///< Runs the step before it again, and delivers nothing.
-  bool evict = false;           ///< Keys with a TTL vanish first.
-  bool clock = false;           ///< A day passes: after its first strike, or before the step if it has none.
-  std::vector<Strike> strikes;  ///< For successive attempts.
+  bool rerun = false;                 ///< Runs the step before it again, and delivers nothing.
+  bool evict = false;                 ///< Keys with a TTL vanish first.
+  bool clock = false;                 ///< A day passes: after its first strike, or before the step if it has none.
+  std::vector<Injection> injections;  ///< For successive attempts.
 
-  [[nodiscard]] bool has_strike(Fault fault) const;
+  [[nodiscard]] bool has_injection(Fault fault) const;
   bool operator==(const Step&) const = default;
 };
 

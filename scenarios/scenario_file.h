@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "adapters/base/toml_table.h"
 #include "scenarios/scenario.h"
-#include "scenarios/toml_table.h"
 
 namespace samesink {
 

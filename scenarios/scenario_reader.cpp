@@ -3,23 +3,23 @@
 #include <algorithm>
 #include <map>
 
+#include "adapters/base/text.h"
 #include "scenarios/faults/fault_type.h"
 #include "scenarios/inline_records.h"
 #include "scenarios/scenario_file.h"
-#include "scenarios/text.h"
 
 namespace samesink {
 namespace {
 
 Point read_point(Fault fault, const TomlTable& table) {
   std::vector<std::string> known = {"nth", "attempt"};
-  const Striking& striking = striking_of(fault);
-  if (!striking.code_key.empty()) {
-    known.push_back(striking.code_key);
+  const AtPoint& at_point = at_point_of(fault);
+  if (!at_point.code_key.empty()) {
+    known.push_back(at_point.code_key);
   }
   std::vector<std::string> moments;
   std::vector<Point> points;
-  for (const auto& [key, when] : striking.moments) {
+  for (const auto& [key, when] : at_point.moments) {
     moments.push_back(key);
     if (table.has(key)) {
       points.push_back(
@@ -36,19 +36,19 @@ Point read_point(Fault fault, const TomlTable& table) {
 }
 
 int read_code(Fault fault, const TomlTable& table) {
-  const Striking& striking = striking_of(fault);
-  return striking.code_key.empty() ? 0 : striking.read_code(table);
+  const AtPoint& at_point = at_point_of(fault);
+  return at_point.code_key.empty() ? 0 : at_point.read_code(table);
 }
 
 /// Strikes take attempts in the file's order, unless they say which.
-std::vector<Strike> read_strikes(const TomlTable& step) {
-  std::multimap<std::int64_t, Strike> by_attempt;
+std::vector<Injection> read_strikes(const TomlTable& step) {
+  std::multimap<std::int64_t, Injection> by_attempt;
   for (const std::string& key : step.keys()) {
     const std::optional<Fault> fault = fault_named(key);
     if (!fault || !strikes_at_point(*fault)) {
       continue;
     }
-    Strike* race = nullptr;
+    Injection* race = nullptr;
     for (const TomlTable& table : step.tables(key)) {
       const Point point = read_point(*fault, table);
       if (race != nullptr && !table.has("attempt")) {
@@ -56,18 +56,18 @@ std::vector<Strike> read_strikes(const TomlTable& step) {
         continue;
       }
       const std::int64_t attempt = table.integer("attempt", 1).value_or(std::ssize(by_attempt) + 1);
-      Strike& strike = by_attempt.emplace(attempt, Strike{*fault, {point}, read_code(*fault, table)})->second;
+      Injection& strike = by_attempt.emplace(attempt, Injection{*fault, {point}, read_code(*fault, table)})->second;
       race = is_race(*fault) ? &strike : nullptr;
     }
   }
-  std::vector<Strike> strikes;
+  std::vector<Injection> injections;
   for (const auto& [attempt, strike] : by_attempt) {
-    if (attempt != std::ssize(strikes) + 1) {
+    if (attempt != std::ssize(injections) + 1) {
       throw UserError(step.location(), "this step's faults must take attempts 1, 2, ... with one each");
     }
-    strikes.push_back(strike);
+    injections.push_back(strike);
   }
-  return strikes;
+  return injections;
 }
 
 void add_records(const TomlTable& table, const std::string& key, const Dataset& data, std::size_t input,
@@ -116,7 +116,7 @@ Step read_step(const TomlTable& table, const Scenario& so_far) {
   Step step{.rerun = table.boolean("rerun").value_or(false),
             .evict = table.boolean("evict").value_or(false),
             .clock = table.boolean("clock").value_or(false),
-            .strikes = read_strikes(table)};
+            .injections = read_strikes(table)};
   step.batch = static_cast<std::uint32_t>(table.integer("batch", 1).value_or(step.rerun ? previous : previous + 1));
   if (step.rerun) {
     if (table.has("records") || step.batch != previous) {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <map>
 
+#include "adapters/base/text.h"
 #include "scenarios/faults/fault_type.h"
 #include "scenarios/inline_records.h"
 #include "scenarios/scenario_file.h"
-#include "scenarios/text.h"
 
 namespace samesink {
 namespace {
@@ -27,26 +27,27 @@ std::string write_records(const Dataset& data, const RecordIds& records) {
   return parts.empty() ? "" : fmt::format("records = {{ {} }}\n", join(parts, ", "));
 }
 
-std::string write_point(const Strike& strike, const Point& point, std::size_t attempt) {
-  const Striking& striking = striking_of(strike.fault);
-  const bool one_moment = !striking.moments.contains("before") || !striking.moments.contains("after");
-  const std::string code = striking.code_key.empty() ? "" : striking.write_code(strike.code);
+std::string write_point(const Injection& strike, const Point& point, std::size_t attempt) {
+  const AtPoint& at_point = at_point_of(strike.fault);
+  const bool one_moment = !at_point.moments.contains("before") || !at_point.moments.contains("after");
+  const std::string code = at_point.code_key.empty() ? "" : at_point.write_code(strike.code);
   std::string text = fmt::format("{} = {}", one_moment ? "at" : name_of(point.when), quote_loosely(point.glob));
   text += point.nth > 0 ? fmt::format(", nth = {}", point.nth) : "";
-  text += code.empty() ? "" : fmt::format(", {} = {}", striking.code_key, code);
+  text += code.empty() ? "" : fmt::format(", {} = {}", at_point.code_key, code);
   text += attempt > 0 ? fmt::format(", attempt = {}", attempt) : "";
   return fmt::format("{{ {} }}", text);
 }
 
-std::string write_strikes(const std::vector<Strike>& strikes) {
-  const bool numbered = strikes.size() > 1 && std::ranges::any_of(strikes, [&](const Strike& strike) {
-                          return strike.fault != strikes.front().fault || is_race(strike.fault);
+std::string write_strikes(const std::vector<Injection>& injections) {
+  const bool numbered = injections.size() > 1 && std::ranges::any_of(injections, [&](const Injection& strike) {
+                          return strike.fault != injections.front().fault || is_race(strike.fault);
                         });
   std::map<Fault, std::vector<std::string>> points;
-  for (std::size_t index = 0; index < strikes.size(); ++index) {
-    for (const Point& point : strikes[index].points) {
-      const bool first = &point == strikes[index].points.data();
-      points[strikes[index].fault].push_back(write_point(strikes[index], point, numbered && first ? index + 1 : 0));
+  for (std::size_t index = 0; index < injections.size(); ++index) {
+    for (const Point& point : injections[index].points) {
+      const bool first = &point == injections[index].points.data();
+      points[injections[index].fault].push_back(
+          write_point(injections[index], point, numbered && first ? index + 1 : 0));
     }
   }
   std::string text;
@@ -71,7 +72,7 @@ std::string write_scenario(const ScenarioFile& file) {
                        : fmt::format("batch = {}\n{}", step.batch, write_records(*file.scenario.data, step.records));
     text += step.evict ? "evict = true\n" : "";
     text += step.clock ? "clock = true\n" : "";
-    text += write_strikes(step.strikes);
+    text += write_strikes(step.injections);
   }
   return file.saved ? text + write_inline_records(file.scenario) : text;
 }

@@ -20,6 +20,7 @@ function(samesink_tests folder)
   endif()
 endfunction()
 
+samesink_tests(base)
 samesink_tests(scenarios)
 samesink_tests(adapters SQLite::SQLite3 ZLIB::ZLIB)
 samesink_tests(reports samesink_reports PkgConfig::pugixml)

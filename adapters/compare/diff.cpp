@@ -6,8 +6,8 @@
 #include <set>
 #include <unordered_set>
 
+#include "adapters/base/text.h"
 #include "adapters/compare/row_diff.h"
-#include "scenarios/text.h"
 
 namespace samesink {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "scenarios/error.h"
+#include "adapters/base/error.h"
 
 namespace samesink {
 namespace {

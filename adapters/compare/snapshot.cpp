@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "scenarios/error.h"
+#include "adapters/base/error.h"
 
 namespace samesink {
 

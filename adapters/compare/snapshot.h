@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "scenarios/digest.h"
+#include "adapters/base/digest.h"
 
 namespace samesink {
 
@@ -109,6 +109,11 @@ struct Snapshot {
   std::map<std::string, Table> tables;
   /// Why a table could not be read, by its name; under "" when the whole sink could not.
   std::map<std::string, std::string> unreadable;
+  /// What the sink holds and samesink cannot compare, by a name for the user ("the folder _day=1/"). A check warns
+  /// of each one that a run changes. What the spec itself leaves out is not listed.
+  std::map<std::string, Digest> not_compared;
+  /// Whatever else the user should hear of, whatever the verdict.
+  std::vector<std::string> warnings;
 };
 
 }  // namespace samesink

@@ -5,7 +5,7 @@
 
 #include <atomic>
 
-#include "scenarios/printable.h"
+#include "adapters/base/printable.h"
 
 namespace samesink::log {
 namespace {

@@ -24,8 +24,8 @@
 #include <boost/process/posix.hpp>
 // clang-format on
 
+#include "adapters/base/error.h"
 #include "adapters/os/files.h"
-#include "scenarios/error.h"
 
 namespace samesink {
 namespace {

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 #include <sys/wait.h>
 
+#include "adapters/base/error.h"
+#include "adapters/base/text.h"
 #include "adapters/os/files.h"
 #include "adapters/os/interrupt.h"
-#include "scenarios/error.h"
-#include "scenarios/text.h"
 
 namespace samesink {
 namespace {

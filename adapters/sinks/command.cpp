@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
+#include "adapters/base/text.h"
 #include "adapters/sinks/files_text.h"
 #include "adapters/sinks/sink.h"
-#include "scenarios/text.h"
 
 namespace samesink {
 namespace {

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "adapters/base/text.h"
 #include "adapters/os/files.h"
 #include "adapters/os/temp_dir.h"
 #include "adapters/sinks/delta_log.h"
 #include "adapters/sinks/sink.h"
 #include "adapters/sinks/sql_text.h"
-#include "scenarios/text.h"
 
 namespace samesink {
 namespace {

@@ -7,12 +7,12 @@
 #include <set>
 #include <sstream>
 
+#include "adapters/base/error.h"
+#include "adapters/base/text.h"
 #include "adapters/compare/json_value.h"
 #include "adapters/os/files.h"
 #include "adapters/os/temp_dir.h"
 #include "adapters/sinks/file_url.h"
-#include "scenarios/error.h"
-#include "scenarios/text.h"
 
 namespace samesink {
 namespace {

@@ -7,14 +7,14 @@
 
 #include <charconv>
 
+#include "adapters/base/error.h"
+#include "adapters/base/text.h"
 #include "adapters/compare/json_value.h"
 #include "adapters/os/files.h"
 #include "adapters/os/subprocess.h"
 #include "adapters/os/temp_dir.h"
 #include "adapters/sinks/sql_text.h"
 #include "adapters/sources/csv.h"
-#include "scenarios/error.h"
-#include "scenarios/text.h"
 
 namespace samesink {
 namespace {

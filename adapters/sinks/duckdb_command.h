@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "adapters/base/digest.h"
 #include "adapters/compare/snapshot.h"
-#include "scenarios/digest.h"
 
 namespace samesink {
 

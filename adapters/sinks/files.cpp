@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "adapters/base/text.h"
 #include "adapters/compare/json_value.h"
 #include "adapters/sinks/duckdb_command.h"
 #include "adapters/sinks/files_listing.h"
 #include "adapters/sinks/files_text.h"
 #include "adapters/sinks/sink.h"
-#include "scenarios/text.h"
 
 namespace samesink {
 namespace {

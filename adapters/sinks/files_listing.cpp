@@ -9,12 +9,12 @@
 #include <set>
 #include <sstream>
 
+#include "adapters/base/text.h"
 #include "adapters/compare/json_value.h"
 #include "adapters/os/files.h"
 #include "adapters/os/interrupt.h"
 #include "adapters/sinks/file_url.h"
 #include "adapters/sources/source.h"
-#include "scenarios/text.h"
 
 namespace samesink {
 namespace {

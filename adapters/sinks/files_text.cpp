@@ -9,9 +9,9 @@
 #include <cmath>
 #include <memory>
 
+#include "adapters/base/text.h"
 #include "adapters/compare/json_value.h"
 #include "adapters/sources/csv_dialect.h"
-#include "scenarios/text.h"
 
 namespace samesink {
 namespace {

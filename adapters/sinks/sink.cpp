@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "scenarios/error.h"
-#include "scenarios/text.h"
+#include "adapters/base/error.h"
+#include "adapters/base/text.h"
 
 namespace samesink {
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
@@ -9,12 +10,12 @@
 #include <utility>
 #include <vector>
 
+#include "adapters/base/digest.h"
+#include "adapters/base/toml_table.h"
 #include "adapters/compare/diff.h"
 #include "adapters/compare/snapshot.h"
-#include "adapters/gate.h"
 #include "adapters/os/subprocess.h"
-#include "scenarios/digest.h"
-#include "scenarios/toml_table.h"
+#include "adapters/relay/gate.h"
 
 namespace samesink {
 
@@ -119,6 +120,10 @@ class Sink {
   [[nodiscard]] virtual std::shared_ptr<const SinkState> capture(bool /*mid_run*/) { return nullptr; }
   /// Takes a restorable state from this instance's `capture`. No run is alive.
   virtual void restore(const SinkState& /*state*/) {}
+
+  /// From now on the server's clock, as this instance's clients and `append` find it, is `ahead` of the real one.
+  /// It may go back, with a restore. False if this server's clock cannot be moved.
+  [[nodiscard]] virtual bool set_clock(std::chrono::nanoseconds /*ahead*/) { return true; }
 
   /// Empties a store that cannot be captured, before `setup`.
   virtual void reset() {}

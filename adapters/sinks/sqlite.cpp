@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 
+#include "adapters/base/text.h"
 #include "adapters/os/files.h"
 #include "adapters/os/temp_dir.h"
 #include "adapters/sinks/database_copy.h"
@@ -12,7 +13,6 @@
 #include "adapters/sinks/sqlite_database.h"
 #include "adapters/sinks/sqlite_recovery.h"
 #include "adapters/sources/source.h"
-#include "scenarios/text.h"
 
 namespace samesink {
 namespace {

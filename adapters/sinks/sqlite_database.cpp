@@ -5,9 +5,9 @@
 
 #include <charconv>
 
+#include "adapters/base/text.h"
 #include "adapters/os/interrupt.h"
 #include "adapters/sinks/sql_text.h"
-#include "scenarios/text.h"
 
 namespace samesink {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "scenarios/text.h"
+#include "adapters/base/text.h"
 
 namespace samesink {
 namespace {

@@ -4,7 +4,7 @@
 #include <cctype>
 #include <map>
 
-#include "scenarios/text.h"
+#include "adapters/base/text.h"
 
 namespace samesink {
 namespace {

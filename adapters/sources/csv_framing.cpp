@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <tuple>
 
+#include "adapters/base/text.h"
 #include "adapters/sources/csv_dialect.h"
 #include "adapters/sources/framing.h"
-#include "scenarios/text.h"
 
 namespace samesink {
 namespace {

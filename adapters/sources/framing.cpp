@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include "adapters/base/text.h"
 #include "adapters/sources/csv.h"
-#include "scenarios/text.h"
 
 namespace samesink {
 

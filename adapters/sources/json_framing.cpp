@@ -1,9 +1,9 @@
 #include <algorithm>
 
+#include "adapters/base/text.h"
 #include "adapters/compare/json_value.h"
 #include "adapters/sources/csv.h"
 #include "adapters/sources/framing.h"
-#include "scenarios/text.h"
 
 namespace samesink {
 namespace {

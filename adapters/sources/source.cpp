@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "adapters/base/text.h"
 #include "adapters/compare/json_value.h"
 #include "adapters/os/files.h"
 #include "adapters/sources/csv_dialect.h"
 #include "adapters/sources/framing.h"
 #include "adapters/sources/ties.h"
-#include "scenarios/text.h"
 
 namespace samesink {
 namespace {
@@ -244,6 +244,18 @@ Input load_source(const SourceSpec& spec, const std::filesystem::path& project) 
                     "give the path of a file, relative to the spec");
   }
   return split_source(spec, std::move(bytes));
+}
+
+std::string extension_of(const SourceSpec& spec) { return std::filesystem::path(spec.file).extension().string(); }
+
+std::string render_records(const SourceSpec& /*spec*/, const Input& input, const std::vector<Record>& records) {
+  std::string bytes = input.prefix;
+  for (const Record& record : records) {
+    bytes += &record == records.data() ? "" : input.separator;
+    bytes += input.text(record);
+  }
+  bytes += input.suffix;
+  return bytes;
 }
 
 std::vector<Fields> fields_of(const SourceSpec& spec, const Input& input, const std::vector<Record>& records) {

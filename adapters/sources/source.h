@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
+#include "adapters/base/toml_table.h"
 #include "adapters/compare/snapshot.h"
 #include "scenarios/record.h"
-#include "scenarios/toml_table.h"
 
 namespace samesink {
 
@@ -46,6 +46,13 @@ struct SourceSpec {
 
 /// Reads `spec.file` below `project` and splits it.
 [[nodiscard]] Input load_source(const SourceSpec& spec, const std::filesystem::path& project);
+
+/// What the name of a batch's file ends with in `files` mode: ".jsonl".
+[[nodiscard]] std::string extension_of(const SourceSpec& spec);
+
+/// The bytes of a file that holds `records`, in the input's own format and dialect.
+[[nodiscard]] std::string render_records(const SourceSpec& spec, const Input& input,
+                                         const std::vector<Record>& records);
 
 /// The fields of each of `records`, under the file's own column names. CSV fields are text. It needs only
 /// the input's framing and those records' bytes, so it also serves an input that a saved finding carries.

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "adapters/base/text.h"
 #include "adapters/sources/source.h"
-#include "scenarios/text.h"
 
 namespace samesink {
 namespace {

@@ -9,7 +9,7 @@
 #include <optional>
 #include <span>
 
-#include "scenarios/text.h"
+#include "adapters/base/text.h"
 
 namespace samesink {
 namespace {
@@ -162,6 +162,8 @@ void Ties::mark_ties(std::vector<Record>& records) {
     }
   };
   for_each_run(std::span(entries_), &Entry::key, [&](std::span<Entry> same_key) {
+    const std::uint32_t first = std::ranges::min(same_key, {}, &Entry::index).index + 1;
+    std::ranges::for_each(same_key, [&](const Entry& entry) { records[entry.index].version_of = first; });
     if (std::ranges::all_of(same_key, [&](const Entry& entry) { return entry.notation == same_key[0].notation; })) {
       for_each_run(same_key, &Entry::order, tie);
     } else {

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "adapters/base/digest.h"
 #include "adapters/compare/snapshot.h"
-#include "scenarios/digest.h"
 #include "scenarios/record.h"
 
 namespace samesink {
@@ -16,7 +16,7 @@ class Ties {
   /// Takes the next record. `order` is absent where there is no `order_by`.
   void add(const Row& key, const Value& order);
 
-  /// Sets `tie` on the records, which are in the order of the calls to `add`.
+  /// Sets `tie` and `version_of` on the records, which are in the order of the calls to `add`.
   void mark_ties(std::vector<Record>& records);
 
   /// Sets `has_twin` instead, for an input whose whole records were given as keys.

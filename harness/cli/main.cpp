@@ -4,14 +4,14 @@
 #include <CLI/CLI.hpp>
 #include <cstdio>
 
+#include "adapters/base/error.h"
+#include "adapters/base/text.h"
 #include "adapters/os/log.h"
 #include "harness/cli/commands.h"
+#include "harness/cli/init/init.h"
 #include "harness/cli/version.h"
-#include "harness/init/init.h"
-#include "harness/process/keeper.h"
-#include "scenarios/error.h"
+#include "harness/machine/tracer/reaper.h"
 #include "scenarios/faults/fault_type.h"
-#include "scenarios/text.h"
 
 namespace samesink {
 namespace {
@@ -163,7 +163,7 @@ int run_command_line(int count, char** words) {
     return exit_code_of(Verdict::kError);
   }
   log::set_level(static_cast<log::Level>(std::min(given.verbosity, 2)));
-  return run_with_keeper([&] {
+  return run_with_reaper([&] {
     return reporting_errors([&] { return dispatch(app.get_subcommands().front()->get_name(), given); }, given.files);
   });
 }

@@ -6,8 +6,8 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "adapters/base/printable.h"
 #include "adapters/os/log.h"
-#include "scenarios/printable.h"
 
 namespace samesink {
 namespace {

@@ -6,14 +6,14 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "adapters/base/printable.h"
+#include "adapters/base/text.h"
 #include "adapters/os/files.h"
 #include "harness/cli/commands.h"
+#include "harness/machine/workspace/project_lock.h"
 #include "harness/search/findings.h"
 #include "harness/trial/failure.h"
-#include "harness/workspace/project_lock.h"
 #include "reports/row_table.h"
-#include "scenarios/printable.h"
-#include "scenarios/text.h"
 
 namespace samesink {
 namespace {
@@ -38,7 +38,7 @@ fs::path spec_of(const fs::path& scenario) {
 Scenario single_trial(const fs::path& file, const Setting& setting) {
   Scenario scenario = read_scenario(TomlTable::load(file), setting.data).scenario;
   for (Step& step : scenario.steps) {
-    for (Strike& strike : step.strikes) {
+    for (Injection& strike : step.injections) {
       std::ranges::for_each(strike.points, [](Point& point) { point.nth = std::max<std::size_t>(point.nth, 1); });
     }
   }
@@ -127,7 +127,7 @@ void open_shell(Lane& lane, const Scenario& scenario, std::size_t step) {
 
 /// Stops at the first fault at a point; any other fault is over when the last step is.
 void explore_in_shell(Player& player, const Scenario& scenario) {
-  const auto struck = std::ranges::find_if(scenario.steps, [](const Step& step) { return !step.strikes.empty(); });
+  const auto struck = std::ranges::find_if(scenario.steps, [](const Step& step) { return !step.injections.empty(); });
   std::shared_ptr<const Observation> observed;
   const Outcome outcome =
       player.run(scenario, {.reuse = Reuse::kNothing, .options = {.paced = true}, .stops_after_fault = true}, observed);

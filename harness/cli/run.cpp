@@ -4,14 +4,14 @@
 
 #include <cstdlib>
 
+#include "adapters/base/error.h"
+#include "adapters/base/printable.h"
 #include "adapters/os/files.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/progress.h"
 #include "harness/cli/version.h"
 #include "harness/search/check.h"
 #include "reports/render.h"
-#include "scenarios/error.h"
-#include "scenarios/printable.h"
 
 namespace samesink {
 namespace {

@@ -1,12 +1,12 @@
 #include <fmt/core.h>
 
+#include "adapters/base/printable.h"
+#include "adapters/base/text.h"
 #include "harness/cli/commands.h"
-#include "harness/process/tracer.h"
+#include "harness/machine/tracer/tracer.h"
+#include "harness/machine/workspace/project_lock.h"
 #include "harness/search/census.h"
 #include "harness/trial/failure.h"
-#include "harness/workspace/project_lock.h"
-#include "scenarios/printable.h"
-#include "scenarios/text.h"
 
 namespace samesink {
 namespace {

@@ -6,8 +6,8 @@
 #include <map>
 #include <set>
 
+#include "adapters/base/text.h"
 #include "harness/explain/diagnosis.h"
-#include "scenarios/text.h"
 
 namespace samesink {
 namespace {
@@ -42,7 +42,7 @@ Clues::Clues(const Evidence& seen, const Spec& own_spec)
   }
   for (const AttemptLog& attempt : seen.attempts) {
     retry = struck == &attempt - 1 && attempt.is_retry ? &attempt : retry;
-    if (attempt.move.kind == Move::Kind::kStrike) {
+    if (attempt.move.kind == Move::Kind::kInject) {
       struck = &attempt;
       retry = nullptr;
     }

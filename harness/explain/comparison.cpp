@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "adapters/base/text.h"
 #include "harness/explain/clues.h"
 #include "harness/search/census.h"
-#include "scenarios/text.h"
 
 namespace samesink {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "harness/process/file_calls.h"
-#include "scenarios/text.h"
+#include "adapters/base/text.h"
+#include "harness/machine/tracer/file_calls.h"
 
 namespace samesink {
 
@@ -23,7 +23,7 @@ std::vector<Effect> effects_prevented(const Evidence& evidence, const AttemptLog
   if (clean == evidence.clean_attempts.end() || struck.is_retry) {
     return prevented;
   }
-  const Point& point = step.strikes[struck.move.strike].points.front();
+  const Point& point = step.injections[struck.move.strike].points.front();
   std::size_t matched = 0;
   std::string struck_path;
   for (const Event& event : clean->performance.events) {

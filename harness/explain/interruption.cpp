@@ -4,9 +4,9 @@
 #include <functional>
 #include <set>
 
+#include "adapters/base/text.h"
 #include "harness/explain/clues.h"
 #include "harness/search/vocabulary.h"
-#include "scenarios/text.h"
 
 namespace samesink {
 namespace {

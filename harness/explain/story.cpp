@@ -6,10 +6,10 @@
 #include <set>
 #include <utility>
 
+#include "adapters/base/printable.h"
+#include "adapters/base/text.h"
 #include "harness/search/conflict.h"
 #include "harness/trial/failure.h"
-#include "scenarios/printable.h"
-#include "scenarios/text.h"
 
 namespace samesink {
 namespace {
@@ -119,7 +119,7 @@ class Teller {
     const std::string name =
         settles ? "settle" : (attempt.is_retry ? "retry" : (step.rerun ? "run again, with nothing new" : "run"));
     const Ending& ending = attempt.performance.endings[0];
-    if (attempt.move.kind != Move::Kind::kStrike) {
+    if (attempt.move.kind != Move::Kind::kInject) {
       const std::string text = fmt::format("{}: {}", name, describe_ending(ending, spec_.pipeline));
       repeats_ = attempt.is_retry && !lines_.empty() && lines_.back().text.starts_with(text) ? repeats_ + 1 : 1;
       if (repeats_ > 1) {
@@ -129,7 +129,7 @@ class Teller {
       }
       return;
     }
-    const Strike& strike = step.strikes[attempt.move.strike];
+    const Injection& strike = step.injections[attempt.move.strike];
     bool unusual = false;
     const std::string next = brings_next_delivery(strike.fault) ? name_records(attempt.move.step + 1, unusual) : "";
     brought_early_ = next.empty() ? brought_early_ : attempt.move.step + 1;

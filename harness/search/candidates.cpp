@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "adapters/base/text.h"
 #include "harness/trial/striker.h"
 #include "scenarios/faults/fault_type.h"
-#include "scenarios/text.h"
 
 namespace samesink {
 namespace {
@@ -74,7 +74,7 @@ std::vector<Candidate> candidates_of(Fault fault, const Survey& survey, const Vo
                     .before = fingerprint_of(sighting.before),
                     .during = fingerprint_of(sighting.during),
                     .after = fingerprint_of(sighting.after)};
-    for (const Opening& opening : striking_of(fault).openings(site, epoch)) {
+    for (const Opening& opening : at_point_of(fault).openings(site, epoch)) {
       candidates.push_back({.strike = {fault, {namer.point_at(place, opening.when)}, opening.code},
                             .label = sighting.effect.label,
                             .sighting = strikable[place],

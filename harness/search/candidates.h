@@ -12,7 +12,7 @@ namespace samesink {
 
 /// A point at which a fault could strike.
 struct Candidate {
-  Strike strike;
+  Injection strike;
   std::string label;
   std::size_t sighting = 0;
   /// Equal for candidates that lead to the same trial from here on. Nothing if that is not known.

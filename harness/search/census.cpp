@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <map>
 
+#include "adapters/base/printable.h"
+#include "adapters/base/text.h"
 #include "adapters/os/interrupt.h"
 #include "adapters/os/log.h"
-#include "harness/process/tracer.h"
+#include "harness/machine/tracer/tracer.h"
 #include "harness/trial/failure.h"
-#include "scenarios/printable.h"
-#include "scenarios/text.h"
 
 namespace samesink {
 namespace {
@@ -123,7 +123,7 @@ std::string why_serial(Lane& lane, const std::set<std::string>& from_setup, cons
   if (std::ranges::any_of(first, [](const AttemptLog& attempt) { return attempt.performance.takes_port; })) {
     return "the pipeline listens on a fixed port";
   }
-  for (const std::string& stray : lane.territory().strays()) {
+  for (const std::string& stray : lane.paths().strays()) {
     const auto changes_it = [&](const Effect& effect) {
       return !effect.is_look() && (effect.path == stray || effect.target == stray);
     };

@@ -5,15 +5,15 @@
 #include <algorithm>
 #include <set>
 
+#include "adapters/base/text.h"
 #include "adapters/os/files.h"
 #include "adapters/os/interrupt.h"
 #include "adapters/os/log.h"
-#include "harness/process/tracer.h"
+#include "harness/machine/tracer/tracer.h"
+#include "harness/machine/workspace/project_lock.h"
 #include "harness/search/findings.h"
 #include "harness/trial/failure.h"
-#include "harness/workspace/project_lock.h"
 #include "scenarios/faults/fault_type.h"
-#include "scenarios/text.h"
 
 namespace samesink {
 namespace {

@@ -31,7 +31,7 @@ std::vector<Fault> draw_faults(const std::vector<Fault>& pool, Draw& draw) {
 
 /// Strikes go into one step or later ones, so that none moves the points of another.
 bool add_strike(Search& search, Player& player, Scenario& scenario, Fault fault, std::size_t& step, Draw& draw) {
-  if (!scenario.steps[step].strikes.empty() && draw.below(2) == 0 && step + 1 < scenario.steps.size()) {
+  if (!scenario.steps[step].injections.empty() && draw.below(2) == 0 && step + 1 < scenario.steps.size()) {
     ++step;
   }
   if (!is_fair(with_strike(scenario, step, {.fault = fault}), search.setting.spec.fairness)) {
@@ -45,7 +45,7 @@ bool add_strike(Search& search, Player& player, Scenario& scenario, Fault fault,
     return survey->sightings[candidate.sighting].effect.is_bookkeeping() && candidate.sighting > 0;
   });
   if (!candidates.empty()) {
-    scenario.steps[step].strikes.push_back(draw.among(candidates).strike);
+    scenario.steps[step].injections.push_back(draw.among(candidates).strike);
   }
   return !candidates.empty();
 }

@@ -17,7 +17,7 @@ Manner for_real(std::vector<AttemptLog>* log, bool impatient) {
 /// Whether the step that was struck survives simply being run twice, which shows that it keeps a checkpoint.
 bool survives_rerun(Player& player, const Scenario& scenario, const Difference& shown) {
   Scenario rerun = reference_of(scenario);
-  const auto struck = std::ranges::find_if(scenario.steps, [](const Step& step) { return !step.strikes.empty(); });
+  const auto struck = std::ranges::find_if(scenario.steps, [](const Step& step) { return !step.injections.empty(); });
   if (struck == scenario.steps.end()) {
     return false;
   }

@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
+#include "adapters/base/text.h"
 #include "adapters/os/files.h"
 #include "harness/explain/diagnosis.h"
 #include "harness/explain/story.h"
 #include "harness/search/confirm.h"
 #include "harness/search/minimise.h"
 #include "reports/wording.h"
-#include "scenarios/text.h"
 
 namespace samesink {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "adapters/base/text.h"
 #include "harness/search/vocabulary.h"
-#include "scenarios/text.h"
 
 namespace samesink {
 namespace {
@@ -28,9 +28,9 @@ std::vector<Fault> reported_faults(const Scenario& scenario) {
       (faults[0] == Fault::kRerun || faults[0] == (faults[1] == Fault::kClock ? Fault::kKill : Fault::kReplay))) {
     return {faults[1]};
   }
-  std::size_t strikes = 0;
-  std::ranges::for_each(scenario.steps, [&](const Step& step) { strikes += step.strikes.size(); });
-  if (faults.size() == 1 && strikes > 1) {
+  std::size_t injections = 0;
+  std::ranges::for_each(scenario.steps, [&](const Step& step) { injections += step.injections.size(); });
+  if (faults.size() == 1 && injections > 1) {
     faults.push_back(faults[0]);
   }
   return faults;

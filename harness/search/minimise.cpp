@@ -98,7 +98,7 @@ class Oracle {
     for (std::size_t most = 1; most < kMostRelocations; ++most) {
       Scenario scenario = candidate;
       for (Step& step : scenario.steps) {
-        for (Strike& strike : step.strikes) {
+        for (Injection& strike : step.injections) {
           std::ranges::for_each(strike.points, [&](Point& point) { point.nth = std::min(point.nth, most); });
         }
       }

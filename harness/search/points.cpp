@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <map>
 
+#include "adapters/base/text.h"
 #include "adapters/os/log.h"
 #include "harness/search/search.h"
 #include "scenarios/draw.h"
-#include "scenarios/text.h"
 
 namespace samesink {
 namespace {

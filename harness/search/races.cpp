@@ -139,7 +139,7 @@ class StretchSearch {
     PointNamer namer(search_.census.vocabulary, labels);
     for (const std::size_t index : switches) {
       Trial trial{account_, first.scenario, rank_for(2, {first.rank.back(), index}), 1};
-      trial.scenario.steps[stretch_.step].strikes[0].points.push_back(namer.point_at(index, When::kBefore));
+      trial.scenario.steps[stretch_.step].injections[0].points.push_back(namer.point_at(index, When::kBefore));
       seconds_.push_back({std::move(trial), behind_lock});
     }
   }
@@ -151,7 +151,7 @@ class StretchSearch {
     std::vector<std::tuple<bool, std::size_t, std::size_t, std::size_t>> order;
     Draw draw(search_.options.seed, account_, stretch_.step * 1000 + stretch_.rank.back());
     for (const std::size_t index : draw.some(seconds_.size(), seconds_.size())) {
-      const std::vector<Point>& points = seconds_[index].trial.scenario.steps[stretch_.step].strikes[0].points;
+      const std::vector<Point>& points = seconds_[index].trial.scenario.steps[stretch_.step].injections[0].points;
       order.emplace_back(seconds_[index].behind_lock, taken[{points[0].glob, points[1].glob}]++, order.size(), index);
     }
     std::ranges::sort(order);

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <set>
 
+#include "adapters/base/text.h"
 #include "adapters/os/log.h"
 #include "harness/search/conflict.h"
 #include "harness/search/search.h"
 #include "harness/trial/striker.h"
-#include "scenarios/text.h"
 
 namespace samesink {
 namespace {
@@ -26,9 +26,9 @@ struct Place {
 std::vector<Place> places_in(const Scenario& scenario) {
   std::vector<Place> places;
   for (std::size_t step = 0; step < scenario.steps.size(); ++step) {
-    const std::vector<Strike>& strikes = scenario.steps[step].strikes;
-    for (std::size_t strike = 0; strike < strikes.size(); ++strike) {
-      for (std::size_t point = 0; point < strikes[strike].points.size(); ++point) {
+    const std::vector<Injection>& injections = scenario.steps[step].injections;
+    for (std::size_t strike = 0; strike < injections.size(); ++strike) {
+      for (std::size_t point = 0; point < injections[strike].points.size(); ++point) {
         places.push_back({step, strike, point});
       }
     }
@@ -37,11 +37,11 @@ std::vector<Place> places_in(const Scenario& scenario) {
 }
 
 Point& point_at(Scenario& scenario, const Place& place) {
-  return scenario.steps[place.step].strikes[place.strike].points[place.point];
+  return scenario.steps[place.step].injections[place.strike].points[place.point];
 }
 
 Note explain_miss(const Search& search, Scenario scenario, const Place& place, const Outcome& outcome) {
-  const Fault fault = scenario.steps[place.step].strikes[place.strike].fault;
+  const Fault fault = scenario.steps[place.step].injections[place.strike].fault;
   const Point& point = point_at(scenario, place);
   std::vector<std::string> seen;
   const std::vector<Event> events = outcome.performance ? outcome.performance->events : std::vector<Event>{};
@@ -69,11 +69,11 @@ Note explain_miss(const Search& search, Scenario scenario, const Place& place, c
 
 /// The fix has moved a saved finding's point, so every point of that fault in that step is tried instead.
 void try_moved_point(Search& search, Player& player, Trial trial, const Place& place) {
-  std::vector<Strike>& strikes = trial.scenario.steps[place.step].strikes;
-  const Fault fault = strikes[place.strike].fault;
-  strikes.resize(place.strike);
+  std::vector<Injection>& injections = trial.scenario.steps[place.step].injections;
+  const Fault fault = injections[place.strike].fault;
+  injections.resize(place.strike);
   for (std::size_t later = place.step + 1; later < trial.scenario.steps.size(); ++later) {
-    trial.scenario.steps[later].strikes.clear();
+    trial.scenario.steps[later].injections.clear();
   }
   search.ledger.amend(trial.account, [&](FaultResult& result) {
     result.coverage = fmt::format("its point is gone, so every point of {} in step {}", name_of(fault), place.step + 1);

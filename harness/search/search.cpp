@@ -4,7 +4,7 @@
 #include <span>
 
 #include "adapters/os/log.h"
-#include "harness/trial/environment.h"
+#include "harness/machine/environment.h"
 #include "harness/trial/failure.h"
 #include "scenarios/faults/fault_type.h"
 #include "scenarios/schedules.h"
@@ -141,8 +141,8 @@ void Search::plan(Fault fault, const std::vector<Fault>& chosen) {
   }
 }
 
-Scenario with_strike(Scenario scenario, std::size_t step, Strike strike) {
-  scenario.steps.at(step).strikes.push_back(std::move(strike));
+Scenario with_strike(Scenario scenario, std::size_t step, Injection strike) {
+  scenario.steps.at(step).injections.push_back(std::move(strike));
   return scenario;
 }
 

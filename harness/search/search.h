@@ -51,7 +51,7 @@ class Search {
   void plan(Fault fault, const std::vector<Fault>& chosen);
 };
 
-[[nodiscard]] Scenario with_strike(Scenario scenario, std::size_t step, Strike strike);
+[[nodiscard]] Scenario with_strike(Scenario scenario, std::size_t step, Injection strike);
 [[nodiscard]] Rank extended(Rank rank, std::initializer_list<std::uint64_t> more);
 [[nodiscard]] Rank rank_of(Fault fault);
 

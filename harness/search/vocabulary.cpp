@@ -5,7 +5,7 @@
 #include <functional>
 #include <string_view>
 
-#include "scenarios/text.h"
+#include "adapters/base/text.h"
 
 namespace samesink {
 namespace {

@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include "scenarios/text.h"
+#include "adapters/base/text.h"
 
 namespace samesink {
 namespace {

@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <chrono>
 
+#include "adapters/base/text.h"
 #include "adapters/os/files.h"
 #include "adapters/os/interrupt.h"
-#include "scenarios/text.h"
 
 namespace samesink {
 namespace {
@@ -20,17 +20,6 @@ std::int64_t now() {
   // The clock that stamps files, so that a file written after a delivery is never older than it.
   ::clock_gettime(CLOCK_REALTIME_COARSE, &time);
   return nanoseconds_of(time);
-}
-
-std::string render(const Dataset& data, std::size_t source, const RecordIds& records) {
-  const Input& input = data.inputs()[source];
-  std::string bytes = input.prefix;
-  for (const RecordId& id : records) {
-    bytes += &id == records.data() ? "" : input.separator;
-    bytes += input.text(data.record(id));
-  }
-  bytes += input.suffix;
-  return bytes;
 }
 
 std::string variable_name(const std::string& source) {
@@ -83,9 +72,8 @@ std::string Courier::place_of(std::size_t source) const {
 
 std::string Courier::file_of(std::size_t source, std::uint32_t batch) const {
   const SourceSpec& spec = spec_.sources[source];
-  return spec.mode == SourceMode::kFiles
-             ? fmt::format("{}/batch-{:04}{}", place_of(source), batch, fs::path(spec.file).extension().string())
-             : place_of(source);
+  return spec.mode == SourceMode::kFiles ? fmt::format("{}/batch-{:04}{}", place_of(source), batch, extension_of(spec))
+                                         : place_of(source);
 }
 
 std::string Courier::aside_of(std::size_t source) const { return fmt::format("{}/aside-{}", layout_.input(), source); }
@@ -101,7 +89,11 @@ void Courier::write(const std::string& path, const Delivery& delivery, std::size
       ::access(file.c_str(), W_OK) != 0) {
     remove_tree(file);
   }
-  const std::string bytes = render(*delivery.scenario.data, source, records_for(delivery, source));
+  const Dataset& data = *delivery.scenario.data;
+  std::vector<Record> records;
+  std::ranges::transform(records_for(delivery, source), std::back_inserter(records),
+                         [&](RecordId id) { return data.record(id); });
+  const std::string bytes = render_records(spec_.sources[source], data.inputs()[source], records);
   write_at(open_file(file, O_WRONLY | O_CREAT | O_NOFOLLOW).get(), 0, bytes);
   fs::resize_file(file, bytes.size());
   set_mtime(file, last_mtime);

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "harness/machine/workspace/workspace.h"
 #include "harness/spec/spec.h"
-#include "harness/workspace/workspace.h"
 #include "scenarios/scenario.h"
 
 namespace samesink {

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "harness/process/territory.h"
-#include "harness/process/tracer.h"
-#include "scenarios/printable.h"
-#include "scenarios/text.h"
+#include "adapters/base/printable.h"
+#include "adapters/base/text.h"
+#include "harness/machine/tracer/paths.h"
+#include "harness/machine/tracer/tracer.h"
 
 namespace samesink {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <sys/types.h>
 
-#include "harness/process/call.h"
-#include "harness/trial/request_desk.h"
+#include "harness/machine/requests.h"
+#include "harness/machine/tracer/call.h"
 
 namespace samesink {
 
@@ -14,7 +14,7 @@ struct Held {
   int run = 0;
   Call call;
   pid_t thread = 0;
-  RequestDesk::Ticket ticket;
+  Requests::Ticket ticket;
   long result = 0;
   std::size_t decoded_at = 0;  ///< How many events had happened by then.
 };

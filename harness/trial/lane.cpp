@@ -8,9 +8,9 @@
 #include <utility>
 
 #include "adapters/os/log.h"
-#include "harness/process/isolation.h"
-#include "harness/process/tracer.h"
-#include "harness/trial/environment.h"
+#include "harness/machine/environment.h"
+#include "harness/machine/tracer/isolation.h"
+#include "harness/machine/tracer/tracer.h"
 #include "harness/trial/failure.h"
 
 namespace samesink {
@@ -35,9 +35,9 @@ Layout layout_for(const Setting& setting, std::size_t number) {
 Lane::Lane(Setting& setting, std::size_t number)
     : setting_(setting),
       spec_(setting.spec),
-      territory_(layout_for(setting, number)),
+      paths_(layout_for(setting, number)),
       network_(spec_.workspace.connect),
-      workspace_(setting.project, territory_),
+      workspace_(setting.project, paths_),
       courier_(spec_, layout(), workspace_, sinks_),
       fingerprinter_(layout().work(), layout().root + "-recovery", spec_.sinks, sinks_),
       source_columns_(source_columns(spec_, *setting.data)) {
@@ -58,7 +58,7 @@ void Lane::open_sinks(const fs::path& folder) {
     sinks_.push_back(
         type->open({layout().work(), own, &desk_, [this](const Command& command) { return run_untraced(command); },
                     [this](const fs::path& path) {
-                      return territory_.resolve(Tracee{::getpid()}, AT_FDCWD, layout().seen(path), true);
+                      return paths_.resolve(Tracee{::getpid()}, AT_FDCWD, layout().seen(path), true);
                     },
                     [this](const fs::path& path) { return workspace_.writable(path, true); }}));
     empty_servers_.push_back(spec_.any_sink(&SinkType::Traits::external) ? sinks_.back()->capture(false) : nullptr);
@@ -73,7 +73,7 @@ void Lane::open_sinks(const fs::path& folder) {
 void Lane::set_up() {
   for (std::size_t source = 0; source < spec_.sources.size(); ++source) {
     if (spec_.sources[source].mode == SourceMode::kFiles &&
-        fs::create_directories(territory_.writable(courier_.place_of(source), true))) {
+        fs::create_directories(paths_.writable(courier_.place_of(source), true))) {
       workspace_.note_anything();
     }
   }
@@ -174,7 +174,7 @@ Performance Lane::attempt(const std::vector<Cue>& cues, const std::vector<Policy
     launches.push_back(std::move(launch));
   }
   present_ = nullptr;
-  const Venue venue{territory_, network_, workspace_, desk_, [this](Effect& effect) { describe(effect); }};
+  const Venue venue{paths_, network_, workspace_, desk_, [this](Effect& effect) { describe(effect); }};
   Performance performance = perform(venue, launches, policies);
   workspace_.forget_mappings();
   for (Event& event : performance.events) {

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "harness/machine/servers.h"
 #include "harness/trial/courier.h"
 #include "harness/trial/observation.h"
-#include "harness/trial/setting.h"
 #include "harness/trial/stage.h"
 
 namespace samesink {
@@ -51,8 +51,8 @@ class Lane {
   [[nodiscard]] Observation observe();
 
   [[nodiscard]] Setting& setting() const { return setting_; }
-  [[nodiscard]] const Layout& layout() const { return territory_.layout(); }
-  [[nodiscard]] const Territory& territory() const { return territory_; }
+  [[nodiscard]] const Layout& layout() const { return paths_.layout(); }
+  [[nodiscard]] const Paths& paths() const { return paths_; }
   [[nodiscard]] Workspace& workspace() { return workspace_; }
   [[nodiscard]] Courier& courier() { return courier_; }
   /// Of the sink that an effect lands in; null for most sinks.
@@ -71,10 +71,10 @@ class Lane {
 
   Setting& setting_;
   const Spec& spec_;
-  Territory territory_;
+  Paths paths_;
   Network network_;
   Workspace workspace_;
-  RequestDesk desk_;
+  Requests desk_;
   std::vector<std::unique_ptr<Sink>> sinks_;
   Courier courier_;
   Fingerprinter fingerprinter_;

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "adapters/base/text.h"
 #include "adapters/os/interrupt.h"
 #include "harness/trial/failure.h"
 #include "harness/trial/striker.h"
-#include "scenarios/text.h"
 
 namespace samesink {
 namespace {
@@ -47,7 +47,7 @@ class OwnBatches : public Policy {
 }  // namespace
 
 bool has_power_loss(const Scenario& scenario) {
-  return std::ranges::any_of(scenario.steps, [](const Step& step) { return step.has_strike(Fault::kPowerLoss); });
+  return std::ranges::any_of(scenario.steps, [](const Step& step) { return step.has_injection(Fault::kPowerLoss); });
 }
 
 std::vector<Move> moves_of(const Scenario& scenario, const Spec& spec) {
@@ -55,18 +55,18 @@ std::vector<Move> moves_of(const Scenario& scenario, const Spec& spec) {
   bool later = false;
   for (std::size_t index = 0; index < scenario.steps.size(); ++index) {
     const Step& step = scenario.steps[index];
-    if (index > 0 && scenario.steps[index - 1].has_strike(Fault::kOverlap)) {
+    if (index > 0 && scenario.steps[index - 1].has_injection(Fault::kOverlap)) {
       continue;
     }
     if (step.evict) {
       moves.push_back({.kind = Move::Kind::kEvict, .step = index});
     }
-    const bool arrived = index > 0 && scenario.steps[index - 1].has_strike(Fault::kArrive);
+    const bool arrived = index > 0 && scenario.steps[index - 1].has_injection(Fault::kArrive);
     moves.push_back({.kind = Move::Kind::kDeliver,
                      .step = index,
                      .part = arrived ? Delivery::Part::kReplacing : Delivery::Part::kAll});
-    for (std::size_t strike = 0; strike < step.strikes.size(); ++strike) {
-      moves.push_back({.kind = Move::Kind::kStrike, .step = index, .strike = strike, .a_day_later = later});
+    for (std::size_t strike = 0; strike < step.injections.size(); ++strike) {
+      moves.push_back({.kind = Move::Kind::kInject, .step = index, .strike = strike, .a_day_later = later});
       later = later || step.clock;
     }
     later = later || step.clock;
@@ -105,9 +105,9 @@ Digest Mover::digest_of(const Move& move, const Progress& before) const {
     std::ranges::for_each(cue.variables, [&](const auto& variable) { hasher.add(variable.second); });
     hasher.add(static_cast<std::uint64_t>(move.a_day_later));
   }
-  if (move.kind == Move::Kind::kStrike) {
-    const Strike& strike = scenario_.steps[move.step].strikes[move.strike];
-    hasher.add(samesink::digest_of(Scenario{scenario_.data, {Step{.strikes = {strike}}}}));
+  if (move.kind == Move::Kind::kInject) {
+    const Injection& strike = scenario_.steps[move.step].injections[move.strike];
+    hasher.add(samesink::digest_of(Scenario{scenario_.data, {Step{.injections = {strike}}}}));
     if (brings_next_delivery(strike.fault)) {
       hasher.add(lane_.courier().digest_of({scenario_, move.step + 1}));
       hasher.add(digest_of({.step = move.step + 1}, {}));
@@ -124,7 +124,7 @@ Progress Mover::make(const Move& move, const Progress& before) {
     case Move::Kind::kDeliver:
       deliver({scenario_, move.step, move.part});
       return {};
-    case Move::Kind::kStrike:
+    case Move::Kind::kInject:
       return strike(move, before);
     case Move::Kind::kFinish:
       return finish(move, {.attempts = before.attempts});
@@ -166,7 +166,7 @@ Performance Mover::watch(const Move& move, const Progress& before, Policy& polic
 }
 
 Progress Mover::strike(const Move& move, const Progress& before) {
-  const Strike& strike = scenario_.steps[move.step].strikes[move.strike];
+  const Injection& strike = scenario_.steps[move.step].injections[move.strike];
   const Delivery next{scenario_, move.step + 1, Delivery::Part::kAccumulating};
   Striker striker(strike, spec_, [&] { return lane_.deliver(next, options_.paced); });
   OwnBatches own_batches(lane_.courier());
@@ -202,7 +202,7 @@ Progress Mover::finish_race(const Move& move, const Performance& race, Progress 
   const bool first_failed = !lane_.succeeded(race.endings[0]);
   const bool second_failed = !lane_.succeeded(race.endings[1]);
   const Move retry{.step = move.step, .a_day_later = move.a_day_later};
-  if (scenario_.steps[move.step].strikes[move.strike].fault == Fault::kConcurrent) {
+  if (scenario_.steps[move.step].injections[move.strike].fault == Fault::kConcurrent) {
     // The last retry is left to the moves that follow, which may be known already.
     progress = first_failed && second_failed ? finish(retry, progress) : progress;
     if (progress.status != Status::kStuck) {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/trial/durability.h"
+#include "harness/machine/workspace/unsynced.h"
 #include "harness/trial/lane.h"
 
 namespace samesink {
@@ -15,7 +15,7 @@ struct Move {
   enum class Kind {
     kEvict,
     kDeliver,
-    kStrike,  ///< One attempt, with a fault.
+    kInject,  ///< One attempt, with a fault.
     kFinish,  ///< Attempts until one succeeds, unless one has.
     kSettle,
   };

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "scenarios/text.h"
+#include "adapters/base/text.h"
 
 namespace samesink {
 namespace {

@@ -59,7 +59,7 @@ class Player::Walk {
         outcome.kind = Outcome::Kind::kUnreached;
         break;
       }
-      if (move.kind == Move::Kind::kStrike && manner_.stops_after_fault) {
+      if (move.kind == Move::Kind::kInject && manner_.stops_after_fault) {
         break;
       }
     }
@@ -93,7 +93,7 @@ class Player::Walk {
     if (const auto known = player_.surveys_.find(survey_key); key && known != player_.surveys_.end()) {
       return known->second;
     }
-    if (at.kind == Move::Kind::kStrike && (!key || manner_.reuse != Reuse::kAllAndSurveys)) {
+    if (at.kind == Move::Kind::kInject && (!key || manner_.reuse != Reuse::kAllAndSurveys)) {
       return nullptr;
     }
     arrive();
@@ -115,7 +115,7 @@ class Player::Walk {
   [[nodiscard]] bool is_void(const Move& move, const Progress& progress) const {
     return (move.kind == Move::Kind::kDeliver && scenario_.steps[move.step].rerun) ||
            (progress.status == Status::kSucceeded &&
-            (move.kind == Move::Kind::kFinish || move.kind == Move::Kind::kStrike));
+            (move.kind == Move::Kind::kFinish || move.kind == Move::Kind::kInject));
   }
 
   [[nodiscard]] std::optional<Digest> key_of(const Move& move) const {
@@ -129,11 +129,11 @@ class Player::Walk {
     if (const auto known = player_.results_.find(key); known != player_.results_.end()) {
       Position position = known->second;
       position.progress.attempts =
-          move.kind == Move::Kind::kStrike ? here().progress.attempts + 1 : position.progress.attempts;
+          move.kind == Move::Kind::kInject ? here().progress.attempts + 1 : position.progress.attempts;
       return position;
     }
-    const Strike* strike =
-        move.kind == Move::Kind::kStrike ? &scenario_.steps[move.step].strikes[move.strike] : nullptr;
+    const Injection* strike =
+        move.kind == Move::Kind::kInject ? &scenario_.steps[move.step].injections[move.strike] : nullptr;
     const auto seen = strike != nullptr && strike->fault == Fault::kKill ? survey(move, Sight::kEffects) : nullptr;
     if (const auto point = seen ? seen->find(strike->points[0]) : std::nullopt; point && point->second) {
       return Position{point->second, {.attempts = here().progress.attempts + 1, .labels = {point->first}}};
@@ -145,12 +145,12 @@ class Player::Walk {
     const bool was_live = live_ == path_.size() - 1;
     if (is_void(move, here().progress)) {
       live_ = was_live ? std::optional(path_.size()) : live_;
-      const Status done = move.kind == Move::Kind::kStrike ? Status::kUnreached : Status::kSucceeded;
+      const Status done = move.kind == Move::Kind::kInject ? Status::kUnreached : Status::kSucceeded;
       return {here().state, {.status = move.kind == Move::Kind::kDeliver ? Status::kPending : done}};
     }
     const std::optional<Digest> key = key_of(move);
     const bool is_fault =
-        move.kind == Move::Kind::kStrike || (move.kind == Move::Kind::kFinish && here().progress.attempts > 0);
+        move.kind == Move::Kind::kInject || (move.kind == Move::Kind::kFinish && here().progress.attempts > 0);
     const bool audited = is_fault && manner_.reuse == Reuse::kAllButFaults;
     if (std::optional<Position> known = key && !audited ? recall(move, *key) : std::nullopt) {
       return *known;
@@ -254,7 +254,7 @@ std::shared_ptr<const Survey> Player::survey(const Scenario& scenario, std::size
   }
   // It stands for the attempt that one more strike would meet, and a step's own day passes only after its first strike.
   Move watched = *finish;
-  if (scenario.steps[step].strikes.empty()) {
+  if (scenario.steps[step].injections.empty()) {
     watched.a_day_later = std::ranges::any_of(std::span(scenario.steps).first(step), &Step::clock);
   }
   return walk.survey(watched, sight);

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "harness/process/call.h"
-#include "harness/process/syscalls.h"
+#include "harness/machine/tracer/call.h"
+#include "harness/machine/tracer/syscalls.h"
 #include "scenarios/order.h"
 
 namespace samesink {

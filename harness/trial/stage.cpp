@@ -5,17 +5,17 @@
 #include <algorithm>
 #include <utility>
 
+#include "adapters/base/error.h"
 #include "adapters/os/interrupt.h"
 #include "adapters/os/log.h"
-#include "harness/trial/cast.h"
+#include "harness/machine/runs.h"
 #include "harness/trial/turnstile.h"
-#include "scenarios/error.h"
 
 namespace samesink {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-using Message = RequestDesk::Message;
+using Message = Requests::Message;
 
 constexpr std::chrono::milliseconds kTick{5};
 constexpr std::size_t kMostEvents = 1'000'000;
@@ -35,7 +35,7 @@ class Stage {
         policies_(policies),
         sight_(sight_needed(launches, policies)),
         awaits_looks_(std::ranges::any_of(policies, &Policy::awaits_looks)),
-        tracer_(venue.territory, venue.network),
+        tracer_(venue.paths, venue.network),
         runs_(tracer_, launches, sight_),
         turnstile_(policies) {
     venue.desk.open(alarm_);
@@ -52,7 +52,7 @@ class Stage {
       const Clock::time_point now = Clock::now();
       since_tick_ += now - began;
       on_stop(std::move(stop));
-      std::ranges::for_each(venue_.desk.take(), [&](const RequestDesk::Ticket& ticket) { on_message(ticket); });
+      std::ranges::for_each(venue_.desk.take(), [&](const Requests::Ticket& ticket) { on_message(ticket); });
       advance();
       if (since_tick_ >= kTick || now - last_tick_ >= 10 * kTick) {
         last_tick_ = now;
@@ -91,7 +91,7 @@ class Stage {
     Run& run = runs_[stop.run];
     switch (stop.kind) {
       case Stop::Kind::kEntry:
-        run.activity.note_call();
+        run.waiting.note_call();
         on_entry({.run = stop.run, .call = std::move(stop.call), .thread = stop.thread, .decoded_at = done_});
         break;
       case Stop::Kind::kReturn:
@@ -139,7 +139,7 @@ class Stage {
     }
     if (call.kind == Call::Kind::kSleep) {
       const bool waits = runs_.holds_up_other(held.run) &&
-                         runs_[held.run].activity.note_sleep([&] { return runs_.is_at_rest(held.run, held.thread); });
+                         runs_[held.run].waiting.note_sleep([&] { return runs_.is_at_rest(held.run, held.thread); });
       waits ? on_blocked(held.run) : tracer_.proceed(held.thread);
       return waits;
     }
@@ -157,7 +157,7 @@ class Stage {
     }
   }
 
-  void on_return(const Turnstile::Test& is_it, long result, RequestDesk::Ticket ticket) {
+  void on_return(const Turnstile::Test& is_it, long result, Requests::Ticket ticket) {
     if (std::optional<Held> held = turnstile_.leave(is_it)) {
       held->phase = Held::Phase::kReturn;
       held->result = result;
@@ -168,19 +168,19 @@ class Stage {
     }
   }
 
-  void on_message(const RequestDesk::Ticket& ticket) {
+  void on_message(const Requests::Ticket& ticket) {
     const auto is_it = [&](const Held& held) { return held.ticket && held.ticket->client == ticket->client; };
     if (ticket->kind == Message::Kind::kFinish) {
       on_return(is_it, 0, ticket);
     } else if (!runs_[ticket->run].alive) {
       venue_.desk.answer(ticket, Ruling::kDrop);
     } else if (ticket->kind == Message::Kind::kAdmit) {
-      runs_[ticket->run].activity.note_call();
+      runs_[ticket->run].waiting.note_call();
       runs_[ticket->run].queue.push_back(
           {.run = ticket->run, .call = {.kind = Call::Kind::kEvent, .effect = ticket->request}, .ticket = ticket});
     } else if (const Held* holder = turnstile_.holder(); holder != nullptr && is_it(*holder)) {
       record({ticket->run, holder->call.effect, Event::Fate::kContended});
-      runs_[ticket->run].activity.note_contention();
+      runs_[ticket->run].waiting.note_contention();
       turnstile_.open();
       on_blocked(ticket->run);
     }
@@ -228,11 +228,11 @@ class Stage {
     if (held.call.kind == Call::Kind::kContended && runs_.size() > 1 &&
         runs_[1 - held.run].made.contains(effect.path)) {
       record({held.run, effect, Event::Fate::kContended});
-      run.activity.note_contention();
+      run.waiting.note_contention();
     }
     if (effect.op >= Op::kRead && effect.label == run.last_look && !held.call.opens &&
         (!awaits_looks_ || !runs_.both_move())) {
-      run.activity.note(effect);
+      run.waiting.note(effect);
       tracer_.proceed(held.thread);
       return;
     }
@@ -279,7 +279,7 @@ class Stage {
       venue_.workspace.note(held.call);
     }
     done_ += effect.is_look() ? 0 : 1;
-    if (run.activity.note(effect)) {
+    if (run.waiting.note(effect)) {
       runs_.note_progress();
     }
     if (effect.op == Op::kCreate || effect.op == Op::kLink || effect.op == Op::kRename) {
@@ -300,7 +300,7 @@ class Stage {
 
   void on_lock_taken(const Held& held) {
     Run& run = runs_[held.run];
-    run.activity.note_contention();
+    run.waiting.note_contention();
     if (std::exchange(run.last_look, held.call.effect.label) != held.call.effect.label) {
       record({held.run, held.call.effect, Event::Fate::kContended});
     }
@@ -374,10 +374,10 @@ class Stage {
     if (turnstile_.holder() != nullptr || (!may_wait && !run.launch.until_idle)) {
       return;
     }
-    run.activity.note_pause(waited, runs_.is_at_rest(index));
-    if (may_wait && run.activity.seems_blocked()) {
+    run.waiting.note_pause(waited, runs_.is_at_rest(index));
+    if (may_wait && run.waiting.seems_blocked()) {
       on_blocked(index);
-    } else if (run.launch.until_idle && !run.kill_at && run.activity.idle() >= *run.launch.until_idle) {
+    } else if (run.launch.until_idle && !run.kill_at && run.waiting.idle() >= *run.launch.until_idle) {
       terminate(index, Ending::Kind::kIdle);
     }
   }
@@ -388,7 +388,7 @@ class Stage {
   const bool awaits_looks_;
   Alarm alarm_{kTick};
   Tracer tracer_;
-  Cast runs_;
+  Runs runs_;
   Turnstile turnstile_;
   std::size_t done_ = 0;
   std::chrono::nanoseconds since_tick_{0};

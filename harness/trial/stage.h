@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "adapters/os/spawn.h"
-#include "harness/process/network.h"
+#include "harness/machine/requests.h"
+#include "harness/machine/tracer/network.h"
+#include "harness/machine/workspace/workspace.h"
 #include "harness/trial/policy.h"
-#include "harness/trial/request_desk.h"
-#include "harness/workspace/workspace.h"
 
 namespace samesink {
 
@@ -23,10 +23,10 @@ struct Launch {
 
 /// The parts of a worker that its runs touch.
 struct Venue {
-  Territory& territory;
+  Paths& paths;
   Network& network;
   Workspace& workspace;
-  RequestDesk& desk;
+  Requests& desk;
   /// Lets the sink that owns a file label an event on it.
   std::function<void(Effect&)> describe;
 };

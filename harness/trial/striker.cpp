@@ -1,32 +1,32 @@
 #include "harness/trial/striker.h"
 
+#include "adapters/base/text.h"
 #include "scenarios/faults/fault_type.h"
-#include "scenarios/text.h"
 
 namespace samesink {
 namespace {
 
-When moment_of(const Strike& strike, const Point& point) {
-  const Striking& striking = striking_of(strike.fault);
-  return striking.comes_after != nullptr && striking.comes_after(strike.code) ? When::kAfter : point.when;
+When moment_of(const Injection& strike, const Point& point) {
+  const AtPoint& at_point = at_point_of(strike.fault);
+  return at_point.comes_after != nullptr && at_point.comes_after(strike.code) ? When::kAfter : point.when;
 }
 
 }  // namespace
 
 bool can_strike(Fault fault, const Effect& effect, const Spec& spec) {
   const bool to_sink = effect.op == Op::kRequest && !effect.sink.empty();
-  const Striking& striking = striking_of(fault);
+  const AtPoint& at_point = at_point_of(fault);
   const bool in_reach =
-      striking.reach == Striking::Reach::kRequests ? to_sink : stops_at_looks(fault) || !effect.is_look();
-  return in_reach && (striking.can_strike == nullptr ||
-                      striking.can_strike(effect, to_sink && spec.sink(effect.sink).traits().http));
+      at_point.reach == AtPoint::Reach::kRequests ? to_sink : stops_at_looks(fault) || !effect.is_look();
+  return in_reach && (at_point.can_strike == nullptr ||
+                      at_point.can_strike(effect, to_sink && spec.sink(effect.sink).traits().http));
 }
 
-Striker::Striker(const Strike& strike, const Spec& spec, std::function<bool()> bring_next)
+Striker::Striker(const Injection& strike, const Spec& spec, std::function<bool()> bring_next)
     : strike_(strike), spec_(spec), bring_next_(std::move(bring_next)) {}
 
 Sight Striker::sight() const {
-  if (striking_of(strike_.fault).reach == Striking::Reach::kRequests) {
+  if (at_point_of(strike_.fault).reach == AtPoint::Reach::kRequests) {
     return Sight::kGuard;
   }
   return stops_at_looks(strike_.fault) ? Sight::kLooks : Sight::kEffects;
@@ -74,7 +74,7 @@ Order Striker::try_delivery(int run, const Effect& effect, When when) {
   }
   delivery_pending_ = false;
   // A second run starts on its delivery, and needs no switch if it has the turn already.
-  return run == 0 ? striking_of(strike_.fault).order(effect, when, strike_.code) : Order{};
+  return run == 0 ? at_point_of(strike_.fault).order(effect, when, strike_.code) : Order{};
 }
 
 Order Striker::strike(const Call& call) {
@@ -86,7 +86,7 @@ Order Striker::strike(const Call& call) {
   // A look goes on until the run does something else, and an arrival waits for that.
   const bool look_under_way = !is_race(strike_.fault) && when == When::kAfter && call.effect.op >= Op::kRead;
   Order arrival = look_under_way ? Order{} : try_delivery(0, call.effect, when);
-  return delivers ? arrival : striking_of(strike_.fault).order(call.effect, when, strike_.code);
+  return delivers ? arrival : at_point_of(strike_.fault).order(call.effect, when, strike_.code);
 }
 
 }  // namespace samesink

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "harness/machine/workspace/torn_write.h"
 #include "harness/spec/spec.h"
 #include "harness/trial/policy.h"
-#include "harness/trial/tear.h"
 #include "scenarios/scenario.h"
 
 namespace samesink {
@@ -20,7 +20,7 @@ class Striker : public Policy {
  public:
   /// `bring_next` makes the next step's delivery, for `arrive` and `overlap`, and is asked again at every later
   /// event until it succeeds.
-  Striker(const Strike& strike, const Spec& spec, std::function<bool()> bring_next);
+  Striker(const Injection& strike, const Spec& spec, std::function<bool()> bring_next);
 
   [[nodiscard]] Sight sight() const override;
   [[nodiscard]] Order before(int run, const Call& call) override;
@@ -37,12 +37,12 @@ class Striker : public Policy {
   [[nodiscard]] Order strike(const Call& call);
   [[nodiscard]] Order try_delivery(int run, const Effect& effect, When when);
 
-  const Strike& strike_;
+  const Injection& strike_;
   const Spec& spec_;
   std::function<bool()> bring_next_;
   std::size_t matched_ = 0;
   std::vector<std::string> labels_;
-  std::optional<Tear> tear_;
+  std::optional<TornWrite> tear_;
   bool delivery_pending_ = false;
 };
 

@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
+#include "harness/machine/workspace/torn_write.h"
 #include "harness/trial/lane.h"
-#include "harness/trial/tear.h"
 
 namespace samesink {
 
@@ -51,7 +51,7 @@ class Surveyor : public Policy {
   Sight sight_;
   bool captures_;
   StatePtr latest_;
-  std::optional<Tear> tear_;
+  std::optional<TornWrite> tear_;
   bool starts_afresh_ = true;
   std::size_t waiting_ = 0;
   std::map<Digest, StatePtr> distinct_;

@@ -30,10 +30,10 @@ FaultType arrive_fault() {
           .on_by_default = true,
           .needs_records = true,
           .why_skipped = why_nothing_can_land,
-          .striking = Striking{.reach = Striking::Reach::kLooks,
-                               .brings_next_delivery = true,
-                               .openings = arrival_openings,
-                               .order = order_arrival}};
+          .at_point = AtPoint{.reach = AtPoint::Reach::kLooks,
+                              .brings_next_delivery = true,
+                              .openings = arrival_openings,
+                              .order = order_arrival}};
 }
 
 }  // namespace samesink

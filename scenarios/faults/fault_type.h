@@ -7,12 +7,12 @@
 #include <string>
 #include <vector>
 
+#include "adapters/base/toml_table.h"
 #include "scenarios/draw.h"
 #include "scenarios/effect.h"
 #include "scenarios/order.h"
 #include "scenarios/scenario.h"
 #include "scenarios/schedules.h"
-#include "scenarios/toml_table.h"
 
 namespace samesink {
 
@@ -79,7 +79,7 @@ struct Opening {
 }
 
 /// How a fault happens at a point of a run.
-struct Striking {
+struct AtPoint {
   enum class Reach { kRequests, kEffects, kLooks };
   Reach reach = Reach::kEffects;
   /// Narrows the reach. A point's `nth` counts only the events that are left.
@@ -89,7 +89,7 @@ struct Striking {
 
   /// The keys that place it in a scenario file, and the moment that each means.
   std::map<std::string, When> moments = {{"before", When::kBefore}, {"after", When::kAfter}, {"at", When::kBefore}};
-  /// The key of its `Strike::code`, if it has one. `write_code` gives a TOML value, or nothing for the default.
+  /// The key of its `Injection::code`, if it has one. `write_code` gives a TOML value, or nothing for the default.
   std::string code_key;
   int (*read_code)(const TomlTable&) = nullptr;
   std::string (*write_code)(int code) = nullptr;
@@ -109,7 +109,7 @@ struct FaultType {
   /// Why it cannot apply; empty if it can.
   std::string (*why_skipped)(const PipelineShape&) = nullptr;
   std::optional<Scheduling> scheduling;
-  std::optional<Striking> striking;
+  std::optional<AtPoint> at_point;
 };
 
 /// In the order of `Fault`.
@@ -119,6 +119,6 @@ struct FaultType {
 
 // These two require a fault of their kind.
 [[nodiscard]] const Scheduling& scheduling_of(Fault fault);
-[[nodiscard]] const Striking& striking_of(Fault fault);
+[[nodiscard]] const AtPoint& at_point_of(Fault fault);
 
 }  // namespace samesink

@@ -29,15 +29,15 @@ std::string why_no_status(const PipelineShape& shape) { return shape.has_http ? 
 FaultType http_error_fault() {
   return {.name = "http-error",
           .why_skipped = why_no_status,
-          .striking = Striking{.reach = Striking::Reach::kRequests,
-                               .can_strike = [](const Effect&, bool to_http_sink) { return to_http_sink; },
-                               .moments = {{"at", When::kBefore}, {"before", When::kBefore}},
-                               .code_key = "status",
-                               .read_code = read_status,
-                               .write_code = [](int status) { return std::to_string(status); },
-                               .comes_after = [](int status) { return status == kGatewayTimeout; },
-                               .openings = status_openings,
-                               .order = order_status}};
+          .at_point = AtPoint{.reach = AtPoint::Reach::kRequests,
+                              .can_strike = [](const Effect&, bool to_http_sink) { return to_http_sink; },
+                              .moments = {{"at", When::kBefore}, {"before", When::kBefore}},
+                              .code_key = "status",
+                              .read_code = read_status,
+                              .write_code = [](int status) { return std::to_string(status); },
+                              .comes_after = [](int status) { return status == kGatewayTimeout; },
+                              .openings = status_openings,
+                              .order = order_status}};
 }
 
 }  // namespace samesink

@@ -46,12 +46,12 @@ Order order_power_loss(const Effect& /*effect*/, When when, int /*code*/) {
 FaultType kill_fault() {
   return {.name = "kill",
           .on_by_default = true,
-          .striking = Striking{.moments = crash_moments(), .openings = kill_openings, .order = order_kill}};
+          .at_point = AtPoint{.moments = crash_moments(), .openings = kill_openings, .order = order_kill}};
 }
 
 FaultType power_loss_fault() {
   return {.name = "power-loss",
-          .striking = Striking{.moments = crash_moments(), .openings = power_loss_openings, .order = order_power_loss}};
+          .at_point = AtPoint{.moments = crash_moments(), .openings = power_loss_openings, .order = order_power_loss}};
 }
 
 }  // namespace samesink

@@ -19,10 +19,10 @@ FaultType lost_ack_fault() {
   return {.name = "lost-ack",
           .on_by_default = true,
           .why_skipped = why_nothing_replies,
-          .striking = Striking{.reach = Striking::Reach::kRequests,
-                               .moments = {{"at", When::kAfter}, {"after", When::kAfter}},
-                               .openings = reply_openings,
-                               .order = order_lost_reply}};
+          .at_point = AtPoint{.reach = AtPoint::Reach::kRequests,
+                              .moments = {{"at", When::kAfter}, {"after", When::kAfter}},
+                              .openings = reply_openings,
+                              .order = order_lost_reply}};
 }
 
 }  // namespace samesink

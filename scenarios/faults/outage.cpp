@@ -41,13 +41,13 @@ Order order_outage(const Effect& effect, When /*when*/, int code) {
 FaultType outage_fault() {
   return {.name = "outage",
           .on_by_default = true,
-          .striking = Striking{.can_strike = can_fail,
-                               .moments = {{"at", When::kBefore}, {"before", When::kBefore}},
-                               .code_key = "error",
-                               .read_code = read_errno,
-                               .write_code = write_errno,
-                               .openings = outage_openings,
-                               .order = order_outage}};
+          .at_point = AtPoint{.can_strike = can_fail,
+                              .moments = {{"at", When::kBefore}, {"before", When::kBefore}},
+                              .code_key = "error",
+                              .read_code = read_errno,
+                              .write_code = write_errno,
+                              .openings = outage_openings,
+                              .order = order_outage}};
 }
 
 }  // namespace samesink

@@ -12,8 +12,8 @@ Order order_switch(const Effect& /*effect*/, When when, int /*code*/) {
   return {Order::Kind::kYield, 0, "paused " + name_of(when)};
 }
 
-Striking race(bool of_two_batches) {
-  return {.reach = Striking::Reach::kLooks,
+AtPoint race(bool of_two_batches) {
+  return {.reach = AtPoint::Reach::kLooks,
           .races = true,
           .brings_next_delivery = of_two_batches,
           .openings = switch_openings,
@@ -22,8 +22,8 @@ Striking race(bool of_two_batches) {
 
 }  // namespace
 
-FaultType concurrent_fault() { return {.name = "concurrent", .on_by_default = true, .striking = race(false)}; }
+FaultType concurrent_fault() { return {.name = "concurrent", .on_by_default = true, .at_point = race(false)}; }
 
-FaultType overlap_fault() { return {.name = "overlap", .needs_records = true, .striking = race(true)}; }
+FaultType overlap_fault() { return {.name = "overlap", .needs_records = true, .at_point = race(true)}; }
 
 }  // namespace samesink

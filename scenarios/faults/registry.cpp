@@ -1,4 +1,4 @@
-#include "scenarios/error.h"
+#include "adapters/base/error.h"
 #include "scenarios/faults/fault_type.h"
 
 namespace samesink {
@@ -38,10 +38,10 @@ const Scheduling& scheduling_of(Fault fault) {
   return *scheduling;
 }
 
-const Striking& striking_of(Fault fault) {
-  const std::optional<Striking>& striking = type_of(fault).striking;
-  require(striking.has_value(), "the fault strikes at a point");
-  return *striking;
+const AtPoint& at_point_of(Fault fault) {
+  const std::optional<AtPoint>& at_point = type_of(fault).at_point;
+  require(at_point.has_value(), "the fault strikes at a point");
+  return *at_point;
 }
 
 }  // namespace samesink

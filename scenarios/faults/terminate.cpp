@@ -15,7 +15,7 @@ Order order_signal(const Effect& /*effect*/, When when, int /*code*/) {
 }  // namespace
 
 FaultType terminate_fault() {
-  return {.name = "terminate", .striking = Striking{.openings = signal_openings, .order = order_signal}};
+  return {.name = "terminate", .at_point = AtPoint{.openings = signal_openings, .order = order_signal}};
 }
 
 }  // namespace samesink

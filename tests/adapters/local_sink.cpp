@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "scenarios/text.h"
+#include "adapters/base/text.h"
 
 namespace samesink::test {
 

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
+#include "adapters/base/text.h"
 #include "adapters/sinks/postgres/protocol.h"
-#include "scenarios/text.h"
 #include "tests/adapters/served_sink.h"
 
 namespace samesink::test {

@@ -3,8 +3,8 @@
 
 #include <csignal>
 
+#include "adapters/base/text.h"
 #include "adapters/sinks/postgres/admin.h"
-#include "scenarios/text.h"
 #include "tests/adapters/served_sink.h"
 
 namespace samesink::test {

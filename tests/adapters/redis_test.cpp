@@ -141,7 +141,7 @@ TEST_F(Redis, ABlockedReadIsReportedAndWokenByADelivery) {
   EXPECT_THAT(user_error_of([&] { (void)cache->append("jobs", {}); }), HasSubstr("is a list, not a stream"));
 }
 
-TEST_F(Redis, PublishedMessagesAndSilencedRepliesKeepTheConversationInStep) {
+TEST_F(Redis, PublishedMessagesAndSilencedRepliesKeepTheCodecInStep) {
   EXPECT_EQ(cache.run_python(with_client(R"py(
 news = r.pubsub()
 news.subscribe("a", "b")

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "scenarios/text.h"
+#include "adapters/base/text.h"
 #include "tests/support/folder.h"
 
 namespace samesink::test {

@@ -7,9 +7,9 @@
 #include <set>
 #include <sstream>
 
+#include "adapters/base/text.h"
 #include "adapters/os/files.h"
 #include "adapters/os/subprocess.h"
-#include "scenarios/text.h"
 #include "tests/support/folder.h"
 
 namespace samesink::test {

@@ -1,7 +1,7 @@
 #include <cstdint>
 
 #include "adapters/sinks/postgres/protocol.h"
-#include "tests/fuzz/conversation.h"
+#include "tests/fuzz/codec.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace std::string_view_literals;

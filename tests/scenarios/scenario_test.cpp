@@ -7,7 +7,7 @@
 #include <map>
 #include <set>
 
-#include "scenarios/error.h"
+#include "adapters/base/error.h"
 #include "scenarios/fairness.h"
 #include "scenarios/scenario_file.h"
 #include "scenarios/schedules.h"
@@ -132,7 +132,7 @@ TEST(Fairness, ARunAddedAtTheEndIsOneBatchAfterTheLast) {
 }
 
 TEST(Fairness, BatchesThatShareATieDoNotOverlap) {
-  const Steps steps = {{.batch = 1, .records = {0}, .strikes = {{Fault::kOverlap, {{.glob = "*"}}}}},
+  const Steps steps = {{.batch = 1, .records = {0}, .injections = {{Fault::kOverlap, {{.glob = "*"}}}}},
                        {.batch = 2, .records = {1}}};
   Input input = plain_input(2, 2);
   EXPECT_TRUE(is_fair({data_of({input}), steps}, {}));
@@ -264,31 +264,31 @@ TEST(Shrink, TenThousandRecordsTakeFewRunsAndFewerWithSuspects) {
 
 TEST(Shrink, FaultsStepsCopiesAndSwitchesThatDoNotMatterGo) {
   const Point commit{When::kAfter, "db: COMMIT", 1};
-  const Strike kill{Fault::kKill, {commit}};
+  const Injection kill{Fault::kKill, {commit}};
   const Scenario failing{
       plain_data(6, 3),
-      {{.batch = 1, .records = {1, 0}, .strikes = {kill}},
-       {.batch = 2, .records = {3, 3, 0}, .clock = true, .strikes = {kill, {Fault::kConcurrent, {commit, commit}}}},
+      {{.batch = 1, .records = {1, 0}, .injections = {kill}},
+       {.batch = 2, .records = {3, 3, 0}, .clock = true, .injections = {kill, {Fault::kConcurrent, {commit, commit}}}},
        {.batch = 2, .rerun = true},
        {.batch = 3, .records = {4, 5, 2}}}};
   const auto races_over_record_3 = [](const Scenario& trial) {
     return std::ranges::any_of(trial.steps, [](const Step& step) {
       return std::ranges::count(step.records, 3) > 0 &&
-             std::ranges::count(step.strikes, Fault::kConcurrent, &Strike::fault) > 0;
+             std::ranges::count(step.injections, Fault::kConcurrent, &Injection::fault) > 0;
     });
   };
 
   EXPECT_EQ(shrunk(failing, races_over_record_3).steps,
-            (Steps{{.batch = 2, .records = {3}, .strikes = {{Fault::kConcurrent, {commit}}}}}));
+            (Steps{{.batch = 2, .records = {3}, .injections = {{Fault::kConcurrent, {commit}}}}}));
 }
 
 ScenarioFile read(const std::string& text, const Data& data) {
   return read_scenario(TomlTable::parse(text, "trial.toml"), data);
 }
 
-Strike any_strike() {
-  Strike strike{*rc::gen::element(Fault::kKill, Fault::kPowerLoss, Fault::kTerminate, Fault::kConcurrent,
-                                  Fault::kLostAck, Fault::kOutage, Fault::kHttpError)};
+Injection any_strike() {
+  Injection strike{*rc::gen::element(Fault::kKill, Fault::kPowerLoss, Fault::kTerminate, Fault::kConcurrent,
+                                     Fault::kLostAck, Fault::kOutage, Fault::kHttpError)};
   When when = *rc::gen::element(When::kBefore, When::kAfter);
   if (strike.fault == Fault::kLostAck) {
     when = When::kAfter;
@@ -314,7 +314,7 @@ TEST(ScenarioFile, AnyScheduleWithAnyStrikesIsReadAsItWasWritten) {
     for (Step& step : scenario.steps) {
       step.evict = any_number(0, 3) == 0;
       step.clock = any_number(0, 3) == 0;
-      std::generate_n(std::back_inserter(step.strikes), any_number(0, 3), any_strike);
+      std::generate_n(std::back_inserter(step.injections), any_number(0, 3), any_strike);
       // Each source is delivered apart, so the order between sources means nothing.
       std::ranges::stable_sort(step.records, {}, [&](RecordId id) { return data->input_of(id); });
     }

@@ -1,7 +1,7 @@
 #include "tests/support/folder.h"
 
+#include "adapters/base/error.h"
 #include "adapters/os/files.h"
-#include "scenarios/error.h"
 
 namespace samesink::test {
 

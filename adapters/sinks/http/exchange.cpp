@@ -6,8 +6,8 @@
 #include <exception>
 #include <limits>
 
+#include "adapters/base/text.h"
 #include "scenarios/order.h"
-#include "scenarios/text.h"
 
 namespace samesink::http {
 namespace {

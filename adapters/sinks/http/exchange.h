@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "adapters/sinks/proxy/listener.h"
+#include "adapters/relay/listener.h"
 
 namespace samesink::http {
 

@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
+#include "adapters/base/text.h"
 #include "adapters/compare/json_value.h"
+#include "adapters/relay/label.h"
+#include "adapters/relay/variable.h"
 #include "adapters/sinks/http/exchange.h"
 #include "adapters/sinks/http/rows.h"
 #include "adapters/sinks/http/store.h"
-#include "adapters/sinks/proxy/label.h"
-#include "adapters/sinks/proxy/variable.h"
 #include "adapters/sinks/sink.h"
-#include "scenarios/text.h"
 
 namespace samesink {
 namespace http {

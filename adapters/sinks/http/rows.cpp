@@ -4,9 +4,9 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <sstream>
 
+#include "adapters/base/printable.h"
+#include "adapters/base/text.h"
 #include "adapters/compare/json_value.h"
-#include "scenarios/printable.h"
-#include "scenarios/text.h"
 
 namespace samesink::http {
 namespace {

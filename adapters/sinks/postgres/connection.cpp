@@ -5,8 +5,8 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <pqxx/pqxx>
 
+#include "adapters/base/text.h"
 #include "adapters/os/interrupt.h"
-#include "scenarios/text.h"
 
 namespace samesink::postgres {
 namespace {

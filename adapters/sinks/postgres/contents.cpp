@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "scenarios/text.h"
+#include "adapters/base/text.h"
 
 namespace samesink::postgres {
 namespace {

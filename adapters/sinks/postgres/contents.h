@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "adapters/base/digest.h"
 #include "adapters/sinks/postgres/connection.h"
 #include "adapters/sinks/postgres/schema.h"
-#include "scenarios/digest.h"
 
 namespace samesink::postgres {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "scenarios/error.h"
+#include "adapters/base/error.h"
 
 namespace samesink::postgres {
 namespace {

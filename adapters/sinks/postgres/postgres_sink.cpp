@@ -2,12 +2,12 @@
 
 #include <cctype>
 
+#include "adapters/relay/relay.h"
+#include "adapters/relay/variable.h"
 #include "adapters/sinks/postgres/admin.h"
 #include "adapters/sinks/postgres/database.h"
 #include "adapters/sinks/postgres/protocol.h"
 #include "adapters/sinks/postgres/tables.h"
-#include "adapters/sinks/proxy/relay.h"
-#include "adapters/sinks/proxy/variable.h"
 #include "adapters/sinks/sink.h"
 
 namespace samesink {

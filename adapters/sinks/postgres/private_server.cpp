@@ -9,14 +9,14 @@
 #include <clocale>
 #include <cstring>
 
+#include "adapters/base/error.h"
+#include "adapters/base/text.h"
 #include "adapters/os/files.h"
 #include "adapters/os/log.h"
 #include "adapters/os/subprocess.h"
 #include "adapters/os/temp_dir.h"
+#include "adapters/relay/socket.h"
 #include "adapters/sinks/postgres/server.h"
-#include "adapters/sinks/proxy/socket.h"
-#include "scenarios/error.h"
-#include "scenarios/text.h"
 
 namespace samesink::postgres {
 namespace {

@@ -6,7 +6,7 @@
 #include <boost/endian/conversion.hpp>
 #include <utility>
 
-#include "adapters/sinks/proxy/wire.h"
+#include "adapters/relay/wire.h"
 
 namespace samesink::postgres {
 namespace {

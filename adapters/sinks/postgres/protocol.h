@@ -6,9 +6,9 @@
 #include <optional>
 #include <string>
 
+#include "adapters/relay/codec.h"
+#include "adapters/relay/label.h"
 #include "adapters/sinks/postgres/sql_text.h"
-#include "adapters/sinks/proxy/conversation.h"
-#include "adapters/sinks/proxy/label.h"
 
 namespace samesink::postgres {
 
@@ -17,7 +17,7 @@ namespace samesink::postgres {
 /// A request is a Query, a FunctionCall, the rows of a COPY, or a run of extended-query messages that ends in
 /// Sync or Flush. Where a client sends several Executes before either, each is a request of its own, to which we add
 /// a Flush: that makes the server answer and changes nothing else, so every commit in a pipeline is a point.
-class Protocol final : public Conversation {
+class Protocol final : public Codec {
  public:
   /// A client that asks for any database but `database` is refused.
   Protocol(Labeller label, std::string database) : label_(std::move(label)), database_(std::move(database)) {}

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "adapters/base/digest.h"
 #include "adapters/sinks/postgres/connection.h"
-#include "scenarios/digest.h"
 
 namespace samesink::postgres {
 

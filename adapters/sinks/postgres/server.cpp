@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "adapters/sinks/proxy/socket.h"
+#include "adapters/relay/socket.h"
 
 namespace samesink::postgres {
 

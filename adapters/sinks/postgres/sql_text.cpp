@@ -4,8 +4,8 @@
 #include <cctype>
 #include <set>
 
-#include "adapters/sinks/proxy/label.h"
-#include "scenarios/text.h"
+#include "adapters/base/text.h"
+#include "adapters/relay/label.h"
 
 namespace samesink::postgres {
 namespace {

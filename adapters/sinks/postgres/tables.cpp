@@ -7,10 +7,10 @@
 #include <cstdlib>
 #include <span>
 
+#include "adapters/base/error.h"
+#include "adapters/base/text.h"
 #include "adapters/compare/json_value.h"
 #include "adapters/sinks/postgres/sql_text.h"
-#include "scenarios/error.h"
-#include "scenarios/text.h"
 
 namespace samesink::postgres {
 namespace {

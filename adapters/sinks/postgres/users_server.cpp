@@ -3,17 +3,17 @@
 
 #include <array>
 
+#include "adapters/base/error.h"
+#include "adapters/base/text.h"
 #include "adapters/os/log.h"
 #include "adapters/sinks/postgres/server.h"
-#include "scenarios/error.h"
-#include "scenarios/text.h"
 
 namespace samesink::postgres {
 namespace {
 
 constexpr int kOldestVersion = 130000;  // The first with DROP DATABASE ... WITH (FORCE).
 
-// A check connects before it creates a database, and the list of databases is fixed before the activity is read.
+// A check connects before it creates a database, and the list of databases is fixed before the waiting is read.
 constexpr const char* kLeftByDeadChecks = R"(
 SELECT quote_ident(datname) FROM pg_database d
 WHERE datname ~ '^samesink_[0-9a-f]{16}_[0-9]+$' AND pg_get_userbyid(datdba) = current_user

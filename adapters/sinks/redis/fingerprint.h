@@ -3,9 +3,9 @@
 #include <chrono>
 #include <vector>
 
+#include "adapters/base/digest.h"
 #include "adapters/sinks/redis/client.h"
 #include "adapters/sinks/redis/keyspace.h"
-#include "scenarios/digest.h"
 
 namespace samesink::redis {
 

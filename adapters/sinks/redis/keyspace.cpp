@@ -6,8 +6,8 @@
 #include <map>
 #include <sstream>
 
+#include "adapters/base/printable.h"
 #include "adapters/compare/json_value.h"
-#include "scenarios/printable.h"
 
 namespace samesink::redis {
 namespace {

@@ -6,8 +6,8 @@
 #include <set>
 #include <utility>
 
-#include "adapters/sinks/proxy/wire.h"
-#include "scenarios/text.h"
+#include "adapters/base/text.h"
+#include "adapters/relay/wire.h"
 
 namespace samesink::redis {
 namespace {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "adapters/sinks/proxy/conversation.h"
-#include "adapters/sinks/proxy/label.h"
+#include "adapters/relay/codec.h"
+#include "adapters/relay/label.h"
 
 namespace samesink::redis {
 
@@ -24,7 +24,7 @@ class Framer {
 };
 
 /// Redis's protocol, in which each command is a request.
-class Protocol final : public Conversation {
+class Protocol final : public Codec {
  public:
   explicit Protocol(Labeller label) : label_(std::move(label)) {}
 

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "adapters/sinks/proxy/relay.h"
-#include "adapters/sinks/proxy/variable.h"
+#include "adapters/relay/relay.h"
+#include "adapters/relay/variable.h"
 #include "adapters/sinks/redis/client.h"
 #include "adapters/sinks/redis/fingerprint.h"
 #include "adapters/sinks/redis/keyspace.h"

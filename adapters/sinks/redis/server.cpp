@@ -1,7 +1,7 @@
 #include "adapters/sinks/redis/server.h"
 
+#include "adapters/base/error.h"
 #include "adapters/os/files.h"
-#include "scenarios/error.h"
 
 namespace samesink::redis {
 

@@ -6,7 +6,7 @@
 #include "adapters/os/subprocess.h"
 #include "adapters/os/temp_dir.h"
 #include "adapters/os/unique_fd.h"
-#include "adapters/sinks/proxy/socket.h"
+#include "adapters/relay/socket.h"
 
 namespace samesink::redis {
 

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+
+#include "adapters/relay/codec.h"
+#include "adapters/relay/listener.h"
+#include "adapters/relay/wire.h"
+
+namespace samesink {
+
+/// The server's side of one connection.
+struct Backend {
+  Wire wire;
+  std::function<bool()> is_waiting;  ///< Whether the request in flight is blocked by another connection.
+  std::function<void()> abort;       ///< Makes the server give that request up.
+};
+
+/// Carries requests through the gate to the server, and replies back, until either side or the gate ends it.
+/// Returns only when the server has let go of the connection: its locks are free, and nothing can commit late.
+void relay(Caller& caller, Backend& backend, Codec& codec);
+
+}  // namespace samesink

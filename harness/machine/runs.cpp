@@ -1,0 +1,88 @@
+#include "harness/machine/runs.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <csignal>
+#include <utility>
+
+#include "adapters/os/files.h"
+
+namespace samesink {
+namespace {
+
+constexpr int kMostFruitlessTurns = 4;
+
+}  // namespace
+
+Runs::Runs(Tracer& tracer, const std::vector<Launch>& launches, Sight sight)
+    : tracer_(tracer), runs_(launches.size()), sight_(sight) {
+  for (std::size_t run = 0; run < launches.size(); ++run) {
+    runs_[run].launch = launches[run];
+  }
+}
+
+bool Runs::any_alive() const { return std::ranges::any_of(runs_, &Run::alive); }
+
+bool Runs::has_rival(int run) const {
+  return runs_.size() > 1 && turn_ == run && (runs_[1 - run].alive || !runs_[1 - run].output);
+}
+
+bool Runs::is_at_rest(int run, pid_t except) const {
+  // On a busy machine a working thread is mostly found at a stop that we have yet to hear of, which is no rest.
+  return std::ranges::all_of(tracer_.threads_of(run), [&](pid_t thread) {
+    return thread == except || Tracee{thread}.is_at_rest() || std::ranges::count(runs_[run].lock_waiters, thread) > 0 ||
+           std::ranges::count(runs_[run].queue, thread, &Held::thread) > 0;
+  });
+}
+
+void Runs::start(int run) {
+  Run& starting = runs_[run];
+  const UniqueFd input = starting.launch.input.empty() ? UniqueFd() : open_file(starting.launch.input, O_RDONLY);
+  SpawnOptions options = starting.launch.process;
+  options.input = input.get();
+  options.output = options.errors = starting.output.emplace().fd();
+  tracer_.start(run, std::move(options), sight_);
+  starting.alive = true;
+}
+
+void Runs::terminate(int run) {
+  tracer_.signal(run, SIGTERM);
+  runs_[run].kill_at = std::chrono::steady_clock::now() + runs_[run].launch.grace;
+}
+
+void Runs::end(int run) {
+  tracer_.kill(run);
+  runs_[run].alive = false;
+  runs_[run].queue.clear();
+  note_progress();
+}
+
+void Runs::hand_over(int from) {
+  if (!has_rival(from)) {
+    return;
+  }
+  const int to = 1 - from;
+  turn_ = to;
+  runs_[from].last_look.clear();
+  runs_[to].waiting.resume();
+  runs_[to].alive ? wake_lock_waiters(to) : start(to);
+}
+
+bool Runs::give_way(int run) {
+  if (!holds_up_other(run)) {
+    return false;
+  }
+  if (++fruitless_turns_ > kMostFruitlessTurns) {
+    turn_ = kBothMove;
+    return false;
+  }
+  hand_over(run);
+  return true;
+}
+
+void Runs::wake_lock_waiters(int run) {
+  std::ranges::for_each(std::exchange(runs_[run].lock_waiters, {}), [&](pid_t thread) { tracer_.rewind(thread); });
+}
+
+}  // namespace samesink

@@ -1,0 +1,51 @@
+#include "harness/machine/servers.h"
+
+#include "adapters/os/log.h"
+
+namespace samesink {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+constexpr std::size_t kMostRefusals = 100;
+// A workspace holds the project, a delivery, the sinks and a copy of them for reading.
+constexpr std::uint64_t kCopiesPerWorker = 6;
+
+}  // namespace
+
+Setting::Setting(Spec loaded, const fs::path& out, std::size_t workers)
+    : spec(std::move(loaded)),
+      data(load_dataset(spec)),
+      project(spec, {fs::weakly_canonical(fs::absolute(out))}),
+      scratch(project.bytes() * kCopiesPerWorker * workers, spec.project) {
+  log::info("scratch space: {}", scratch.path().string());
+  for (std::size_t index = 0; index < spec.sinks.size(); ++index) {
+    const fs::path folder = scratch.path() / ("sink-" + std::to_string(index));
+    fs::create_directory(folder);
+    fs::permissions(folder, fs::perms::owner_all | fs::perms::group_exec | fs::perms::others_exec);
+    try {
+      spec.sinks[index]->start(folder);
+    } catch (...) {
+      spec.sinks.clear();
+      throw;
+    }
+  }
+}
+
+// Servers must stop before their folders go.
+Setting::~Setting() { spec.sinks.clear(); }
+
+void Setting::note_refusals(const std::set<Refusal>& refusals) {
+  const std::scoped_lock lock(mutex_);
+  if (refusals_.size() < kMostRefusals) {
+    refusals_.insert(refusals.begin(), refusals.end());
+  }
+}
+
+std::set<Refusal> Setting::refusals() const {
+  const std::scoped_lock lock(mutex_);
+  return refusals_;
+}
+
+}  // namespace samesink

@@ -1,0 +1,320 @@
+#include "harness/machine/tracer/file_calls.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <climits>
+#include <cstdio>
+#include <utility>
+
+namespace samesink {
+namespace {
+
+std::optional<struct stat> status_of(const std::string& real) {
+  struct stat status{};
+  return ::lstat(real.c_str(), &status) == 0 ? std::optional(status) : std::nullopt;
+}
+
+bool exists(const std::string& real) { return status_of(real).has_value(); }
+
+bool parent_exists(const std::string& real) { return exists(real.substr(0, real.rfind('/') + 1)); }
+
+class Decoder {
+ public:
+  Decoder(const Syscall& syscall, const Registers& registers, const Tracee& tracee, const Paths& paths)
+      : syscall_(syscall), registers_(registers), tracee_(tracee), paths_(paths) {}
+
+  Call decode() {
+    switch (syscall_.family) {
+      case Family::kOpen:
+        return open(flags());
+      case Family::kCreat:
+        return open(O_CREAT | O_WRONLY | O_TRUNC);
+      case Family::kOpenHow:
+        return open(static_cast<int>(tracee_.value<std::uint64_t>(registers_.argument(syscall_.flags))));
+      case Family::kMake:
+      case Family::kSymlink:
+        return make(file());
+      case Family::kRemove:
+        return alter(Op::kRemove);
+      case Family::kRename:
+      case Family::kLink:
+        return give_name();
+      case Family::kTruncate:
+      case Family::kAllocate:
+        return resize();
+      case Family::kChmod:
+      case Family::kAttribute:
+        return alter(Op::kChmod);
+      case Family::kTouch:
+        return alter(Op::kTouch);
+      case Family::kWrite:
+      case Family::kWriteVector:
+      case Family::kCopy:
+        return write();
+      case Family::kSync:
+        return watch(Op::kSync, file());
+      case Family::kSyncAll:
+        return watch(Op::kSync, paths_.layout().work(), {.synced = true});
+      case Family::kMap:
+        return map();
+      case Family::kFlock:
+      case Family::kFcntl:
+        return lock();
+      case Family::kStat:
+        return look(Op::kStat, follows());
+      case Family::kRead:
+        return streams() ? streamed(file()) : watch(Op::kRead, file());
+      case Family::kList:
+        return watch(Op::kList, file());
+      default:
+        return {.kind = Call::Kind::kSleep};
+    }
+  }
+
+ private:
+  [[nodiscard]] int flags() const { return syscall_.flags == kNone ? 0 : registers_.integer(syscall_.flags); }
+
+  [[nodiscard]] bool follows() const {
+    if (syscall_.family == Family::kLink) {
+      return (flags() & AT_SYMLINK_FOLLOW) != 0;
+    }
+    return syscall_.follows && (flags() & AT_SYMLINK_NOFOLLOW) == 0;
+  }
+
+  /// Databases read pages at an offset, and their shells peek at one block to tell the file's type.
+  [[nodiscard]] bool streams() const {
+    constexpr std::uint64_t kBlock = 4096;
+    return std::string_view(syscall_.name) == "read" && registers_.argument(2) > kBlock;
+  }
+
+  [[nodiscard]] std::string text_of(Operand operand) const {
+    return operand.path == kNone ? "" : tracee_.text(registers_.argument(operand.path));
+  }
+
+  [[nodiscard]] std::string resolve(Operand operand, const std::string& text, bool follow) const {
+    const int fd = operand.fd == kNone ? AT_FDCWD : registers_.integer(operand.fd);
+    if (text.empty()) {
+      return fd == AT_FDCWD ? "" : paths_.resolve(tracee_, fd);
+    }
+    return paths_.resolve(tracee_, fd, text, follow);
+  }
+
+  [[nodiscard]] std::string file() const { return resolve(syscall_.file, text_of(syscall_.file), follows()); }
+
+  /// An event that needs no guard: it changes nothing, or goes through a descriptor that the guard let open.
+  [[nodiscard]] Call watch(Op op, const std::string& real, Call call = {}) const {
+    if (paths_.zone_of(real) != Zone::kManaged) {
+      return {};
+    }
+    call.kind = Call::Kind::kEvent;
+    call.real = real;
+    call.effect.op = op;
+    call.effect.path = paths_.layout().name_of(real);
+    call.effect.label = label_of(call.effect);
+    return call;
+  }
+
+  [[nodiscard]] Call streamed(const std::string& real) const { return watch(Op::kRead, real, {.copied_from = real}); }
+
+  [[nodiscard]] Call change(Op op, const std::string& real, Call call = {}) const {
+    if (paths_.zone_of(real) == Zone::kForbidden) {
+      const bool worth_a_word = real.find("/__pycache__") == std::string::npos;
+      return {.kind = Call::Kind::kRefused, .error = EROFS, .refused = worth_a_word ? real : ""};
+    }
+    call.dirties = true;
+    return watch(op, real, std::move(call));
+  }
+
+  /// Keeps a refusal, or the note that the file may change, but makes no event of the call.
+  static Call unseen(Call call) {
+    call.kind = call.kind == Call::Kind::kEvent ? Call::Kind::kUnseen : call.kind;
+    return call;
+  }
+
+  [[nodiscard]] Call contended(const std::string& real) const {
+    Call call = watch(Op::kStat, real);
+    call.kind = call.kind == Call::Kind::kEvent ? Call::Kind::kContended : call.kind;
+    return call;
+  }
+
+  [[nodiscard]] Call look(Op op, bool follow) const {
+    const std::string text = text_of(syscall_.file);
+    return paths_.may_be_managed(text) ? watch(op, resolve(syscall_.file, text, follow)) : Call{};
+  }
+
+  [[nodiscard]] Call open(int how) const {
+    const bool exclusive = (how & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL);
+    const bool follow = (how & O_NOFOLLOW) == 0 && !exclusive;
+    const bool writes = (how & O_ACCMODE) != O_RDONLY || (how & O_TRUNC) != 0;
+    if ((how & O_PATH) != 0 || (!writes && (how & O_CREAT) == 0)) {
+      Call call = look((how & (O_PATH | O_DIRECTORY)) != 0 ? Op::kStat : Op::kRead, follow);
+      call.opens = call.effect.op == Op::kRead;
+      return call;
+    }
+    const std::string real = resolve(syscall_.file, text_of(syscall_.file), follow);
+    if ((how & O_TMPFILE) == O_TMPFILE) {
+      return {};  // It has no name until a link gives it one, and that is guarded.
+    }
+    const std::optional<struct stat> status = status_of(real);
+    if (!status) {
+      return (how & O_CREAT) != 0 ? make(real) : watch(Op::kStat, real);
+    }
+    if (exclusive) {
+      return contended(real);
+    }
+    if (!writes || S_ISDIR(status->st_mode)) {
+      return watch(Op::kRead, real);
+    }
+    if (!S_ISREG(status->st_mode)) {
+      return unseen(change(Op::kWrite, real));
+    }
+    if ((how & O_TRUNC) != 0) {
+      return change(Op::kTruncate, real);
+    }
+    return change((how & O_ACCMODE) == O_RDWR ? Op::kRead : Op::kStat, real);
+  }
+
+  [[nodiscard]] Call make(const std::string& real) const {
+    if (exists(real)) {
+      return contended(real);
+    }
+    Call call = change(Op::kCreate, real);
+    if (parent_exists(real)) {
+      return call;
+    }
+    // Another thread may make the parent before the call runs, so a forbidden one is still not made.
+    return call.kind == Call::Kind::kRefused ? Call{.kind = call.kind, .error = ENOENT} : unseen(call);
+  }
+
+  [[nodiscard]] Call alter(Op op) const {
+    const std::string real = file();
+    if (!exists(real)) {
+      return watch(Op::kStat, real);
+    }
+    Call call = change(op, real);
+    // Owners and extended attributes are guarded, but are not state.
+    if (syscall_.family == Family::kAttribute) {
+      return call.kind == Call::Kind::kRefused ? call : Call{};
+    }
+    return call;
+  }
+
+  [[nodiscard]] Call resize() const {
+    const std::uint64_t size = syscall_.family == Family::kAllocate ? UINT64_MAX : registers_.argument(1);
+    const std::string real = file();
+    return exists(real) ? change(Op::kTruncate, real, {.effect = {.size = size}}) : Call{};
+  }
+
+  [[nodiscard]] Call give_name() const {
+    const Op op = syscall_.family == Family::kLink ? Op::kLink : Op::kRename;
+    const std::string from = file();
+    const std::string to = resolve(syscall_.other, text_of(syscall_.other), false);
+    if (!from.empty() && !exists(from)) {
+      return watch(Op::kStat, from);
+    }
+    if (exists(to) && (op == Op::kLink || (flags() & RENAME_NOREPLACE) != 0)) {
+      return contended(to);
+    }
+    const Call source = change(op, from);
+    if (source.kind == Call::Kind::kRefused) {
+      // A hard link would let later writes through to the user's file. Tools take EXDEV as a cue to copy.
+      return op == Op::kLink ? Call{.kind = Call::Kind::kRefused, .error = EXDEV} : source;
+    }
+    Call call = change(op, to);
+    if (call.kind != Call::Kind::kEvent) {
+      return call.kind == Call::Kind::kRefused ? call : source;
+    }
+    if (source.kind == Call::Kind::kEvent) {
+      call.real_target = std::exchange(call.real, from);
+      call.effect.target = std::exchange(call.effect.path, source.effect.path);
+      call.effect.label = label_of(call.effect);
+    }
+    return call;
+  }
+
+  [[nodiscard]] std::uint64_t write_size() const {
+    if (syscall_.family != Family::kWriteVector) {
+      return registers_.argument(syscall_.family == Family::kCopy ? syscall_.flags : 2);
+    }
+    std::uint64_t size = 0;
+    for (int part = 0; part < std::min(registers_.integer(2), IOV_MAX); ++part) {
+      size += tracee_.value<iovec>(registers_.argument(1) + part * sizeof(iovec)).iov_len;
+    }
+    return size;
+  }
+
+  [[nodiscard]] Call write() const {
+    Call call = watch(Op::kWrite, file());
+    const std::optional<struct stat> status = call.kind == Call::Kind::kEvent ? status_of(call.real) : std::nullopt;
+    if (!status || !S_ISREG(status->st_mode)) {
+      const bool copies = syscall_.family == Family::kCopy;
+      return copies ? streamed(resolve(syscall_.other, "", true)) : Call{};
+    }
+    const Tracee::Descriptor descriptor = tracee_.descriptor(registers_.integer(syscall_.file.fd));
+    call.effect.offset = descriptor.position;
+    if (const std::uint64_t given = syscall_.offset == kNone ? UINT64_MAX : registers_.argument(syscall_.offset);
+        syscall_.family == Family::kCopy && given != UINT64_MAX && given != 0) {
+      call.effect.offset = tracee_.value<std::uint64_t>(given);
+    } else if (syscall_.family != Family::kCopy && given != UINT64_MAX) {
+      call.effect.offset = given;
+    }
+    const int own_flags = syscall_.family == Family::kWriteVector ? flags() : 0;
+    if ((descriptor.flags & O_APPEND) != 0 || (own_flags & RWF_APPEND) != 0) {
+      call.effect.offset = static_cast<std::uint64_t>(status->st_size);
+    }
+    call.effect.size = write_size();
+    call.synced = (descriptor.flags & O_DSYNC) != 0 || (own_flags & (RWF_DSYNC | RWF_SYNC)) != 0;
+    call.dirties = true;
+    call.copied_from = syscall_.family == Family::kCopy ? resolve(syscall_.other, "", true) : "";
+    return call.effect.size == 0 || (descriptor.flags & O_ACCMODE) == O_RDONLY ? Call{} : call;
+  }
+
+  [[nodiscard]] Call map() const { return unseen(watch(Op::kWrite, file(), {.dirties = true, .maps = true})); }
+
+  [[nodiscard]] Call lock() const {
+    const int request = registers_.integer(1);
+    if (syscall_.family == Family::kFlock) {
+      const bool unlocks = (request & LOCK_UN) != 0;
+      return watch(
+          unlocks ? Op::kUnlock : Op::kLock, file(),
+          {.effect = {.exclusive = (request & LOCK_EX) != 0}, .may_wait = !unlocks && (request & LOCK_NB) == 0});
+    }
+    const auto range = tracee_.value<struct flock>(registers_.argument(2));
+    const bool unlocks = range.l_type == F_UNLCK;
+    return watch(unlocks ? Op::kUnlock : Op::kLock, file(),
+                 {.effect = {.offset = static_cast<std::uint64_t>(range.l_start),
+                             .size = static_cast<std::uint64_t>(range.l_len),
+                             .exclusive = range.l_type == F_WRLCK},
+                  .may_wait = !unlocks && (request == F_SETLKW || request == F_OFD_SETLKW)});
+  }
+
+  const Syscall& syscall_;
+  const Registers& registers_;
+  const Tracee& tracee_;
+  const Paths& paths_;
+};
+
+}  // namespace
+
+Call decode_file_call(const Syscall& syscall, const Registers& registers, const Tracee& tracee, const Paths& paths) {
+  return Decoder(syscall, registers, tracee, paths).decode();
+}
+
+std::string label_of(const Effect& effect) {
+  constexpr std::array<std::string_view, 15> kVerbs = {"create", "write",  "truncate", "link",  "rename",
+                                                       "remove", "sync",   "touch",    "chmod", "send",
+                                                       "lock",   "unlock", "read",     "stat",  "list"};
+  std::string label = fmt::format("{} {}{}{}", kVerbs.at(static_cast<std::size_t>(effect.op)), effect.path,
+                                  effect.target.empty() ? "" : " -> ", effect.target);
+  std::ranges::replace(label, '\n', '?');
+  return label;
+}
+
+}  // namespace samesink

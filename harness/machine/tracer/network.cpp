@@ -1,0 +1,223 @@
+#include "harness/machine/tracer/network.h"
+
+#include <arpa/inet.h>
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <netdb.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <sys/xattr.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <filesystem>
+#include <memory>
+#include <sstream>
+
+#include "adapters/base/error.h"
+#include "adapters/os/files.h"
+#include "harness/machine/tracer/file_calls.h"
+
+namespace samesink {
+namespace {
+
+constexpr std::uint16_t kDnsPort = 53;
+constexpr std::array<std::string_view, 6> kNameServices = {"/run/nscd",           "/run/systemd/resolve",
+                                                           "/run/systemd/userdb", "/run/systemd/journal",
+                                                           "/run/avahi-daemon",   "/var/lib/sss/pipes"};
+
+using Addresses = std::unique_ptr<addrinfo, decltype(&::freeaddrinfo)>;
+
+Addresses look_up(const std::string& host, const std::string& port) {
+  const addrinfo hints{.ai_socktype = SOCK_STREAM};
+  addrinfo* found = nullptr;
+  return {::getaddrinfo(host.c_str(), port.c_str(), &hints, &found) == 0 ? found : nullptr, ::freeaddrinfo};
+}
+
+/// An IPv4 address is spelt the same whichever family carries it.
+std::pair<std::string, std::uint16_t> numeric(const sockaddr* address, socklen_t size) {
+  std::array<char, NI_MAXHOST> host{};
+  std::array<char, NI_MAXSERV> port{'0'};
+  ::getnameinfo(address, size, host.data(), host.size(), port.data(), port.size(), NI_NUMERICHOST | NI_NUMERICSERV);
+  const std::string text = host.data();
+  return {text.starts_with("::ffff:") ? text.substr(text.rfind(':') + 1) : text,
+          static_cast<std::uint16_t>(std::stoi(port.data()))};
+}
+
+std::string endpoint(const std::string& host, std::uint16_t port) {
+  return host.find(':') == std::string::npos ? fmt::format("{}:{}", host, port) : fmt::format("[{}]:{}", host, port);
+}
+
+bool is_this_machine(const std::string& host) {
+  const Addresses address = look_up(host, "0");
+  const UniqueFd probe(address ? ::socket(address->ai_family, SOCK_DGRAM | SOCK_CLOEXEC, 0) : -1);
+  return probe.valid() && ::bind(probe.get(), address->ai_addr, address->ai_addrlen) == 0;
+}
+
+/// The names ("socket:[7]") of the sockets that wait on `port`.
+std::set<std::string> listeners_on(std::uint16_t port, bool datagram) {
+  std::set<std::string> sockets;
+  for (const char* version : {"", "6"}) {
+    std::istringstream lines(
+        try_read_file(fmt::format("/proc/net/{}{}", datagram ? "udp" : "tcp", version)).value_or(""));
+    for (std::string line; std::getline(lines, line);) {
+      std::array<std::string, 10> fields;
+      std::istringstream words(line);
+      std::ranges::for_each(fields, [&](std::string& field) { words >> field; });
+      if (fields[1].ends_with(fmt::format(":{:04X}", port)) && (datagram || fields[3] == "0A")) {
+        sockets.insert(fmt::format("socket:[{}]", fields[9]));
+      }
+    }
+  }
+  return sockets;
+}
+
+bool holds_any(const std::vector<pid_t>& threads, const std::set<std::string>& sockets) {
+  return !sockets.empty() && std::ranges::any_of(threads, [&](pid_t thread) {
+    std::error_code gone;
+    for (std::filesystem::directory_iterator entry(fmt::format("/proc/{}/fd", thread), gone), end; entry != end;
+         entry.increment(gone)) {
+      if (sockets.contains(read_link(entry->path()).value_or(""))) {
+        return true;
+      }
+    }
+    return false;
+  });
+}
+
+Call refusal(const std::string& name) {
+  return {.kind = Call::Kind::kRefused, .error = ECONNREFUSED, .refused = name, .refused_connection = true};
+}
+
+Call send_to(const std::string& entry) {
+  Call call{.kind = Call::Kind::kEvent, .effect = {.op = Op::kRequest, .path = entry, .commits = true}};
+  call.effect.label = label_of(call.effect);
+  return call;
+}
+
+}  // namespace
+
+struct Network::Attempt {
+  const Syscall& syscall;
+  const Tracee& tracee;
+  const Paths& paths;
+  const std::function<std::vector<pid_t>()>& threads;
+  int fd;
+
+  [[nodiscard]] bool is_datagram() const {
+    std::array<char, 32> protocol{};
+    ::getxattr(tracee.link_to(fd).c_str(), "system.sockprotoname", protocol.data(), protocol.size() - 1);
+    return std::string_view(protocol.data()).starts_with("UDP");
+  }
+};
+
+Network::Network(const std::vector<std::string>& allowed) {
+  for (const std::string& entry : allowed) {
+    if (entry.starts_with('/')) {
+      allowed_[std::filesystem::weakly_canonical(entry)] = entry;
+      continue;
+    }
+    std::string host = entry.substr(0, entry.rfind(':'));
+    std::erase_if(host, [](char letter) { return letter == '[' || letter == ']'; });
+    const Addresses addresses = look_up(host, entry.substr(entry.rfind(':') + 1));
+    if (!addresses) {
+      throw UserError(fmt::format("workspace.connect names \"{}\", which cannot be resolved", entry));
+    }
+    for (const addrinfo* address = addresses.get(); address != nullptr; address = address->ai_next) {
+      const auto [number, port] = numeric(address->ai_addr, address->ai_addrlen);
+      allowed_[endpoint(number, port)] = entry;
+    }
+  }
+}
+
+std::optional<Call> Network::decode(const Syscall& syscall, const Registers& registers, const Tracee& tracee,
+                                    const Paths& paths, const std::function<std::vector<pid_t>()>& threads) {
+  std::uint64_t address = 0;
+  std::size_t size = 0;
+  switch (syscall.family) {
+    case Family::kConnect:
+    case Family::kBind:
+    case Family::kSendTo: {
+      const int first = syscall.family == Family::kSendTo ? 4 : 1;
+      address = registers.argument(first);
+      size = static_cast<socklen_t>(registers.argument(first + 1));
+      break;
+    }
+    case Family::kSendMessage: {
+      const auto message = tracee.value<msghdr>(registers.argument(1));
+      address = reinterpret_cast<std::uint64_t>(message.msg_name);
+      size = message.msg_namelen;
+      break;
+    }
+    case Family::kWrite:
+    case Family::kWriteVector:
+    case Family::kCopy:
+      break;
+    default:
+      return std::nullopt;
+  }
+  const int fd = registers.integer(syscall.file.fd);
+  if (address != 0) {
+    return reach({syscall, tracee, paths, threads, fd},
+                 tracee.bytes(address, std::min(size, sizeof(sockaddr_storage))));
+  }
+  const auto outside = outside_sockets_.empty() ? outside_sockets_.end() : outside_sockets_.find(tracee.target_of(fd));
+  if (outside != outside_sockets_.end()) {
+    return send_to(outside->second);
+  }
+  return syscall.family >= Family::kConnect ? std::optional(Call{}) : std::nullopt;
+}
+
+Call Network::reach(const Attempt& attempt, const std::string& address) {
+  sockaddr_storage storage{};
+  std::memcpy(&storage, address.data(), address.size());
+  const bool binds = attempt.syscall.family == Family::kBind;
+  if (storage.ss_family == AF_INET || storage.ss_family == AF_INET6) {
+    const auto [host, port] = numeric(reinterpret_cast<const sockaddr*>(&storage), sizeof storage);
+    return binds ? Call{.takes_port = port != 0} : reach_internet(attempt, host, port);
+  }
+  const std::string path = storage.ss_family == AF_UNIX ? reinterpret_cast<const sockaddr_un&>(storage).sun_path : "";
+  const std::string real = path.empty() ? "" : attempt.paths.resolve(attempt.tracee, AT_FDCWD, path, !binds);
+  const Zone zone = attempt.paths.zone_of(real);
+  if (binds) {
+    return zone == Zone::kForbidden ? Call{.kind = Call::Kind::kRefused, .error = EROFS, .refused = real}
+                                    : Call{.real = real, .dirties = zone == Zone::kManaged};
+  }
+  if (const auto entry = allowed_.find(real); entry != allowed_.end()) {
+    return allow_outside(attempt, entry->second);
+  }
+  const bool looks_up_names = std::ranges::any_of(kNameServices, [&](auto folder) { return is_within(real, folder); });
+  return zone != Zone::kForbidden || looks_up_names || real == "/dev/log" ? Call{} : refusal(real);
+}
+
+Call Network::reach_internet(const Attempt& attempt, const std::string& host, std::uint16_t port) {
+  if (host == "127.0.0.1" && sink_ports_.contains(port)) {
+    return {.sink_port = attempt.is_datagram() ? std::uint16_t{0} : port};
+  }
+  if (const auto entry = allowed_.find(endpoint(host, port)); entry != allowed_.end()) {
+    return allow_outside(attempt, entry->second);
+  }
+  if (port == kDnsPort) {
+    return {};
+  }
+  const bool datagram = attempt.is_datagram();
+  const bool local = is_this_machine(host);
+  if (local && holds_any(attempt.threads(), listeners_on(port, datagram))) {
+    return {};
+  }
+  // getaddrinfo connects datagram sockets only to rank addresses, and "localhost" tries ::1 before a sink's address.
+  const bool harmless = (datagram && attempt.syscall.family == Family::kConnect && (local || port == 0)) ||
+                        (local && sink_ports_.contains(port));
+  return refusal(harmless ? "" : endpoint(host, port));
+}
+
+Call Network::allow_outside(const Attempt& attempt, const std::string& entry) {
+  if (attempt.syscall.family != Family::kConnect) {
+    return send_to(entry);
+  }
+  outside_sockets_[attempt.tracee.target_of(attempt.fd)] = entry;
+  return {};
+}
+
+}  // namespace samesink

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "harness/machine/tracer/call.h"
+#include "harness/machine/tracer/paths.h"
+#include "harness/machine/tracer/registers.h"
+#include "harness/machine/tracer/syscalls.h"
+
+namespace samesink {
+
+/// The guard on connections: a run may reach its sinks, its own listeners, name services and `workspace.connect`.
+class Network {
+ public:
+  /// Resolves the spec's "HOST:PORT" and "/socket/path" entries, or throws a UserError.
+  explicit Network(const std::vector<std::string>& allowed);
+
+  void add_sink(std::uint16_t port) { sink_ports_.insert(port); }
+
+  /// Nothing if the call is not on a socket that matters. `threads` are all those of the runs under way.
+  [[nodiscard]] std::optional<Call> decode(const Syscall& syscall, const Registers& registers, const Tracee& tracee,
+                                           const Paths& paths, const std::function<std::vector<pid_t>()>& threads);
+
+ private:
+  struct Attempt;
+
+  [[nodiscard]] Call reach(const Attempt& attempt, const std::string& address);
+  [[nodiscard]] Call reach_internet(const Attempt& attempt, const std::string& host, std::uint16_t port);
+  [[nodiscard]] Call allow_outside(const Attempt& attempt, const std::string& entry);
+
+  std::set<std::uint16_t> sink_ports_;
+  std::map<std::string, std::string> allowed_;          ///< From a numeric address or a real path to the spec's entry.
+  std::map<std::string, std::string> outside_sockets_;  ///< From "socket:[7]" to the entry that it is connected to.
+};
+
+}  // namespace samesink

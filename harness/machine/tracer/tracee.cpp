@@ -1,0 +1,79 @@
+#include "harness/machine/tracer/tracee.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <array>
+#include <climits>
+#include <cstdlib>
+
+#include "adapters/os/unique_fd.h"
+
+namespace samesink {
+namespace {
+
+std::string head_of(const std::string& path) {
+  const UniqueFd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::array<char, 128> buffer{};
+  const ssize_t size = ::read(file.get(), buffer.data(), buffer.size());
+  return {buffer.data(), size > 0 ? static_cast<std::size_t>(size) : 0};
+}
+
+}  // namespace
+
+std::string Tracee::bytes(std::uint64_t address, std::size_t size) const {
+  std::string read(size, '\0');
+  const iovec local{read.data(), size};
+  const iovec remote{reinterpret_cast<void*>(address), size};  // NOLINT(performance-no-int-to-ptr)
+  read.resize(std::max<ssize_t>(::process_vm_readv(thread, &local, 1, &remote, 1, 0), 0));
+  return read;
+}
+
+std::string Tracee::text(std::uint64_t address) const {
+  // Pieces end at multiples of their size, so that none reaches into a page that may not be there.
+  constexpr std::size_t kPiece = 256;
+  std::string text;
+  while (text.size() <= PATH_MAX) {
+    const std::string piece = bytes(address + text.size(), kPiece - (address + text.size()) % kPiece);
+    const std::size_t end = piece.find('\0');
+    text.append(piece, 0, end);
+    if (piece.empty() || end != std::string::npos) {
+      break;
+    }
+  }
+  return text;
+}
+
+std::string Tracee::link_to(int fd) const {
+  return fd == AT_FDCWD ? fmt::format("/proc/{}/cwd", thread) : fmt::format("/proc/{}/fd/{}", thread, fd);
+}
+
+std::string Tracee::target_of(int fd) const { return read_link(link_to(fd)).value_or(""); }
+
+Tracee::Descriptor Tracee::descriptor(int fd) const {
+  const std::string info = head_of(fmt::format("/proc/{}/fdinfo/{}", thread, fd));
+  const auto field = [&](std::string_view name, int base) {
+    const std::size_t found = info.find(name);
+    return found == std::string::npos ? 0 : std::strtoull(info.c_str() + found + name.size(), nullptr, base);
+  };
+  return {field("pos:", 10), static_cast<int>(field("flags:", 8))};
+}
+
+char Tracee::state() const {
+  const std::string status = head_of(fmt::format("/proc/{0}/task/{0}/stat", thread));
+  const std::size_t name_end = status.rfind(") ");
+  return name_end == std::string::npos ? 'X' : status[name_end + 2];
+}
+
+std::optional<std::string> read_link(const std::string& path) {
+  std::array<char, PATH_MAX> buffer;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  const ssize_t size = ::readlink(path.c_str(), buffer.data(), buffer.size());
+  if (size < 0) {
+    return std::nullopt;
+  }
+  return std::string(buffer.data(), static_cast<std::size_t>(size));
+}
+
+}  // namespace samesink

@@ -1,0 +1,309 @@
+#include "harness/machine/tracer/tracer.h"
+
+#include <fcntl.h>
+#include <linux/seccomp.h>
+#include <sys/file.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <csignal>
+#include <system_error>
+#include <thread>
+#include <utility>
+
+#include "adapters/os/files.h"
+#include "harness/machine/tracer/alarm.h"
+#include "harness/machine/tracer/file_calls.h"
+#include "harness/machine/tracer/isolation.h"
+
+namespace samesink {
+namespace {
+
+constexpr int kSignalled = 128;
+constexpr int kSyscallStop = SIGTRAP | 0x80;
+constexpr long kOptions = PTRACE_O_EXITKILL | PTRACE_O_TRACESECCOMP | PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACECLONE |
+                          PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC;
+
+/// The last thing that a child does before exec, since from here on a filtered call needs a tracer that answers.
+int submit_to_tracing(const sock_fprog& filter) {
+  const bool done = ::ptrace(PTRACE_TRACEME, 0, nullptr, nullptr) == 0 &&
+                    ::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+                    ::syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, &filter) == 0;
+  return done ? 0 : errno;
+}
+
+void resume(__ptrace_request how, pid_t thread, long signal = 0) { ::ptrace(how, thread, nullptr, signal); }
+
+/// Only a seized process can be left stopped by job control, and a child that shares our memory cannot be seized
+/// before its exec. So it is let go there, stopped, and taken up again.
+void seize(pid_t pid, const std::string& name) {
+  resume(PTRACE_DETACH, pid, SIGSTOP);
+  TEMP_FAILURE_RETRY(::waitpid(pid, nullptr, WUNTRACED));
+  const int error = ::ptrace(PTRACE_SEIZE, pid, nullptr, kOptions) == 0 ? 0 : errno;
+  ::kill(pid, error == 0 ? SIGCONT : SIGKILL);
+  TEMP_FAILURE_RETRY(::waitpid(pid, nullptr, __WALL));
+  if (error != 0) {
+    throw std::system_error(error, std::generic_category(), "cannot trace " + name);
+  }
+}
+
+pid_t spawn_traced(SpawnOptions options, Sight sight) {
+  const std::vector<sock_filter>& program = filter_for(sight);
+  const sock_fprog filter{static_cast<unsigned short>(program.size()), const_cast<sock_filter*>(program.data())};
+  options.before_exec = [&filter, first = std::move(options.before_exec)] {
+    const int error = first ? first() : 0;
+    return error != 0 ? error : submit_to_tracing(filter);
+  };
+  const pid_t pid = spawn(options);
+  int status = 0;
+  TEMP_FAILURE_RETRY(::waitpid(pid, &status, __WALL));
+  if (!WIFSTOPPED(status)) {
+    // The filter kept the child from reporting why, and a missing interpreter is the usual reason.
+    throw std::system_error(ENOEXEC, std::generic_category(), "cannot start " + options.argv.at(0));
+  }
+  seize(pid, options.argv.at(0));
+  return pid;
+}
+
+std::string probe_tracing() {
+  try {
+    const pid_t pid = spawn_traced({.argv = {"/bin/sh", "-c", ":"}}, Sight::kGuard);
+    const std::optional<Registers> registers = Registers::of(pid);
+    const bool readable = registers && !Tracee{pid}.bytes(registers->stack(), 1).empty();
+    ::kill(pid, SIGKILL);
+    TEMP_FAILURE_RETRY(::waitpid(pid, nullptr, __WALL));
+    return readable ? "" : "a traced process's memory cannot be read";
+  } catch (const std::system_error& error) {
+    return "ptrace or seccomp is refused: " + error.code().message();
+  }
+}
+
+pid_t event_message(pid_t thread) {
+  unsigned long message = 0;
+  ::ptrace(PTRACE_GETEVENTMSG, thread, nullptr, &message);
+  return static_cast<pid_t>(message);
+}
+
+/// A process whose parent died first is reaped by the reaper, and until then a PID check would find it alive.
+void await_reaping(const std::vector<pid_t>& processes) {
+  using std::chrono::steady_clock;
+  const auto deadline = steady_clock::now() + std::chrono::milliseconds(200);
+  for (const pid_t process : processes) {
+    while (::kill(process, 0) == 0 && steady_clock::now() < deadline) {
+      std::this_thread::sleep_for(std::chrono::microseconds(50));
+    }
+  }
+}
+
+}  // namespace
+
+const std::string& why_tracing_is_forbidden() {
+  static const std::string reason = probe_tracing();
+  return reason;
+}
+
+Tracer::~Tracer() {
+  while (!commands_.empty()) {
+    kill(commands_.begin()->first);
+  }
+}
+
+void Tracer::start(int run, SpawnOptions options, Sight sight) {
+  const Layout& layout = paths_.layout();
+  const bool traced = why_tracing_is_forbidden().empty();
+  if (!traced && !layout.mounted) {
+    options.before_exec = confine_writes(layout);
+  }
+  const pid_t pid = traced ? spawn_traced(std::move(options), sight) : spawn(options);
+  commands_[run] = pid;
+  note_program(pid);
+  threads_[pid] = {.run = run};
+  proceed(pid);
+}
+
+Stop Tracer::next() {
+  const auto ready = std::ranges::find_if(backlog_, [&](const auto& stop) { return threads_.contains(stop.first); });
+  if (ready != backlog_.end()) {
+    const auto [thread, status] = *ready;
+    backlog_.erase(ready);
+    return on_status(thread, status);
+  }
+  int status = 0;
+  const pid_t thread = Alarm::wait_for_child(status);
+  if (thread < 0) {
+    throw_errno("cannot wait for the pipeline");
+  }
+  if (thread > 0 && !threads_.contains(thread)) {
+    backlog_.emplace_back(thread, status);
+    return {};
+  }
+  return thread == 0 ? Stop{} : on_status(thread, status);
+}
+
+Stop Tracer::on_status(pid_t thread, int status) {
+  Thread& known = threads_.at(thread);
+  const int run = known.run;
+  if (!WIFSTOPPED(status)) {
+    threads_.erase(thread);
+    return {.kind = commands_.at(run) == thread ? Stop::Kind::kExit : Stop::Kind::kGone,
+            .run = run,
+            .thread = thread,
+            .result = WIFEXITED(status) ? WEXITSTATUS(status) : kSignalled + WTERMSIG(status)};
+  }
+  const int signal = WSTOPSIG(status);
+  const int event = status >> 16;
+  if (event == PTRACE_EVENT_SECCOMP) {
+    return on_entry(thread, known);
+  }
+  if (signal == kSyscallStop) {
+    return on_return(thread, known);
+  }
+  if (event == PTRACE_EVENT_STOP) {
+    // SIGTRAP marks a new child's first stop, or the end of a stop by job control.
+    resume(signal == SIGTRAP ? PTRACE_CONT : PTRACE_LISTEN, thread);
+    return {};
+  }
+  if (event == PTRACE_EVENT_EXEC) {
+    note_program(thread);
+    // A thread that execs takes its leader's id, and its own ends unreported.
+    if (const pid_t former = event_message(thread); former != thread && threads_.erase(former) > 0) {
+      proceed(thread);
+      return {.kind = Stop::Kind::kGone, .run = run, .thread = thread};
+    }
+  } else if (event != 0) {
+    adopt(thread, run);
+  }
+  resume(PTRACE_CONT, thread, event == 0 ? signal : 0);
+  return {};
+}
+
+void Tracer::note_program(pid_t process) {
+  if (const std::optional<std::string> program = read_link("/proc/" + std::to_string(process) + "/exe")) {
+    programs_.insert(paths_.layout().real(*program));
+  }
+}
+
+void Tracer::adopt(pid_t parent, int run) {
+  if (const pid_t child = event_message(parent); child > 0) {
+    threads_[child] = {.run = run};
+  }
+}
+
+Stop Tracer::on_entry(pid_t thread, Thread& known) {
+  const std::optional<Registers> registers = Registers::of(thread);
+  const Syscall* syscall = registers ? syscall_numbered(registers->number()) : nullptr;
+  if (syscall == nullptr) {
+    proceed(thread);
+    return {};
+  }
+  known.entry = *registers;
+  return {.kind = Stop::Kind::kEntry, .run = known.run, .thread = thread, .call = decode(thread)};
+}
+
+Call Tracer::decode(pid_t thread) {
+  const Thread& known = threads_.at(thread);
+  const Syscall& syscall = *syscall_numbered(known.entry.number());
+  const Tracee tracee{thread};
+  std::optional<Call> call =
+      network_.decode(syscall, known.entry, tracee, paths_, [&] { return threads_of(known.run); });
+  return call ? std::move(*call) : decode_file_call(syscall, known.entry, tracee, paths_);
+}
+
+Stop Tracer::on_return(pid_t thread, Thread& known) {
+  std::optional<Registers> registers = Registers::of(thread);
+  if (!registers) {
+    return {};
+  }
+  if (std::exchange(known.altered, false)) {
+    registers->set_argument(1, known.entry.argument(1));
+    registers->apply(thread);
+  }
+  return {.kind = Stop::Kind::kReturn, .run = known.run, .thread = thread, .result = registers->result()};
+}
+
+void Tracer::proceed(pid_t thread) const {
+  if (threads_.contains(thread)) {
+    resume(PTRACE_CONT, thread);
+  }
+}
+
+void Tracer::follow(pid_t thread, bool without_waiting) {
+  Thread& known = threads_.at(thread);
+  const Family family = syscall_numbered(known.entry.number())->family;
+  Registers registers = known.entry;
+  if (family == Family::kSync || family == Family::kSyncAll) {
+    // Nothing here has to survive a real power cut.
+    registers.skip(0);
+    registers.apply(thread);
+  } else if (without_waiting) {
+    const int request = registers.integer(1);
+    const int fcntl_request = request == F_SETLKW ? F_SETLK : F_OFD_SETLK;
+    registers.set_argument(1, family == Family::kFlock ? request | LOCK_NB : fcntl_request);
+    registers.apply(thread);
+    known.altered = true;
+  }
+  resume(PTRACE_SYSCALL, thread);
+}
+
+void Tracer::skip(pid_t thread, long result) {
+  Registers registers = threads_.at(thread).entry;
+  registers.skip(result);
+  registers.apply(thread);
+  proceed(thread);
+}
+
+void Tracer::rewind(pid_t thread) {
+  Registers registers = threads_.at(thread).entry;
+  registers.rewind();
+  registers.apply(thread);
+  proceed(thread);
+}
+
+void Tracer::signal(int run, int signal) const { ::kill(-commands_.at(run), signal); }
+
+void Tracer::kill(int run) {
+  signal(run, SIGKILL);
+  const std::vector<pid_t> victims = threads_of(run);
+  const bool is_last = commands_.size() == 1;
+  std::ranges::for_each(victims, [](pid_t thread) { ::kill(thread, SIGKILL); });
+  const auto settle = [&](pid_t thread, int status) {
+    const auto known = threads_.find(thread);
+    if (known == threads_.end() ? !is_last : known->second.run != run) {
+      backlog_.emplace_back(thread, status);
+    } else if (WIFSTOPPED(status)) {
+      ::kill(thread, SIGKILL);
+    } else {
+      threads_.erase(thread);
+    }
+  };
+  for (const auto& [thread, status] : std::exchange(backlog_, {})) {
+    settle(thread, status);
+  }
+  // The last run also takes with it any child whose parent was killed before it could tell us.
+  while (is_last || !threads_of(run).empty()) {
+    int status = 0;
+    const pid_t thread = TEMP_FAILURE_RETRY(::waitpid(-1, &status, __WALL | __WNOTHREAD));
+    if (thread < 0) {
+      break;
+    }
+    settle(thread, status);
+  }
+  std::erase_if(threads_, [&](const auto& thread) { return thread.second.run == run; });
+  commands_.erase(run);
+  await_reaping(victims);
+}
+
+std::vector<pid_t> Tracer::threads_of(int run) const {
+  std::vector<pid_t> threads;
+  for (const auto& [thread, known] : threads_) {
+    if (known.run == run) {
+      threads.push_back(thread);
+    }
+  }
+  return threads;
+}
+
+}  // namespace samesink

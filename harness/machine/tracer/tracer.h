@@ -1,0 +1,97 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "adapters/os/spawn.h"
+#include "harness/machine/tracer/call.h"
+#include "harness/machine/tracer/network.h"
+#include "harness/machine/tracer/paths.h"
+#include "harness/machine/tracer/registers.h"
+#include "harness/machine/tracer/syscalls.h"
+
+namespace samesink {
+
+/// Why runs cannot be traced on this machine; empty if they can.
+[[nodiscard]] const std::string& why_tracing_is_forbidden();
+
+struct Stop {
+  enum class Kind {
+    kNothing,  ///< The alarm rang, or the tracer dealt with the stop itself.
+    kEntry,    ///< A thread is held at `call`, until `proceed`, `skip` or `rewind`.
+    kReturn,   ///< A thread is held with `result`, until `proceed` or `rewind`.
+    kGone,     ///< A thread has ended.
+    kExit,     ///< So has the run's command, with `result` as its exit code.
+  };
+
+  Kind kind = Kind::kNothing;
+  int run = 0;
+  pid_t thread = 0;
+  Call call;
+  long result = 0;
+};
+
+/// Runs process trees under ptrace. A seccomp filter, inherited by every thread and child, picks the calls that
+/// stop, so the rest run at full speed; PTRACE_O_EXITKILL makes sure that none outlives us, daemons included.
+/// Where tracing is forbidden it only starts commands and reports their exit.
+///
+/// Everything must be called from one thread, which starts no other children.
+class Tracer {
+ public:
+  Tracer(const Paths& paths, Network& network) : paths_(paths), network_(network) {}
+  Tracer(const Tracer&) = delete;
+  Tracer& operator=(const Tracer&) = delete;
+  ~Tracer();
+
+  void start(int run, SpawnOptions options, Sight sight);
+
+  /// Waits for a stop, or for the thread's `Alarm`.
+  [[nodiscard]] Stop next();
+
+  /// What a thread that is held at a call's entry would do if it went on now.
+  [[nodiscard]] Call decode(pid_t thread);
+
+  void proceed(pid_t thread) const;
+  /// Lets a call run and stops again at its return. With `without_waiting`, a lock fails rather than blocks.
+  void follow(pid_t thread, bool without_waiting);
+  void skip(pid_t thread, long result);
+  /// The thread makes its call again from the start.
+  void rewind(pid_t thread);
+
+  /// To the run's process group.
+  void signal(int run, int signal) const;
+  /// Returns when every process of the run is gone.
+  void kill(int run);
+
+  [[nodiscard]] std::vector<pid_t> threads_of(int run) const;
+  /// Every file that has been executed.
+  [[nodiscard]] const std::set<std::string>& programs() const { return programs_; }
+
+ private:
+  struct Thread {
+    int run = 0;
+    Registers entry;
+    bool altered = false;  ///< An argument was changed, and must be put back.
+  };
+
+  [[nodiscard]] Stop on_status(pid_t thread, int status);
+  [[nodiscard]] Stop on_entry(pid_t thread, Thread& known);
+  [[nodiscard]] static Stop on_return(pid_t thread, Thread& known);
+  void adopt(pid_t parent, int run);
+  void note_program(pid_t process);
+
+  const Paths& paths_;
+  Network& network_;
+  std::unordered_map<pid_t, Thread> threads_;
+  std::map<int, pid_t> commands_;
+  std::set<std::string> programs_;
+  /// What waitpid reported before it could be used: a child's first stop ahead of its parent's, or another run's
+  /// stop during a kill.
+  std::vector<std::pair<pid_t, int>> backlog_;
+};
+
+}  // namespace samesink

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <functional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "scenarios/effect.h"
+
+namespace samesink {
+
+/// Tells, from what one run does, whether it makes progress, waits for someone else, or has gone idle.
+class Waiting {
+ public:
+  /// An event has happened. Returns whether it was progress.
+  bool note(const Effect& effect);
+  /// A lock or a name that it wanted was taken.
+  void note_contention() { contended_ = true; }
+  /// Any call at all has stopped.
+  void note_call();
+
+  /// It is about to sleep. True if that is a wait for another run: it was just refused a lock, or has only
+  /// repeated itself since its last sleep.
+  [[nodiscard]] bool note_sleep(const std::function<bool()>& all_at_rest);
+
+  /// Time has passed with no event under way; `at_rest` if all its threads sleep in the kernel.
+  void note_pause(std::chrono::nanoseconds length, bool at_rest);
+
+  /// It spins, or sleeps in a way that has no call of its own (an event loop's timer).
+  [[nodiscard]] bool seems_blocked() const;
+  /// It has the turn again, and must show afresh that it is blocked.
+  void resume();
+
+  /// How long it has made no progress. Time spent computing counts for less, so that a slow start is not idleness.
+  [[nodiscard]] std::chrono::nanoseconds idle() const { return idle_; }
+
+ private:
+  std::set<Digest> seen_;
+  std::size_t repeats_ = 0;  ///< Events in a row that showed nothing new.
+  bool news_since_sleep_ = true;
+  bool repeated_since_sleep_ = false;
+  bool contended_ = false;
+  bool asleep_by_choice_ = false;
+  std::chrono::nanoseconds rest_{0};
+  std::chrono::nanoseconds rest_since_news_{0};
+  std::chrono::nanoseconds idle_{0};
+};
+
+/// Finds the file locks that a run has let go of by closing them, for which there is no call to stop at.
+class HeldLocks {
+ public:
+  void note(const Effect& effect, const std::string& real);
+  /// Unlock events for those that are free now.
+  [[nodiscard]] std::vector<Effect> released();
+
+ private:
+  std::vector<std::pair<std::string, Effect>> held_;
+};
+
+}  // namespace samesink
