@@ -122,7 +122,10 @@ void set_totals(pugi::xml_node node, const std::vector<Case>& cases, double seco
   set(node, "tests", std::to_string(cases.size()));
   set(node, "failures", count("failure"));
   set(node, "errors", count("error"));
-  set(node, "skipped", count("skipped"));
+  // Jenkins' schema, junit-10.xsd, has no such attribute on the root.
+  if (node.parent() != node.root()) {
+    set(node, "skipped", count("skipped"));
+  }
   set(node, "time", fmt::format("{:.3f}", seconds));
 }
 

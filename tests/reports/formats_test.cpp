@@ -132,6 +132,14 @@ TEST(Junit, HasACaseForEachFaultAndScenario) {
                                                    HasSubstr("samesink replay .samesink/findings/kill-3f2a.toml")));
 }
 
+TEST(Junit, OnlyTheSuiteCountsSkippedCases) {
+  pugi::xml_document document;
+  ASSERT_TRUE(document.load_string(render_junit(failed_report()).c_str()));
+
+  EXPECT_FALSE(document.child("testsuites").attribute("skipped"));
+  EXPECT_EQ(document.child("testsuites").child("testsuite").attribute("skipped").as_int(), 1);
+}
+
 TEST(Junit, ACheckThatCouldNotBeMadeIsACaseInError) {
   EXPECT_THAT(junit_cases(error_report()), ElementsAre("check: error: samesink.toml:9:8: unknown key \"mdoe\""));
 }
