@@ -13,19 +13,9 @@
 #include <shared_mutex>
 #include <sstream>
 
-// Boost.Process offers vfork only under the POSIX versions that listed it; glibc always has it.
-#define BOOST_POSIX_HAS_VFORK 1
-
-// Boost.Process's single headers lean on the standard ones above without including them.
-// clang-format off
-#include <boost/process/child.hpp>
-#include <boost/process/error.hpp>
-#include <boost/process/extend.hpp>
-#include <boost/process/posix.hpp>
-// clang-format on
-
 #include "adapters/base/error.h"
 #include "adapters/os/files.h"
+#include "adapters/os/launch.h"
 
 namespace samesink {
 namespace {
@@ -40,12 +30,33 @@ std::vector<char*> c_strings(std::vector<std::string>& strings) {
   return pointers;
 }
 
-/// Everything that the child needs, made before the fork.
-struct Child {
+/// What Boost.Process's own initialisers cannot do: they replace argv[0], pass over a failed chdir, and know neither
+/// sessions nor signals. Everything here is made before the fork.
+struct ChildSetup : bp::extend::handler {
   const SpawnOptions& options;
-  std::array<int, 3> streams;
-  int report;  ///< Where the child writes its errno; exec closes it.
+  const char* program;
+  char* const* argv;
+  char** environment;
+  /// Where the child writes its errno; exec closes it. Boost's own report can leave a failed child unreaped.
+  int report;
   pid_t parent;
+
+  template <typename Executor>
+  void on_setup(Executor& executor) const {
+    executor.exe = program;
+    executor.cmd_line = argv;
+    executor.env = environment;
+  }
+
+  template <typename Executor>
+  void on_exec_setup(Executor& /*executor*/) const {
+    prepare();
+  }
+
+  template <typename Executor>
+  void on_exec_error(Executor& /*executor*/, const std::error_code& error) const {
+    give_up(error.value());
+  }
 
   [[noreturn]] void give_up(int error) const {
     constexpr int kCannotExecute = 127;
@@ -56,9 +67,6 @@ struct Child {
   void prepare() const {
     if (!options.keeps_terminal) {
       ::setsid();
-    }
-    for (int stream = 0; stream < 3; ++stream) {
-      ::dup2(streams.at(stream), stream);
     }
     close_others();
     for (int signal = 1; signal < NSIG; ++signal) {
@@ -125,22 +133,19 @@ fs::path program_of(const SpawnOptions& options) {
   return *found;
 }
 
-pid_t start(const Child& child, const fs::path& program, char* const* argv, char** environment) {
-  namespace bp = boost::process;
-  auto setup = bp::extend::on_setup = [&](auto& executor) {
-    executor.exe = program.c_str();
-    executor.cmd_line = argv;
-    executor.env = environment;
+bp::child start(const ChildSetup& setup) {
+  const UniqueFd null = open_file("/dev/null", O_RDWR);
+  const auto stream = [&](int number, int fd) { return bp::posix::fd.bind(number, fd < 0 ? null.get() : fd); };
+  const auto start_with = [&](auto... more) {
+    return bp::child(stream(STDIN_FILENO, setup.options.input), stream(STDOUT_FILENO, setup.options.output),
+                     stream(STDERR_FILENO, setup.options.errors), setup, bp::ignore_error, more...);
   };
-  auto prepare = bp::extend::on_exec_setup = [&](auto&) { child.prepare(); };
-  const auto failed =
-      bp::extend::on_exec_error = [&](auto&, const std::error_code& error) { child.give_up(error.value()); };
   const SignalsBlocked blocked;
-  bp::child process = child.options.changes_identity
-                          ? bp::child(setup, prepare, failed, bp::ignore_error)
-                          : bp::child(setup, prepare, failed, bp::ignore_error, bp::posix::use_vfork);
-  process.detach();
-  return process.id();
+  bp::child child = setup.options.changes_identity ? start_with() : start_with(bp::posix::use_vfork);
+  if (!child.valid()) {
+    throw_errno("cannot start a process");
+  }
+  return child;
 }
 
 }  // namespace
@@ -169,7 +174,7 @@ std::optional<fs::path> find_program(const std::string& name, const std::string&
   return std::nullopt;
 }
 
-pid_t spawn(const SpawnOptions& options) {
+bp::child launch(const SpawnOptions& options) {
   const fs::path program = program_of(options);
   std::vector<std::string> arguments = options.argv;
   std::vector<std::string> variables;
@@ -177,8 +182,6 @@ pid_t spawn(const SpawnOptions& options) {
   for (const auto& [name, value] : options.environment) {
     variables.push_back(fmt::format("{}={}", name, value));
   }
-  const UniqueFd null = open_file("/dev/null", O_RDWR);
-  const auto or_null = [&](int fd) { return fd < 0 ? null.get() : fd; };
 
   const std::shared_lock lock(spawning);
   std::array<int, 2> ends{};
@@ -187,18 +190,26 @@ pid_t spawn(const SpawnOptions& options) {
   }
   const UniqueFd reader(ends[0]);
   UniqueFd writer(ends[1]);
-  const Child child{
-      options, {or_null(options.input), or_null(options.output), or_null(options.errors)}, writer.get(), ::getpid()};
-  const pid_t pid = start(child, program, c_strings(arguments).data(), c_strings(variables).data());
-  if (pid < 0) {
-    throw_errno("cannot start a process");
-  }
+  bp::child child = start({{},
+                           options,
+                           program.c_str(),
+                           c_strings(arguments).data(),
+                           c_strings(variables).data(),
+                           writer.get(),
+                           ::getpid()});
   writer = UniqueFd();
   if (int error = 0; TEMP_FAILURE_RETRY(::read(reader.get(), &error, sizeof error)) > 0) {
-    TEMP_FAILURE_RETRY(::waitpid(pid, nullptr, __WALL));
+    std::error_code ignored;
+    child.wait(ignored);
     throw std::system_error(error, std::generic_category(), "cannot start " + options.argv[0]);
   }
-  return pid;
+  return child;
+}
+
+pid_t spawn(const SpawnOptions& options) {
+  bp::child child = launch(options);
+  child.detach();
+  return child.id();
 }
 
 void without_spawns(const std::function<void()>& write) {

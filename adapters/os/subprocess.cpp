@@ -7,55 +7,50 @@
 #include "adapters/base/text.h"
 #include "adapters/os/files.h"
 #include "adapters/os/interrupt.h"
+#include "adapters/os/launch.h"
 
 namespace samesink {
 namespace {
 
 constexpr std::uint64_t kMostPrinted = std::uint64_t{1} << 30U;
 
-int await_exit(pid_t pid) {
+/// Starts the child, and stays until it and its group are gone. Boost's timed and asynchronous waits take SIGCHLD for
+/// the whole process, so this blocks on a thread of its own.
+int own_child(const SpawnOptions& options, std::promise<pid_t> started) {
   constexpr int kSignalled = 128;
-  siginfo_t info{};
-  TEMP_FAILURE_RETRY(::waitid(P_PID, static_cast<id_t>(pid), &info, WEXITED | WNOWAIT));
-  return info.si_code == CLD_EXITED ? info.si_status : kSignalled + info.si_status;
+  bp::child child;
+  try {
+    child = launch(options);
+  } catch (const std::exception&) {
+    started.set_exception(std::current_exception());
+    return 0;
+  }
+  pid_t leader = child.id();
+  // Its destructor kills whatever the child leaves behind.
+  const bp::group group(leader);
+  started.set_value(leader);
+  child.wait();
+  return child.exit_code() + (WIFSIGNALED(child.native_exit_code()) ? kSignalled : 0);
 }
 
 }  // namespace
 
 Subprocess::Subprocess(const SpawnOptions& options) : stop_signal_(options.stop_signal) {
   std::promise<pid_t> started;
-  std::promise<int> ended;
   std::future<pid_t> pid = started.get_future();
-  exit_code_ = ended.get_future().share();
-  parent_ = std::thread(
-      [&options, started = std::move(started), ended = std::move(ended), may_reap = may_reap_.get_future()]() mutable {
-        pid_t child = -1;
-        try {
-          child = spawn(options);
-        } catch (const std::exception&) {
-          started.set_exception(std::current_exception());
-          return;
-        }
-        started.set_value(child);
-        ended.set_value(await_exit(child));
-        // Left a zombie until now, so that its id cannot pass to a stranger whom we would then signal.
-        may_reap.wait();
-        ::waitpid(child, nullptr, 0);
-      });
-  try {
-    pid_ = pid.get();
-  } catch (const std::exception&) {
-    parent_.join();
-    throw;
-  }
+  exit_code_ = std::async(std::launch::async, own_child, std::cref(options), std::move(started));
+  pid_ = pid.get();
 }
 
 Subprocess::~Subprocess() {
-  ::kill(pid_, stop_signal_);
-  exit_code_.wait_for(std::chrono::seconds(10));
-  ::kill(-pid_, SIGKILL);
-  may_reap_.set_value();
-  parent_.join();
+  using std::chrono::seconds;
+  for (const auto& [patience, signal] : {std::pair(seconds(0), stop_signal_), std::pair(seconds(10), SIGKILL)}) {
+    // Once the child is reaped, its id may be a stranger's.
+    if (exit_code_.wait_for(patience) != std::future_status::ready) {
+      ::kill(pid_, signal);
+    }
+  }
+  exit_code_.wait();
 }
 
 std::optional<int> Subprocess::wait_for(std::chrono::milliseconds patience) const {

@@ -9,7 +9,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <thread>
 
 #include "adapters/os/spawn.h"
 
@@ -19,7 +18,7 @@ namespace samesink {
 /// A thread of its own starts and reaps it, so that the tracer's waitpid never sees it.
 class Subprocess {
  public:
-  /// On destruction the child gets its `stop_signal`, and its whole group SIGKILL once it has ended or ten seconds on.
+  /// On destruction the child gets its `stop_signal`, and SIGKILL ten seconds on. Its group ends when it does.
   explicit Subprocess(const SpawnOptions& options);
   Subprocess(const Subprocess&) = delete;
   Subprocess& operator=(const Subprocess&) = delete;
@@ -31,9 +30,7 @@ class Subprocess {
  private:
   int stop_signal_;
   pid_t pid_ = -1;
-  std::shared_future<int> exit_code_;
-  std::promise<void> may_reap_;
-  std::thread parent_;
+  std::shared_future<int> exit_code_;  ///< From the thread that owns the child.
 };
 
 /// Waits until a server that has just been started `is_ready`. If it ends first or takes a minute, throws with what it

@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <gmock/gmock.h>
 
+#include <array>
 #include <cerrno>
 
 #include "adapters/os/files.h"
@@ -98,6 +99,40 @@ TEST(Subprocess, DiesWithItsOwner) {
   }
 
   EXPECT_FALSE(fs::exists("/proc/" + read_at(output.get(), 0, size_of(output.get()))));
+}
+
+TEST(Subprocess, GetsItsStopSignalAndTimeToClearUp) {
+  const UniqueFd output = memory_file();
+  {
+    const Subprocess child(
+        {.argv = {"sh", "-c", "trap 'printf cleared; exit' TERM; printf 'up '; while :; do sleep 600 & wait; done"},
+         .output = output.get(),
+         .stop_signal = SIGTERM});
+    while (size_of(output.get()) == 0) {
+      ASSERT_EQ(child.wait_for(1ms), std::nullopt);
+    }
+  }
+
+  EXPECT_EQ(read_at(output.get(), 0, size_of(output.get())), "up cleared");
+}
+
+TEST(Subprocess, TakesWhatItLeftRunningWithIt) {
+  std::array<int, 2> ends{};
+  ASSERT_EQ(::pipe2(ends.data(), O_CLOEXEC), 0);
+  const UniqueFd reader(ends[0]);
+  {
+    const UniqueFd writer(ends[1]);
+    const Subprocess child({.argv = {"sh", "-c", "(sleep 60; echo survived) &"}, .output = writer.get()});
+    ASSERT_EQ(child.wait_for(10min), 0);
+  }
+
+  char byte = 0;
+  EXPECT_EQ(::read(reader.get(), &byte, 1), 0);
+}
+
+TEST(Subprocess, KeepsItsOwnNameAndRefusesAMissingFolder) {
+  EXPECT_EQ(run_program({.argv = {"alias", "-c", "echo $0"}, .program = "/bin/sh"}).output, "alias\n");
+  EXPECT_THROW(std::ignore = run_program({.argv = {"/bin/true"}, .directory = Folder() / "absent"}), std::system_error);
 }
 
 TEST(Subprocess, IsStoppedOnceItHasPrintedTooMuch) {
