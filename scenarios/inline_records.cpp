@@ -27,14 +27,15 @@ std::string to_latin1(const std::string& text) {
 }
 
 std::string write_input(const Input& input, const std::vector<Record>& records) {
-  const bool unicode = is_utf8(input.prefix + input.suffix + join(input.batch_labels, " ")) &&
+  const bool unicode = is_utf8(input.prefix + input.comments + input.suffix + join(input.batch_labels, " ")) &&
                        std::ranges::all_of(records, [&](const Record& record) { return is_utf8(input.text(record)); });
   const auto quote = [&](std::string_view bytes) { return toml_quote(unicode ? bytes : from_latin1(bytes)); };
   std::string text = "\n[[input]]\n";
   text += input.name.empty() ? "" : fmt::format("name = {}\n", toml_quote(input.name));
   text += unicode ? "" : "latin1 = true\n";
-  for (const auto& [key, value] : {std::pair("prefix", input.prefix), std::pair("separator", input.separator),
-                                   std::pair("suffix", input.suffix)}) {
+  text += input.packaging.parquet ? "parquet = true\n" : "";
+  for (const auto& [key, value] : {std::pair("prefix", input.prefix), std::pair("comments", input.comments),
+                                   std::pair("separator", input.separator), std::pair("suffix", input.suffix)}) {
     text += value.empty() ? "" : fmt::format("{} = {}\n", key, quote(value));
   }
   std::vector<std::string> labels(input.batch_labels.size());
@@ -51,14 +52,17 @@ std::string write_input(const Input& input, const std::vector<Record>& records) 
 
 Input read_input(const TomlTable& table) {
   constexpr std::int64_t kMostBatches = 1'000'000;
-  table.allow_only({"name", "latin1", "prefix", "separator", "suffix", "labels", "batches", "records"});
+  table.allow_only(
+      {"name", "latin1", "parquet", "prefix", "comments", "separator", "suffix", "labels", "batches", "records"});
   const bool latin1 = table.boolean("latin1").value_or(false);
   const auto decode = [&](const std::string& text) { return latin1 ? to_latin1(text) : text; };
   Input input{.name = table.string("name").value_or(""),
               .prefix = decode(table.string("prefix").value_or("")),
+              .comments = decode(table.string("comments").value_or("")),
               .separator = decode(table.string("separator").value_or("")),
               .suffix = decode(table.string("suffix").value_or("")),
-              .labelled = table.has("labels")};
+              .labelled = table.has("labels"),
+              .packaging = {.parquet = table.boolean("parquet").value_or(false)}};
   std::ranges::transform(table.strings("labels"), std::back_inserter(input.batch_labels), decode);
   for (std::int64_t batch = 1; !input.labelled && batch <= table.integer("batches", 0, kMostBatches).value_or(1);
        ++batch) {
@@ -98,8 +102,12 @@ std::shared_ptr<const Dataset> read_inline_records(const TomlTable& file, const 
   std::vector<Input> inputs;
   inputs.reserve(like.inputs().size());
   for (const Input& input : like.inputs()) {
-    inputs.push_back(
-        {.name = input.name, .prefix = input.prefix, .separator = input.separator, .suffix = input.suffix});
+    inputs.push_back({.name = input.name,
+                      .prefix = input.prefix,
+                      .comments = input.comments,
+                      .separator = input.separator,
+                      .suffix = input.suffix,
+                      .packaging = input.packaging});
   }
   for (const TomlTable& table : file.tables("input")) {
     Input input = read_input(table);
@@ -107,6 +115,14 @@ std::shared_ptr<const Dataset> read_inline_records(const TomlTable& file, const 
     if (place == inputs.end()) {
       table.fail("name", "is not a source of the spec", "name the source that these records belong to");
     }
+    if (input.packaging.parquet != place->packaging.parquet) {
+      table.fail("records",
+                 input.packaging.parquet ? "are rows of Parquet, and the source no longer is"
+                                         : "are text, and the source is now Parquet",
+                 "find the fault again with today's source, and keep that scenario");
+    }
+    // The pipeline reads the encoding and the compression that its source has today.
+    input.packaging = place->packaging;
     *place = std::move(input);
   }
   return std::make_shared<const Dataset>(std::move(inputs));

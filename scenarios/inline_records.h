@@ -14,7 +14,7 @@ namespace samesink {
 /// Holds the records that `scenario` delivers, byte for byte, with what frames them.
 [[nodiscard]] std::string write_inline_records(const Scenario& scenario);
 
-/// `like` gives the spec's inputs and their order. One that the file lacks comes back with no records.
+/// `like` gives the spec's inputs, their order and their packaging. One that the file lacks comes back with no records.
 [[nodiscard]] std::shared_ptr<const Dataset> read_inline_records(const TomlTable& file, const Dataset& like);
 
 /// `text` as a TOML string, with a `*` for each byte outside ASCII if it is not UTF-8. For globs and prose.

@@ -22,18 +22,27 @@ struct Record {
   bool has_twin = false;
 };
 
-/// A source file cut into records. Any selection of them is a valid file of the same format and dialect:
-/// `prefix`, the records' own bytes with `separator` between them, then `suffix`. In formats made of
+/// How an input's text becomes the bytes of its file.
+struct Packaging {
+  std::string encoding;  ///< "UTF-16LE" or "UTF-16BE", for text that is held as UTF-8. Empty if it is held as it is.
+  bool parquet = false;  ///< The text is a JSON line for each row, and its prefix a line that gives their types.
+  bool gzipped = false;
+};
+
+/// A source file's text, cut into records. Any selection of them is a valid text of the same format and dialect:
+/// `prefix`, `comments`, the records' own bytes with `separator` between them, then `suffix`. In formats made of
 /// lines, each record ends with its line break and `separator` is empty.
 struct Input {
   std::string name;  ///< Of its `[sources.NAME]` table; empty for `[source]`.
   std::string prefix;
+  std::string comments;  ///< With units, above the first record. Apart, so that a header is the prefix's last row.
   std::string separator;
   std::string suffix;
   std::string bytes;
   std::vector<Record> records;            ///< In the file's order.
   std::vector<std::string> batch_labels;  ///< SAMESINK_BATCH of batch 1, 2, ...; no batch is empty.
   bool labelled = false;                  ///< The labels are values of `batch_by`, not numbers.
+  Packaging packaging;
 
   [[nodiscard]] std::string_view text(const Record& record) const {
     return std::string_view(bytes).substr(record.offset, record.size);

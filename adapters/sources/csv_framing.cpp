@@ -1,5 +1,4 @@
-// Finds a CSV source's delimiter and header. The columns that the spec names settle both; without them the
-// shape of the first rows does, and where two readings are as good the user is asked.
+// Finds a CSV source's delimiter, and cuts the rows below its header into records.
 
 #include <fmt/core.h>
 
@@ -7,26 +6,16 @@
 #include <tuple>
 
 #include "adapters/base/text.h"
-#include "adapters/sources/csv_dialect.h"
+#include "adapters/sources/comments.h"
+#include "adapters/sources/csv_header.h"
 #include "adapters/sources/framing.h"
 
 namespace samesink {
 namespace {
 
-std::string delimiters_for(const SourceSpec& spec) {
-  return spec.delimiter ? std::string(1, *spec.delimiter) : std::string(kDelimiters);
-}
-
-bool has_named_columns(const SourceSpec& spec, const CsvRow& row) {
-  const std::vector<std::string> names = named_columns(spec);
-  return !names.empty() && std::ranges::all_of(names, [&](const std::string& name) {
-    return std::ranges::any_of(row.cells, [&](const std::string& cell) { return same_column(cell, name); });
-  });
-}
-
 /// The delimiters that suit `text` best, which starts at its header. More than one is a tie.
 std::string best_delimiters(const SourceSpec& spec, std::string_view text) {
-  const bool says_tabs = lower_case(spec.file).ends_with(".tsv");
+  const bool says_tabs = format_extension(spec) == ".tsv";
   std::string best;
   std::tuple<bool, bool, std::size_t, bool> best_score;
   for (const char delimiter : delimiters_for(spec)) {
@@ -47,60 +36,89 @@ std::string best_delimiters(const SourceSpec& spec, std::string_view text) {
   return best;
 }
 
-std::string header_row_hint(const SourceSpec& spec) {
-  return fmt::format("say which line holds the column names: {} = 1, or 0 if none does",
-                     spec.table.full_name("header_row"));
-}
+/// Cuts rows into records. A line that starts like a comment is one if it cannot be a row of the table. If it can,
+/// as "#1001,pen" can, it is a record where all rows start so, and otherwise the user is asked.
+class RowCutter {
+ public:
+  RowCutter(const SourceSpec& spec, Input& input, char delimiter, std::size_t width)
+      : spec_(spec), input_(input), delimiter_(delimiter), width_(width) {}
 
-std::size_t header_by_shape(const SourceSpec& spec, const Input& input, const std::vector<CsvSample>& samples) {
-  const CsvSample& sample = *std::ranges::max_element(
-      samples, {}, [](const CsvSample& one) { return std::pair(one.width > 1 ? one.full_width : 0, one.width); });
-  if (sample.rows.empty()) {
-    return 0;
-  }
-  const auto end = sample.rows.end();
-  const auto first = std::ranges::find_if(sample.rows, [](const CsvRow& row) { return row.filled() > 1; });
-  if (sample.width == 1 || first == end) {
-    return sample.rows.front().begin;
-  }
-  const auto header = std::find_if(first, end, [&](const CsvRow& row) {
-    return row.cells.size() >= sample.width && row.filled() * 2 > sample.width && looks_like_names(row.cells);
-  });
-  const auto like_the_next = [&](auto row) { return row + 1 != end && alike_as_data(row->cells, row[1].cells); };
-  if (header == end || like_the_next(header)) {
-    if (like_the_next(first) || (first != sample.rows.begin() && !looks_like_names(first->cells))) {
-      fail_at(spec, input, first->begin, "this line looks like data, not like column names", header_row_hint(spec));
+  void cut(std::size_t start) {
+    while (start < input_.bytes.size()) {
+      start = cut_until_comment(start);
     }
-    return first->begin;
+    if (doubtful_ && has_plain_rows_) {
+      const std::string key = spec_.table.full_name("comment");
+      fail_at(spec_, input_, *doubtful_, "this line could be a comment or a record",
+              fmt::format(R"(say which: {} = {}, or {} = "" if no line is a comment)", key,
+                          toml_quote(comment_mark(spec_, line_from(*doubtful_))), key));
+    }
+    if (comments_from_) {
+      end_with_comments(spec_, input_, *comments_from_);
+    }
   }
-  const auto as_full = [&](const CsvRow& row) { return row.filled() >= header->filled(); };
-  if (header != first && (looks_like_names(first->cells) || std::any_of(first, header, as_full))) {
-    fail_at(spec, input, first->begin, "either this line or a later one could hold the column names",
-            header_row_hint(spec));
-  }
-  return header->begin;
-}
 
-std::size_t find_header(const SourceSpec& spec, const Input& input) {
-  if (spec.header_row) {
-    std::size_t begin = 0;
-    for (std::size_t line = 1; line < *spec.header_row && begin < input.bytes.size(); ++line) {
-      begin = end_of_line(input.bytes, begin);
-    }
-    if (*spec.header_row > 0 && trim(input.bytes.substr(begin, end_of_line(input.bytes, begin) - begin)).empty()) {
-      spec.table.fail("header_row", fmt::format("is {}, but {} has nothing on that line", *spec.header_row, spec.file));
-    }
-    return begin;
+ private:
+  [[nodiscard]] std::string_view line_from(std::size_t begin) const {
+    return std::string_view(input_.bytes).substr(begin, end_of_line(input_.bytes, begin) - begin);
   }
-  std::vector<CsvSample> samples;
-  std::size_t named = std::string::npos;
-  for (const char delimiter : delimiters_for(spec)) {
-    const std::vector<CsvRow>& rows = samples.emplace_back(input.bytes, delimiter).rows;
-    const auto row = std::ranges::find_if(rows, [&](const CsvRow& one) { return has_named_columns(spec, one); });
-    named = row == rows.end() ? named : std::min(named, row->begin);
+
+  /// Gives the offset to go on from. A comment ends with its line, whatever quotes it holds.
+  std::size_t cut_until_comment(std::size_t start) {
+    CsvReader reader(std::string_view(input_.bytes).substr(start), delimiter_);
+    while (const CsvRow* row = reader.next()) {
+      const std::size_t begin = start + row->begin;
+      if (row->filled() == 0) {
+        add_blank(input_, start + row->end);
+      } else if (const std::string_view line = line_from(begin); is_comment(line, *row)) {
+        add_comment(input_, begin + line.size());
+        comments_from_ = comments_from_.value_or(begin);
+        return begin + line.size();
+      } else if (is_full(spec_, input_)) {
+        break;
+      } else if (row->unclosed && delimiter_ != '\t') {
+        fail_at(spec_, input_, begin, "a quote opens on this line and never closes",
+                "close it, and write a quote inside a quoted field twice");
+      } else {
+        note_row(line, begin);
+        add_record(spec_, input_, begin, start + row->end);
+      }
+    }
+    return input_.bytes.size();
   }
-  return named != std::string::npos ? named : header_by_shape(spec, input, samples);
-}
+
+  [[nodiscard]] bool is_comment(std::string_view line, const CsvRow& row) const {
+    const std::string_view mark = comment_mark(spec_, line);
+    if (mark.empty() || spec_.comment) {
+      return !mark.empty();
+    }
+    if (reads_as_prose(line, mark)) {
+      return row.cells.size() != width_ || row.filled() == 1;
+    }
+    return row.cells.size() == 1 && width_ > 1 && (has_plain_rows_ || !doubtful_);
+  }
+
+  void note_row(std::string_view line, std::size_t begin) {
+    comments_from_.reset();
+    const std::string_view mark = comment_mark(spec_, line);
+    const std::string first_cell(trim(line.substr(0, line.find(delimiter_))));
+    if (mark.empty()) {
+      has_plain_rows_ = true;
+    } else if (mark == "#" ? !any_glob_matches({"#N/A", "#[A-Z]*[?!]"}, first_cell)
+                           : first_cell.starts_with(std::string(mark) + " ")) {
+      // Not a spreadsheet's "#REF!", a "--" for a missing value, or a path that starts with "//".
+      doubtful_ = doubtful_.value_or(begin);
+    }
+  }
+
+  const SourceSpec& spec_;
+  Input& input_;
+  char delimiter_;
+  std::size_t width_;
+  std::optional<std::size_t> doubtful_;       ///< The first record that may be a comment.
+  std::optional<std::size_t> comments_from_;  ///< The first comment since the last record.
+  bool has_plain_rows_ = false;
+};
 
 }  // namespace
 
@@ -108,28 +126,23 @@ void frame_csv(const SourceSpec& spec, Input& input) {
   end_last_line(input.bytes);
   const std::size_t start = find_header(spec, input);
   const std::string_view table = std::string_view(input.bytes).substr(start);
-  const std::string delimiters = best_delimiters(spec, table);
+  const bool has_header = spec.header_row != 0;
+  const std::string uncommented = has_header ? "" : start_without_comments(spec, table);
+  const std::string delimiters = best_delimiters(spec, has_header ? table : uncommented);
   if (delimiters.size() > 1) {
     const std::string one = toml_quote(delimiters.substr(0, 1));
     fail_at(spec, input, start,
             fmt::format("either {} or {} could separate the columns", one, toml_quote(delimiters.substr(1, 1))),
             fmt::format("say which: {} = {}", spec.table.full_name("delimiter"), one));
   }
-  add_blank(input, start + bom_size(table));
   CsvReader reader(table, delimiters.front());
-  bool at_header = spec.header_row != 0;
-  while (const CsvRow* row = reader.next()) {
-    if (std::exchange(at_header, false) || row->filled() == 0) {
-      add_blank(input, start + row->end);
-    } else if (is_full(spec, input)) {
-      break;
-    } else if (row->unclosed && delimiters != "\t") {
-      fail_at(spec, input, start + row->begin, "a quote opens on this line and never closes",
-              "close it, and write a quote inside a quoted field twice");
-    } else {
-      add_record(spec, input, start + row->begin, start + row->end);
-    }
-  }
+  const CsvRow* header = has_header ? reader.next() : nullptr;
+  const std::size_t header_end = start + (header != nullptr ? header->end : bom_size(table));
+  add_blank(input, header_end);
+  const std::size_t first_row = find_data(spec, input, delimiters.front(), header_end);
+  add_comment(input, first_row);
+  const std::size_t width = header != nullptr ? header->cells.size() : CsvSample(uncommented, delimiters.front()).width;
+  RowCutter(spec, input, delimiters.front(), width).cut(first_row);
 }
 
 CsvFields::CsvFields(const SourceSpec& spec, const Input& input) {

@@ -6,18 +6,29 @@
 #include <cctype>
 
 #include "adapters/base/text.h"
+#include "adapters/compare/json_value.h"
 #include "adapters/sources/csv.h"
 
 namespace samesink {
 
-void fail_at(const SourceSpec& spec, const Input& input, std::size_t offset, const std::string& problem,
-             const std::string& hint) {
+std::string format_extension(const SourceSpec& spec) {
+  const std::filesystem::path name = lower_case(spec.file);
+  return (name.extension() == ".gz" || name.extension() == ".gzip" ? name.stem() : name).extension();
+}
+
+int line_at(const Input& input, std::size_t offset) {
   int line = 1;
   for (std::size_t at = end_of_line(input.bytes, 0); at <= offset && at < input.bytes.size();
        at = end_of_line(input.bytes, at)) {
     ++line;
   }
-  throw UserError(Location{spec.file, line}, problem, hint);
+  return line;
+}
+
+void fail_at(const SourceSpec& spec, const Input& input, std::size_t offset, const std::string& problem,
+             const std::string& hint) {
+  // The first line of a Parquet file's text is no row.
+  throw UserError(Location{spec.file, line_at(input, offset) - (input.packaging.parquet ? 1 : 0)}, problem, hint);
 }
 
 void add_record(const SourceSpec& spec, Input& input, std::size_t begin, std::size_t end) {
@@ -35,8 +46,17 @@ void add_record(const SourceSpec& spec, Input& input, std::size_t begin, std::si
 }
 
 void add_blank(Input& input, std::size_t end) {
-  if (input.records.empty()) {
+  if (input.records.empty() && input.comments.empty()) {
     input.prefix.append(input.bytes, input.prefix.size(), end - input.prefix.size());
+  } else {
+    add_comment(input, end);
+  }
+}
+
+void add_comment(Input& input, std::size_t end) {
+  if (input.records.empty()) {
+    const std::size_t begin = input.prefix.size() + input.comments.size();
+    input.comments.append(input.bytes, begin, end - begin);
   } else {
     input.records.back().size = static_cast<std::uint32_t>(end - input.records.back().offset);
   }
@@ -61,6 +81,17 @@ std::vector<std::string> named_columns(const SourceSpec& spec) {
 bool same_column(std::string_view left, std::string_view right) {
   return std::ranges::equal(trim(left), trim(right),
                             [](unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); });
+}
+
+Value value_at(const Fields& fields, std::string_view path) {
+  if (const Value* found = find_field(fields, path)) {
+    return *found;
+  }
+  const std::size_t dot = path.find('.');
+  const Value* outer = dot == std::string_view::npos ? nullptr : find_field(fields, path.substr(0, dot));
+  return outer != nullptr && outer->kind == Value::Kind::kJson
+             ? value_at(json_fields(outer->text).value_or(Fields{}), path.substr(dot + 1))
+             : Value{};
 }
 
 }  // namespace samesink

@@ -16,6 +16,12 @@ inline constexpr std::size_t kLargestSource = std::size_t{1} << 30;
 inline constexpr std::size_t kLargestRecord = std::size_t{64} << 20;
 inline constexpr std::size_t kMostRecords = 20'000'000;
 
+/// The extension that says what the file's text is, in lower case: ".csv" for "Orders.CSV.gz".
+[[nodiscard]] std::string format_extension(const SourceSpec& spec);
+
+/// The line of the source file that holds `offset`, from 1.
+[[nodiscard]] int line_at(const Input& input, std::size_t offset);
+
 /// Throws a UserError at the line of the source file that holds `offset`.
 [[noreturn]] void fail_at(const SourceSpec& spec, const Input& input, std::size_t offset, const std::string& problem,
                           const std::string& hint);
@@ -25,6 +31,9 @@ void add_record(const SourceSpec& spec, Input& input, std::size_t begin, std::si
 
 /// Blank lines, up to `end`, are no record: they travel with what precedes them.
 void add_blank(Input& input, std::size_t end);
+
+/// Nor are comments.
+void add_comment(Input& input, std::size_t end);
 
 /// Ends the last line with the file's own line break, if it has none.
 void end_last_line(std::string& bytes);
@@ -38,9 +47,19 @@ void end_last_line(std::string& bytes);
 /// Whether two column names differ at most in letter case and surrounding spaces.
 [[nodiscard]] bool same_column(std::string_view left, std::string_view right);
 
+/// As `find_field`, and "after.id" also reaches into a nested object. Absent if there is no such field.
+[[nodiscard]] Value value_at(const Fields& fields, std::string_view path);
+
+/// The offset of the text's first JSON value, below any comments.
+[[nodiscard]] std::size_t start_of_json(const SourceSpec& spec, std::string_view text);
+
+/// The offset of the array that holds the records, if the text is one JSON object around them. Throws a UserError
+/// that asks for `records_at` where that is in doubt.
+[[nodiscard]] std::optional<std::size_t> find_wrapped_array(const SourceSpec& spec, const Input& input);
+
 // Each of these sets the framing and the records from `input.bytes`.
 void frame_lines(const SourceSpec& spec, Input& input);
-void frame_json_array(const SourceSpec& spec, Input& input);
+void frame_json_array(const SourceSpec& spec, Input& input, std::size_t bracket);
 void frame_csv(const SourceSpec& spec, Input& input);
 
 /// Nothing for a record that is not JSON.

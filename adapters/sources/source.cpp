@@ -8,43 +8,52 @@
 #include "adapters/base/text.h"
 #include "adapters/compare/json_value.h"
 #include "adapters/os/files.h"
-#include "adapters/sources/csv_dialect.h"
+#include "adapters/sources/comments.h"
+#include "adapters/sources/csv_header.h"
 #include "adapters/sources/framing.h"
+#include "adapters/sources/packaging.h"
+#include "adapters/sources/parquet.h"
 #include "adapters/sources/ties.h"
 
 namespace samesink {
 namespace {
 
-using Framer = void (*)(const SourceSpec&, Input&);
+enum class TextFormat { kCsv, kJsonArray, kLines };
 
 std::string_view content_of(std::string_view bytes) { return trim(bytes.substr(bom_size(bytes))); }
 
 /// By the file's extension where that tells, and otherwise by how it starts.
-Framer framer_for(const SourceSpec& spec, std::string_view bytes) {
-  const std::string extension = lower_case(std::filesystem::path(spec.file).extension().string());
+TextFormat format_of(const SourceSpec& spec, std::string_view bytes) {
+  const std::string extension = format_extension(spec);
   const std::string_view text = content_of(bytes);
-  if (extension == ".csv" || extension == ".tsv" || spec.delimiter || spec.header_row) {
-    return frame_csv;
+  if (extension == ".csv" || extension == ".tsv" || spec.delimiter || spec.header_row || spec.data_row) {
+    return TextFormat::kCsv;
   }
-  if (text.starts_with('[') && (extension == ".json" || json_value(text))) {
-    return frame_json_array;
+  const std::string_view json = text.substr(start_of_json(spec, text));
+  if (json.starts_with('[') && (extension == ".json" || json_value(json))) {
+    return TextFormat::kJsonArray;
   }
-  if (extension == ".json" || extension == ".jsonl" || extension == ".ndjson" || text.starts_with('{')) {
-    return frame_lines;
+  if (extension == ".json" || extension == ".jsonl" || extension == ".ndjson" || json.starts_with('{')) {
+    return TextFormat::kLines;
   }
+  const std::string start = start_without_comments(spec, text);
   const auto is_table = [&](char delimiter) {
-    const CsvSample sample(text, delimiter);
+    const CsvSample sample(start, delimiter);
     return sample.width > 1 && sample.full_width * 2 > sample.rows.size() &&
-           std::ranges::any_of(sample.rows, [](const CsvRow& row) { return looks_like_names(row.cells); });
+           (is_surely_header(sample, 0) ||
+            std::ranges::any_of(sample.rows, [](const CsvRow& row) { return looks_like_names(row.cells); }));
   };
-  return !named_columns(spec).empty() || std::ranges::any_of(kDelimiters, is_table) ? frame_csv : frame_lines;
+  return !named_columns(spec).empty() || std::ranges::any_of(kDelimiters, is_table) ? TextFormat::kCsv
+                                                                                    : TextFormat::kLines;
 }
 
 /// Reads records' fields in the format that the input's framing shows.
 class FieldReader {
  public:
   FieldReader(const SourceSpec& spec, const Input& input) : spec_(spec), input_(input) {
-    if (input.separator.empty() && (!content_of(input.prefix).empty() || spec.header_row)) {
+    if (input.packaging.parquet) {
+      parquet_.emplace(input.prefix);
+    } else if (input.separator.empty() && (!content_of(input.prefix).empty() || spec.header_row)) {
       csv_.emplace(spec, input);
     }
   }
@@ -52,7 +61,10 @@ class FieldReader {
   /// Nothing for a record that should be JSON and is not.
   [[nodiscard]] std::optional<Fields> read(const Record& record) const {
     try {
-      return csv_ ? csv_->of(input_.text(record)) : json_record_fields(input_.text(record));
+      if (csv_) {
+        return csv_->of(input_.text(record));
+      }
+      return parquet_ ? parquet_->of(own_text(record)) : json_record_fields(own_text(record));
     } catch (const UserError& error) {
       fail_at(spec_, input_, record.offset, error.what(), error.hint());
     }
@@ -60,26 +72,22 @@ class FieldReader {
 
   [[nodiscard]] Fields read_or_wrap(const Record& record) const {
     std::optional<Fields> fields = read(record);
-    return fields ? std::move(*fields) : Fields{{"value", Value::of_text(trim(input_.text(record)))}};
+    return fields ? std::move(*fields) : Fields{{"value", Value::of_text(trim(own_text(record)))}};
   }
 
  private:
+  /// Without the comments that travel with a line.
+  [[nodiscard]] std::string_view own_text(const Record& record) const {
+    const std::string_view text = input_.text(record);
+    return input_.separator.empty() ? text.substr(0, text.find(text.find('\n') == std::string_view::npos ? '\r' : '\n'))
+                                    : text;
+  }
+
   const SourceSpec& spec_;
   const Input& input_;
   std::optional<CsvFields> csv_;
+  std::optional<ParquetFields> parquet_;
 };
-
-/// As `find_field`, and "after.id" also reaches into a nested object. Absent if there is no such field.
-Value value_at(const Fields& fields, std::string_view path) {
-  if (const Value* found = find_field(fields, path)) {
-    return *found;
-  }
-  const std::size_t dot = path.find('.');
-  const Value* outer = dot == std::string_view::npos ? nullptr : find_field(fields, path.substr(0, dot));
-  return outer != nullptr && outer->kind == Value::Kind::kJson
-             ? value_at(json_fields(outer->text).value_or(Fields{}), path.substr(dot + 1))
-             : Value{};
-}
 
 void require_column(const SourceSpec& spec, const Input& input, const std::string& key, const std::string& column) {
   constexpr std::size_t kMostListed = 50;
@@ -104,9 +112,12 @@ void require_column(const SourceSpec& spec, const Input& input, const std::strin
 void refuse_indented_json(const SourceSpec& spec, const Input& input) {
   constexpr std::size_t kLinesAbove = 5;
   for (std::size_t i = 0; i < std::min(kLinesAbove, input.records.size()) && input.separator.empty(); ++i) {
-    if (const std::string_view line = trim(input.text(input.records[i])); line == "[" || (line == "{" && i == 0)) {
+    const std::string_view text = input.text(input.records[i]);
+    const std::string_view line = trim(text.substr(0, end_of_line(text, 0)));
+    if (line == "[" || (i == 0 && (line == "{" || (line.starts_with('{') && !json_record_fields(line) &&
+                                                   json_value(content_of(input.bytes)))))) {
       fail_at(spec, input, input.records[i].offset, "this JSON value is spread over several lines",
-              "give one record on each line, or one JSON array of records with nothing around it");
+              "give one record on each line, as `jq -c` writes them, or a JSON array of records");
     }
   }
 }
@@ -186,24 +197,34 @@ void require_size(const SourceSpec& spec, std::size_t size) {
   }
 }
 
+void frame_text(const SourceSpec& spec, Input& input) {
+  const TextFormat format = format_of(spec, input.bytes);
+  if (format == TextFormat::kCsv && !spec.records_at.value_or("").empty()) {
+    spec.table.fail("records_at", "has no use in a CSV file", "remove it");
+  }
+  std::optional<std::size_t> bracket = format == TextFormat::kCsv ? std::nullopt : find_wrapped_array(spec, input);
+  if (format == TextFormat::kJsonArray) {
+    bracket = start_of_json(spec, input.bytes);
+  }
+  if (!bracket) {
+    cut_footer(spec, input);
+    format == TextFormat::kCsv ? frame_csv(spec, input) : frame_lines(spec, input);
+  } else if (spec.footer_rows.value_or(0) > 0) {
+    spec.table.fail("footer_rows", "has no use in a JSON array", "remove it");
+  } else {
+    frame_json_array(spec, input, *bracket);
+  }
+}
+
 }  // namespace
 
 Input split_source(const SourceSpec& spec, std::string bytes) {
-  constexpr std::size_t kSniffed = 64;
   require_size(spec, bytes.size());
-  if (std::ranges::count(std::string_view(bytes).substr(0, kSniffed), '\0') > 1) {
-    throw UserError(Location{spec.file, 1}, "the file holds NUL bytes: it is UTF-16, compressed or not text",
-                    "save it as JSON Lines, a JSON array, CSV or TSV, in UTF-8");
-  }
-  Input input{.name = spec.name, .bytes = std::move(bytes)};
-  if (!content_of(input.bytes).empty()) {
-    const Framer frame = framer_for(spec, input.bytes);
-    if (frame != frame_json_array) {
-      cut_footer(spec, input);
-    } else if (spec.footer_rows.value_or(0) > 0) {
-      spec.table.fail("footer_rows", "has no use in a JSON array", "remove it");
-    }
-    frame(spec, input);
+  Input input = unpack(spec, std::move(bytes));
+  if (input.packaging.parquet) {
+    frame_lines(spec, input);
+  } else if (!content_of(input.bytes).empty()) {
+    frame_text(spec, input);
   }
   if (input.records.empty()) {
     spec.table.fail("file", fmt::format("names {}, which holds no records", spec.file),
@@ -246,16 +267,22 @@ Input load_source(const SourceSpec& spec, const std::filesystem::path& project) 
   return split_source(spec, std::move(bytes));
 }
 
-std::string extension_of(const SourceSpec& spec) { return std::filesystem::path(spec.file).extension().string(); }
+std::string extension_of(const SourceSpec& spec) {
+  const std::filesystem::path name = spec.file;
+  const bool has_two = lower_case(name.extension().string()) != format_extension(spec);
+  return (has_two ? name.stem().extension().string() : "") + name.extension().string();
+}
 
-std::string render_records(const SourceSpec& /*spec*/, const Input& input, const std::vector<Record>& records) {
-  std::string bytes = input.prefix;
+std::string render_records(const SourceSpec& spec, const Input& input, const std::vector<Record>& records) {
+  std::vector<std::string_view> pieces = {input.prefix, input.comments};
   for (const Record& record : records) {
-    bytes += &record == records.data() ? "" : input.separator;
-    bytes += input.text(record);
+    if (&record != records.data() && !input.separator.empty()) {
+      pieces.emplace_back(input.separator);
+    }
+    pieces.push_back(input.text(record));
   }
-  bytes += input.suffix;
-  return bytes;
+  pieces.emplace_back(input.suffix);
+  return pack(spec, input.packaging, pieces);
 }
 
 std::vector<Fields> fields_of(const SourceSpec& spec, const Input& input, const std::vector<Record>& records) {

@@ -31,7 +31,10 @@ struct SourceSpec {
   std::optional<std::size_t> limit;
   std::optional<char> delimiter;
   std::optional<std::size_t> header_row;
+  std::optional<std::size_t> data_row;
   std::optional<std::size_t> footer_rows;
+  std::optional<std::string> comment;     ///< What starts a comment line; empty if nothing does.
+  std::optional<std::string> records_at;  ///< The member of a JSON object that holds the records; empty if none does.
   bool pace = false;
 };
 
@@ -47,10 +50,11 @@ struct SourceSpec {
 /// Reads `spec.file` below `project` and splits it.
 [[nodiscard]] Input load_source(const SourceSpec& spec, const std::filesystem::path& project);
 
-/// What the name of a batch's file ends with in `files` mode: ".jsonl".
+/// What the name of a batch's file ends with in `files` mode: ".jsonl", ".csv.gz".
 [[nodiscard]] std::string extension_of(const SourceSpec& spec);
 
-/// The bytes of a file that holds `records`, in the input's own format and dialect.
+/// The bytes of a file that holds `records`, in the input's own format, dialect, encoding and compression.
+/// In `log` mode they begin with the bytes for any leading part of `records`, less a footer or a closing bracket.
 [[nodiscard]] std::string render_records(const SourceSpec& spec, const Input& input,
                                          const std::vector<Record>& records);
 

@@ -42,7 +42,7 @@ std::optional<char> read_delimiter(const TomlTable& table) {
 
 SourceSpec read_source_spec(const std::string& name, const TomlTable& table) {
   table.allow_only({"file", "mode", "dir", "into", "key", "order_by", "batches", "batch_by", "limit", "delimiter",
-                    "header_row", "footer_rows", "pace"});
+                    "header_row", "data_row", "footer_rows", "comment", "records_at", "pace"});
   if (!table.has("file")) {
     table.fail("file", "is missing", "name the file of records, for example file = \"orders.jsonl\"");
   }
@@ -60,7 +60,10 @@ SourceSpec read_source_spec(const std::string& name, const TomlTable& table) {
                   .limit = table.integer("limit", 1),
                   .delimiter = read_delimiter(table),
                   .header_row = table.integer("header_row", 0),
+                  .data_row = table.integer("data_row", 1),
                   .footer_rows = table.integer("footer_rows", 0),
+                  .comment = table.string("comment"),
+                  .records_at = table.string("records_at"),
                   .pace = table.boolean("pace").value_or(false)};
   tie_to_mode(table, "dir", spec.mode == SourceMode::kFiles, "files", "inbox");
   tie_to_mode(table, "into", spec.mode == SourceMode::kTable, "table", "warehouse.landing");
@@ -71,6 +74,10 @@ SourceSpec read_source_spec(const std::string& name, const TomlTable& table) {
     }
     spec.into_sink = into->substr(0, dot);
     spec.into_table = into->substr(dot + 1);
+  }
+  if (spec.comment && (spec.comment->starts_with(' ') || spec.comment->find_first_of("\r\n") != std::string::npos)) {
+    table.fail("comment", "must be the characters that start a comment line",
+               R"(for example "#", or "" if no line is one)");
   }
   if (table.has("batches") && table.has("batch_by")) {
     table.fail("batch_by", "cannot be used together with batches", "keep one of the two");

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "adapters/base/text.h"
+#include "tests/adapters/source_samples.h"
 #include "tests/support/folder.h"
 
 namespace samesink::test {
@@ -11,39 +12,6 @@ namespace {
 using ::testing::AllOf;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
-using Texts = std::vector<std::string>;
-
-SourceSpec spec_for(const std::string& file, const std::string& keys = "") {
-  return read_source_spec(
-      "", *TomlTable::parse("[source]\nfile = '" + file + "'\n" + keys, "samesink.toml").table("source"));
-}
-
-std::string error_of(const std::string& file, const std::string& bytes, const std::string& keys = "") {
-  return user_error_of([&] { std::ignore = split_source(spec_for(file, keys), bytes); });
-}
-
-Texts texts_of(const Input& input) {
-  Texts texts;
-  for (const Record& record : input.records) {
-    texts.emplace_back(input.text(record));
-  }
-  return texts;
-}
-
-std::string whole(const Input& input) { return input.prefix + join(texts_of(input), input.separator) + input.suffix; }
-
-/// Each record's values, joined by "/".
-Texts values_of(const SourceSpec& spec, const Input& input) {
-  Texts records;
-  for (const Fields& fields : fields_of(spec, input, input.records)) {
-    Texts values;
-    for (const auto& field : fields) {
-      values.push_back(field.second.text);
-    }
-    records.push_back(join(values, "/"));
-  }
-  return records;
-}
 
 template <typename Member>
 std::vector<int> each(const Input& input, Member member) {
@@ -166,11 +134,11 @@ TEST(Source, AMalformedFileIsRefusedWithItsLineAndCause) {
   EXPECT_THAT(error_of("in.csv", "a,b\n"), HasSubstr("holds no records"));
   EXPECT_THAT(error_of("in.json", "[ ]"), HasSubstr("holds no records"));
   EXPECT_THAT(error_of("in.json", "[\n1,\n{\"a\":"), HasSubstr("in.json:3: the JSON array does not close"));
-  EXPECT_THAT(error_of("in.json", "// orders\n[\n1]"), HasSubstr("in.json:2: this JSON value is spread"));
+  EXPECT_THAT(error_of("in.json", "Orders\n[\n1]"), HasSubstr("in.json:2: this JSON value is spread"));
   EXPECT_THAT(error_of("in.json", "[1,]"), HasSubstr("comma"));
   EXPECT_THAT(error_of("in.json", "[1]\n[2]\n"), HasSubstr("in.json:2: text follows"));
-  EXPECT_THAT(error_of("in.json", "{\n  \"rows\": []\n}\n"), HasSubstr("spread over several lines"));
-  EXPECT_THAT(error_of("in.csv", std::string("\xFF\xFEi\0d\0", 6)), HasSubstr("UTF-16"));
+  EXPECT_THAT(error_of("in.json", "{\n  \"id\": 1\n}\n"), HasSubstr("spread over several lines"));
+  EXPECT_THAT(error_of("in.csv", std::string("i\0d\0", 4)), HasSubstr("UTF-16 with no byte order mark"));
   EXPECT_THAT(error_of("in.csv", "order_id,cents\n1,2\n", "key = 'id'"),
               AllOf(HasSubstr("samesink.toml:3:7: source.key names \"id\""), HasSubstr("order_id, cents")));
   EXPECT_THAT(user_error_of([] { std::ignore = load_source(spec_for("in.csv"), Folder().path()); }),

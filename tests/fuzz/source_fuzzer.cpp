@@ -16,6 +16,8 @@ constexpr std::array kSpecs = {
     "file = 'in.json'\nbatches = 3",
     "file = 'in.jsonl'\nkey = 'row.id'\norder_by = 'at'",
     "file = 'in'",
+    "file = 'in.csv'\ncomment = '%'\nmode = 'log'",
+    "file = 'in.json'\nrecords_at = 'data.rows'",
 };
 
 void check(const SourceSpec& spec, const std::string& bytes) {
@@ -24,12 +26,11 @@ void check(const SourceSpec& spec, const std::string& bytes) {
     require(record.size > 0 && record.offset + record.size <= input.bytes.size(), "a record lies within the file");
     require(record.batch >= 1 && record.batch <= input.batch_labels.size(), "a record's batch has a label");
   }
-  if (input.separator.empty()) {
-    std::string whole = input.prefix;
-    for (const Record& record : input.records) {
-      whole += input.text(record);
-    }
-    require(whole.starts_with(bytes) && whole.size() <= bytes.size() + 2, "only a last line break is added");
+  if (const std::string whole = render_records(spec, input, input.records);
+      !input.packaging.gzipped && input.separator.empty()) {
+    constexpr std::size_t kLongestBreak = 4;  // CRLF in UTF-16.
+    require(whole.starts_with(bytes) && whole.size() <= bytes.size() + kLongestBreak,
+            "only a last line break is added");
   }
   require(fields_of(spec, input, input.records).size() == input.records.size(), "every record has fields");
 }
