@@ -66,7 +66,16 @@ build() {
 }
 
 # run_tests FOLDER [CTEST OPTION]...
+# Ends by listing what was skipped. Where SAMESINK_EXPECTED_SKIPS is set, a skip fails unless its reason is a line of it.
 run_tests() {
+  local status=0
+  rm -f "$1/tests.xml"
   # The tests' pipelines import Debian's Python modules, which another python3 on the PATH would not see.
-  PATH=/usr/bin:$PATH ctest --test-dir "$1" --parallel "$jobs" --output-on-failure --no-tests=error "${@:2}"
+  PATH=/usr/bin:$PATH ctest --test-dir "$1" --parallel "$jobs" --output-on-failure --no-tests=error \
+    --output-junit tests.xml --test-output-size-passed 1000000 --test-output-size-failed 1000000 "${@:2}" || status=$?
+  # Options such as --show-only run nothing.
+  if [[ -f $1/tests.xml ]]; then
+    python3 ci/skips.py "$1/tests.xml" || status=1
+  fi
+  return "$status"
 }

@@ -33,7 +33,8 @@ target_compile_definitions(e2e_tests PRIVATE SAMESINK_PROGRAM="$<TARGET_FILE:sam
 find_program(PYTHON python3 HINTS /usr/bin REQUIRED)
 function(samesink_script_test name script)
   add_test(NAME ${name} COMMAND ${PYTHON} -B ${script} ${ARGN})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "SAMESINK=$<TARGET_FILE:samesink>" TIMEOUT 1800 LABELS e2e)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "SAMESINK=$<TARGET_FILE:samesink>" TIMEOUT 1800 LABELS e2e
+                       SKIP_RETURN_CODE 77)
 endfunction()
 
 file(GLOB scripts CONFIGURE_DEPENDS e2e/*_test.py)
@@ -53,5 +54,5 @@ foreach(source ${fuzzers})
   else()
     add_library(${fuzzer} OBJECT ${source})
   endif()
-  target_link_libraries(${fuzzer} PRIVATE samesink_adapters)
+  target_link_libraries(${fuzzer} PRIVATE samesink_reports)
 endforeach()

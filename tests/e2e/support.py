@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 import tempfile
 import time
 import unittest
@@ -14,6 +15,7 @@ from typing import Any, Callable, Iterator, Mapping, Optional, Sequence, Union
 SAMESINK = os.path.abspath(os.environ["SAMESINK"])
 PATIENCE = 300  # Seconds. Only a hang comes near it.
 TESTS_AT_ONCE = 4  # A check spends most of its time waiting for the clock's next second.
+SKIPPED = 77  # The exit code by which ctest knows that a file did not run all of its tests.
 
 FILES = '[sinks.out]\ntype = "files"\npath = "out"\n'
 EMPTY_OUTPUT = "mkdir out && : > out/rows.jsonl"
@@ -209,4 +211,7 @@ class ThreadedRunner(unittest.TextTestRunner):
 
 
 def main() -> None:
-    unittest.main(testRunner=ThreadedRunner)
+    result = unittest.main(testRunner=ThreadedRunner, exit=False).result
+    for test, reason in result.skipped:
+        print(f"skipped {test.id().removeprefix('__main__.')}: {reason}")  # For ci/skips.py.
+    sys.exit(1 if not result.wasSuccessful() else SKIPPED if result.skipped else 0)
