@@ -73,10 +73,12 @@ endfunction()
 samesink_library(base adapters/base
   PUBLIC fmt::fmt PRIVATE Boost::headers PkgConfig::tomlplusplus PkgConfig::libxxhash)
 samesink_library(scenarios scenarios PUBLIC samesink_base PRIVATE Boost::headers rapidcheck)
+include(adapters/sinks/clock/clock.cmake)
 samesink_library(adapters adapters
   PUBLIC samesink_scenarios Threads::Threads nlohmann_json::nlohmann_json
   PRIVATE Boost::headers spdlog::spdlog SQLite::SQLite3 ZLIB::ZLIB ${CSV_LIBRARY}
           PkgConfig::cpp-httplib PkgConfig::hiredis PkgConfig::libpqxx PkgConfig::libpq)
+add_dependencies(samesink_adapters samesink_clock)
 samesink_library(reports reports PUBLIC samesink_adapters PRIVATE Boost::headers mustache PkgConfig::pugixml)
 file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS harness/cli/*.cpp)
 list(APPEND taken_sources ${command_sources})

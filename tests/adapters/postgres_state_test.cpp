@@ -179,7 +179,7 @@ class PostgresUrl : public ::testing::Test {
   PostgresUrl() {
     std::filesystem::permissions(folder.path(), std::filesystem::perms::others_exec,
                                  std::filesystem::perm_options::add);
-    server = postgres::start_private_server(folder.path());
+    server = postgres::start_private_server(postgres::Cluster(folder.path()));
     owner.emplace(server->login());
     owner->run("CREATE ROLE ci LOGIN CREATEDB PASSWORD 'p@ss/word'");
   }
@@ -205,6 +205,7 @@ TEST_F(PostgresUrl, WorksWithoutSuperuserAndLeavesNothing) {
     db->restore(*start);
 
     EXPECT_EQ(db->capture(false)->digest, start->digest);
+    EXPECT_FALSE(db->set_clock(std::chrono::hours(1)));
     EXPECT_THAT(db->secrets(), ElementsAre("p@ss/word", "p%40ss%2Fword"));
   }
   EXPECT_EQ(databases(), "0");

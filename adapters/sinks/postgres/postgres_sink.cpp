@@ -26,11 +26,11 @@ std::string percent_encoded(const std::string& text) {
 
 class PostgresSink final : public Sink {
  public:
-  PostgresSink(const SinkSpec& spec, std::string variable, Server& server, Gate& gate)
+  PostgresSink(const SinkSpec& spec, std::string variable, std::shared_ptr<Server> server, Gate& gate)
       : spec_(spec),
         variable_(std::move(variable)),
-        server_(server),
-        admin_(server),
+        server_(std::move(server)),
+        admin_(*server_),
         database_(admin_),
         listener_(gate, [this](Caller& caller) { serve(caller); }) {}
 
@@ -45,7 +45,7 @@ class PostgresSink final : public Sink {
   }
 
   Environment environment() const override {
-    const std::string& user = server_.login().at("user");
+    const std::string& user = server_->login().at("user");
     return {{variable_, fmt::format("postgresql://{}:{}@127.0.0.1:{}/{}", percent_encoded(user),
                                     percent_encoded(password()), port(), database_.name())},
             {"PGHOST", "127.0.0.1"},
@@ -69,9 +69,10 @@ class PostgresSink final : public Sink {
 
   std::shared_ptr<const SinkState> capture(bool mid_run) override { return database().capture(mid_run); }
   void restore(const SinkState& state) override { database().restore(state); }
+  bool set_clock(std::chrono::nanoseconds ahead) override { return server_->set_clock(ahead); }
 
  private:
-  const std::string& password() const { return server_.login().at("password"); }
+  const std::string& password() const { return server_->login().at("password"); }
 
   Database& database() {
     listener_.rethrow_failure();
@@ -80,7 +81,7 @@ class PostgresSink final : public Sink {
 
   void serve(Caller& caller) {
     Protocol protocol({spec_.name, secrets()}, database_.name());
-    Backend backend{.wire = Wire(server_.dial()),
+    Backend backend{.wire = Wire(server_->dial()),
                     .is_waiting = [&] { return admin_.is_blocked(protocol.backend_pid()); },
                     .abort = [&] { admin_.terminate(protocol.backend_pid()); }};
     relay(caller, backend, protocol);
@@ -88,7 +89,7 @@ class PostgresSink final : public Sink {
 
   const SinkSpec& spec_;
   std::string variable_;
-  Server& server_;
+  std::shared_ptr<Server> server_;
   Admin admin_;
   Database database_;
   Listener listener_;
@@ -105,11 +106,17 @@ class PostgresType final : public SinkType {
   Traits traits() const override { return {.server = true, .sql = true, .accepts_rows = true}; }
 
   void start(const std::filesystem::path& scratch) override {
-    server_ = url_.empty() ? start_private_server(scratch) : join_server(expanded_url(), table_.full_name("url"));
+    if (url_.empty()) {
+      cluster_.emplace(scratch);
+    } else {
+      users_server_ = join_server(expanded_url(), table_.full_name("url"));
+    }
   }
 
   std::unique_ptr<Sink> open(const SinkContext& context) override {
-    return std::make_unique<PostgresSink>(spec(), variable_, *server_, *context.gate);
+    // The clock, the roles and the transaction ids belong to a whole server, so workers share none if we can help it.
+    std::shared_ptr<Server> server = cluster_ ? start_private_server(*cluster_) : users_server_;
+    return std::make_unique<PostgresSink>(spec(), variable_, std::move(server), *context.gate);
   }
 
  private:
@@ -137,7 +144,8 @@ class PostgresType final : public SinkType {
   TomlTable table_;
   std::string variable_;
   std::string url_;
-  std::unique_ptr<Server> server_;
+  std::optional<Cluster> cluster_;
+  std::shared_ptr<Server> users_server_;
 };
 
 }  // namespace

@@ -1,16 +1,19 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <filesystem>
 #include <memory>
 #include <string>
 
 #include "adapters/os/unique_fd.h"
+#include "adapters/sinks/postgres/cluster.h"
 #include "adapters/sinks/postgres/connection.h"
 
 namespace samesink::postgres {
 
-/// The server on which a check makes its databases. Any thread may call it.
+/// Where a worker makes its databases: a private server of its own, or the user's, which all workers share.
+/// Any thread may call it.
 class Server {
  public:
   virtual ~Server() = default;
@@ -26,6 +29,9 @@ class Server {
 
   /// A connection on which nothing has been said, for the proxy.
   [[nodiscard]] UniqueFd dial() const;
+
+  /// As `Sink::set_clock`.
+  [[nodiscard]] virtual bool set_clock(std::chrono::nanoseconds /*ahead*/) { return false; }
 
  protected:
   Server();
@@ -45,8 +51,8 @@ class Server {
 /// 16 hexadecimal digits from the system's source of randomness.
 [[nodiscard]] std::string random_digits();
 
-/// Starts a server whose files are under `scratch`. It ends with the returned object, and with this process.
-[[nodiscard]] std::unique_ptr<Server> start_private_server(const std::filesystem::path& scratch);
+/// Starts a server on a copy of `cluster`. It ends with the returned object, and with this process.
+[[nodiscard]] std::unique_ptr<Server> start_private_server(const Cluster& cluster);
 
 /// Logs in to the user's server, and drops the databases that dead checks left there. `key` names the URL in messages.
 [[nodiscard]] std::unique_ptr<Server> join_server(const std::string& url, const std::string& key);

@@ -10,9 +10,14 @@ namespace {
 using Clock = std::chrono::system_clock;
 using StreamId = std::pair<std::uint64_t, std::uint64_t>;
 
-/// A lease that a retry could outwait is not the same as a key that lasts for the whole check. The line is
-/// drawn far from the usual values, so that a key seldom crosses it.
-constexpr std::int64_t kShortLifeMilliseconds = 90'000;
+/// A lease that a retry could outwait is not the same as a key that lasts for the whole check, nor is that the same
+/// as one that survives the `clock` fault. The lines are drawn far from the usual values, so that a key seldom
+/// crosses one.
+std::string_view life_of(std::int64_t milliseconds_left) {
+  using namespace std::chrono_literals;
+  const std::chrono::milliseconds left(milliseconds_left);
+  return left == 0ms ? "endless" : left < 90s ? "short" : left < 24h + 30min ? "up to a day" : "long";
+}
 
 StreamId stream_id(const std::string& text) {
   return {std::stoull(text), std::stoull(text.substr(text.find('-') + 1))};
@@ -29,12 +34,11 @@ void add_reply(Hasher& hasher, const Reply& reply) {
   }
 }
 
-void add_stream(Hasher& hasher, Client& client, const Key& stream, Clock::time_point started) {
+void add_stream(Hasher& hasher, Client& client, const Key& stream, const Lifetime& lifetime) {
   const std::vector<Reply>& entries = stream.value.items;
-  const std::uint64_t now = milliseconds_of(Clock::now());
   const auto add_id = [&](const std::string& text) {
     const StreamId id = stream_id(text);
-    if (id.first < milliseconds_of(started) || id.first > now) {
+    if (id.first < milliseconds_of(lifetime.start) || id.first > milliseconds_of(lifetime.now)) {
       hasher.add(text);
       return;
     }
@@ -69,14 +73,14 @@ void add_stream(Hasher& hasher, Client& client, const Key& stream, Clock::time_p
 
 }  // namespace
 
-Digest fingerprint(Client& client, const std::vector<Key>& keys, Clock::time_point started) {
+Digest fingerprint(Client& client, const std::vector<Key>& keys, const Lifetime& lifetime) {
   Digest digest;
   for (const Key& key : keys) {
     Hasher hasher;
     hasher.add(key.database).add(key.name).add(key.type);
-    hasher.add(key.milliseconds_left == 0 ? "none" : key.milliseconds_left < kShortLifeMilliseconds ? "short" : "long");
+    hasher.add(life_of(key.milliseconds_left));
     if (key.type == "stream") {
-      add_stream(hasher, client, key, started);
+      add_stream(hasher, client, key, lifetime);
     } else {
       add_reply(hasher, key.value);
     }

@@ -71,7 +71,10 @@ class RedisSink final : public Sink {
     auto state = std::make_shared<State>();
     state->keys = read_keys(client());
     state->functions = client_.attempt({"FUNCTION", "DUMP"});
-    state->digest = Hasher().add(fingerprint(client_, state->keys, started_)).add(state->functions.text).digest();
+    state->digest = Hasher()
+                        .add(fingerprint(client_, state->keys, {started_, server_.clock().now()}))
+                        .add(state->functions.text)
+                        .digest();
     for (Key& key : state->keys) {
       key.value = {};
       state->bytes += sizeof key + key.name.size() + key.dump.size();
@@ -86,6 +89,8 @@ class RedisSink final : public Sink {
       client_.call({"FUNCTION", "RESTORE", state.functions.text, "FLUSH"});
     }
   }
+
+  bool set_clock(std::chrono::nanoseconds ahead) override { return server_.clock().set(ahead); }
 
   void evict() override {
     std::vector<Words> commands;

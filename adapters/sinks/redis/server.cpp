@@ -2,6 +2,7 @@
 
 #include "adapters/base/error.h"
 #include "adapters/os/files.h"
+#include "adapters/sinks/redis/client.h"
 
 namespace samesink::redis {
 
@@ -21,11 +22,13 @@ fs::path find_server_program() {
 
 Server::Server(const fs::path& program, const fs::path& scratch) : folder_(scratch, "redis"), alias_(folder_.path()) {
   const UniqueFd log = memory_file();
-  process_.emplace(
-      SpawnOptions{.argv = {program, "--port", "0", "--unixsocket", kSocketName, "--save", "", "--loglevel", "warning"},
-                   .directory = folder_.path(),
-                   .output = log.get(),
-                   .errors = log.get()});
+  SpawnOptions options{
+      .argv = {program, "--port", "0", "--unixsocket", kSocketName, "--save", "", "--loglevel", "warning"},
+      .directory = folder_.path(),
+      .output = log.get(),
+      .errors = log.get()};
+  clock_.install(options);
+  process_.emplace(options);
   await_server(*process_, "Redis", log.get(), [&] {
     try {
       static_cast<void>(dial());
@@ -34,6 +37,7 @@ Server::Server(const fs::path& program, const fs::path& scratch) : folder_(scrat
       return false;
     }
   });
+  clock_.calibrate([&] { return std::stoll(Client(dial()).call({"TIME"}).items.at(0).text); });
 }
 
 UniqueFd Server::dial() const { return connect_unix(alias_.path() + "/" + kSocketName); }

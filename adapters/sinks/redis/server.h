@@ -7,6 +7,7 @@
 #include "adapters/os/temp_dir.h"
 #include "adapters/os/unique_fd.h"
 #include "adapters/relay/socket.h"
+#include "adapters/sinks/clock/server_clock.h"
 
 namespace samesink::redis {
 
@@ -21,9 +22,12 @@ class Server {
   /// Any thread may call this.
   [[nodiscard]] UniqueFd dial() const;
 
+  [[nodiscard]] ServerClock& clock() { return clock_; }
+
  private:
   TempDir folder_;
   FolderAlias alias_;
+  ServerClock clock_;
   std::optional<Subprocess> process_;
 };
 

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "adapters/os/spawn.h"
+#include "adapters/os/temp_dir.h"
+
+namespace samesink::postgres {
+
+/// What initdb makes, which takes seconds. Each private server starts from a copy. Any thread may call it.
+class Cluster {
+ public:
+  static constexpr const char* kUser = "samesink";
+
+  /// Others must be able to pass through `scratch`. Throws a UserError that names the package if there is no server.
+  explicit Cluster(const std::filesystem::path& scratch);
+
+  [[nodiscard]] const std::filesystem::path& scratch() const { return scratch_; }
+  [[nodiscard]] const std::string& password() const { return password_; }
+
+  /// Copies it to "data" in an empty `folder`, and gives what starts a server on that copy.
+  [[nodiscard]] SpawnOptions copy_to(const std::filesystem::path& folder) const;
+
+ private:
+  std::filesystem::path scratch_;
+  std::filesystem::path programs_;
+  TempDir folder_;
+  std::string password_;
+};
+
+}  // namespace samesink::postgres
