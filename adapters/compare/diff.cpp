@@ -7,17 +7,23 @@
 #include <unordered_set>
 
 #include "adapters/base/text.h"
+#include "adapters/compare/headers.h"
+#include "adapters/compare/pools.h"
 #include "adapters/compare/row_diff.h"
 
 namespace samesink {
 namespace {
 
 bool is_ignored(const CompareRules& rules, const std::string& name, const Table& table, const std::string& column) {
+  if (rules.skip_expiring && std::ranges::count(table.expiring_columns, column) > 0) {
+    return true;
+  }
   return std::ranges::any_of(rules.ignore, [&](const std::string& glob) {
     const auto in_table = [&](const std::string& called) { return glob_matches(glob, called + "." + column); };
     // A bare "load*" means columns. It must not take in every column of a table named "loads".
     return (!table.opaque && glob_matches(glob, column)) ||
-           (glob.find('.') != std::string::npos && (in_table(name) || std::ranges::any_of(table.aliases, in_table)));
+           (glob.find('.') != std::string::npos && (in_table(name) || std::ranges::any_of(table.aliases, in_table) ||
+                                                    std::ranges::any_of(table.parts, in_table, &Part::path)));
   });
 }
 
@@ -37,13 +43,6 @@ Columns judged_columns(const CompareRules& rules, const std::string& name, const
 
 bool has_column(const Table& table, const std::string& column) {
   return std::ranges::find(table.columns(), column) != table.columns().end();
-}
-
-/// CSV files without a header are equal when their lines are, whichever line came first.
-bool equal_without_header(const Table& clean, const Table& now, const CompareRules& rules) {
-  const auto in_source = [&](const std::string& column) { return has_column(clean, column); };
-  return clean.headerless && clean.headerless == now.headerless &&
-         std::ranges::none_of(rules.source_columns, in_source);
 }
 
 std::vector<Difference> diff_relations(const Table& clean, const Table& now, const Columns& columns,
@@ -93,7 +92,7 @@ std::vector<Difference> diff_table(const std::string& name, const Table* clean, 
   const Table none;
   const Table& before = clean != nullptr ? *clean : none;
   const Table& after = now != nullptr ? *now : none;
-  if ((rules.skip_expiring && (before.expires || after.expires)) || equal_without_header(before, after, rules)) {
+  if (rules.skip_expiring && (before.expires || after.expires)) {
     return {};
   }
   if (clean != nullptr && before.flaw.empty() && !after.flaw.empty()) {
@@ -110,6 +109,33 @@ std::vector<Difference> diff_table(const std::string& name, const Table* clean, 
   }
   return rows;
 }
+
+std::vector<Difference> diff_pool(const Pool& pool, const std::set<Line>& headers, const CompareRules& rules) {
+  const std::optional<Table> clean = pool.clean.reread(headers);
+  const std::optional<Table> now = pool.now.reread(headers);
+  std::vector<Difference> found =
+      diff_table(pool.name, clean ? &*clean : pool.clean.table, now ? &*now : pool.now.table, rules);
+  for (Difference& difference : found) {
+    difference.table = pool.name;
+  }
+  return found;
+}
+
+std::vector<Difference> diff_files(const std::string& name, const Table* clean, const Table* now,
+                                   const CompareRules& rules) {
+  const Table none;
+  std::vector<Difference> differences;
+  for (const Pool& pool : pools_of(name, clean != nullptr ? *clean : none, now != nullptr ? *now : none)) {
+    const Headers headers = headers_of(pool, rules);
+    std::vector<Difference> found = diff_pool(pool, headers.lines, rules);
+    if (!found.empty() && !(headers.in_doubt && diff_pool(pool, {}, rules).empty())) {
+      std::ranges::move(found, std::back_inserter(differences));
+    }
+  }
+  return differences;
+}
+
+bool has_parts_or_nothing(const Table* table) { return table == nullptr || !table->parts.empty(); }
 
 const Table* find_table(const Snapshot& snapshot, const std::string& name) {
   const auto found = snapshot.tables.find(name);
@@ -143,11 +169,14 @@ std::vector<Difference> diff(const std::string& sink, const Snapshot& clean, con
     } else if (clean.unreadable.contains(name)) {
       found = {{.symptom = Symptom::kCorrupt, .note = "after the clean run: " + clean.unreadable.at(name)}};
     } else {
-      found = diff_table(name, find_table(clean, name), find_table(now, name), rules);
+      const Table* before = find_table(clean, name);
+      const Table* after = find_table(now, name);
+      found = has_parts_or_nothing(before) && has_parts_or_nothing(after) ? diff_files(name, before, after, rules)
+                                                                          : diff_table(name, before, after, rules);
     }
     for (Difference& difference : found) {
       difference.sink = sink;
-      difference.table = name;
+      difference.table = difference.table.empty() ? name : difference.table;
       differences.push_back(std::move(difference));
     }
   }

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -41,12 +43,14 @@ struct Difference {
 struct CompareRules {
   std::vector<std::string> exclude;  ///< Globs over table names.
   std::vector<std::string> ignore;   ///< Globs over TABLE.COLUMN, or over COLUMN in any table.
-  double tolerance = 1e-9;
+  std::optional<double> tolerance;   ///< As the spec states it; see `Tolerance`.
   /// Each source's `key`: pairs changed rows in a table that has those columns and no primary key.
   std::vector<std::vector<std::string>> source_keys;
   /// Every source column. A `maybe_generated` column of the same name is the pipeline's own.
   std::vector<std::string> source_columns;
-  bool skip_expiring = false;  ///< Leave out tables that expire on either side.
+  /// The sources' records, if they are known. They tell the pipeline's ids from the database's, and rows from headers.
+  std::shared_ptr<const Table> source_records;
+  bool skip_expiring = false;  ///< Leave out tables and columns that expire on either side.
 };
 
 /// How `now` differs from `clean`, ordered by symptom and then table; empty when they are equal.

@@ -71,7 +71,7 @@ void add_json(std::string_view json, Shape& shape, Hasher& rest) {
       at += c == '\\' ? 1 : 0;
       in_string = in_string != (c == '"');
     } else if (c == '-' || (c >= '0' && c <= '9')) {
-      const std::string_view number = json.substr(at, json.find_first_of(",]} ", at) - at);
+      const std::string_view number = json.substr(at, json.find_first_of(",]})= ", at) - at);
       rest.add(json.substr(plain, at - plain));
       add_number(number, number.find_first_of(".eE") != std::string_view::npos, shape, rest);
       plain = at + number.size();
@@ -97,17 +97,16 @@ Shape shape_of(const std::vector<CellView>& cells) {
   return shape;
 }
 
-/// The relative gap between two numbers; 1 or more if no tolerance could close it.
-double gap_between(const Number& a, const Number& b) {
+bool are_near(const Number& a, const Number& b, const Tolerance& tolerance) {
   if (!a.is_float && !b.is_float) {
-    return a.text == b.text ? 0 : 1;
+    return a.text == b.text;
   }
   // JavaScript, jq and awk print the float 6.0 as 6, so 6 may be next to 6.000000000000001. 6 and 6.0 differ in type.
   const Number& whole = a.is_float ? b : a;
   if (a.is_float != b.is_float && (a.value == b.value || whole.text.find('.') != std::string_view::npos)) {
-    return 1;
+    return false;
   }
-  return a.value == b.value ? 0 : std::abs(a.value - b.value) / std::max(std::abs(a.value), std::abs(b.value));
+  return tolerance.allows(a.value, b.value);
 }
 
 /// The rows that differ only in their numbers.
@@ -122,7 +121,7 @@ class Group {
   }
 
   /// Pairs rows that are both free. Returns whether moving the pairs around could pair more.
-  bool pair_free_rows(double tolerance) {
+  bool pair_free_rows(const Tolerance& tolerance) {
     prepare(tolerance);
     RowList in_order(clean_.size());
     std::iota(in_order.begin(), in_order.end(), 0);
@@ -135,7 +134,7 @@ class Group {
       first_free = std::find_if(first_free, by_place_.cend(), [this](std::uint32_t j) { return is_free(now_[j]); });
       // The first candidate is always looked at, however little budget is left.
       for (auto j = first_free; j < end && is_free(clean_[i]) && (j == first_free || --budget_ > 0); ++j) {
-        if (is_free(now_[*j]) && gap(i, *j) <= tolerance_) {
+        if (is_free(now_[*j]) && is_near(i, *j)) {
           pair(i, *j);
         }
       }
@@ -143,7 +142,7 @@ class Group {
     return has_float_ && std::ranges::any_of(clean_, is_free) && std::ranges::any_of(now_, is_free);
   }
 
-  void augment(double tolerance) {
+  void augment(const Tolerance& tolerance) {
     prepare(tolerance);
     // Rows that a failed search reached lead nowhere, so their marks stay until a search succeeds.
     std::map<std::uint32_t, std::uint32_t> reached_from;
@@ -194,13 +193,19 @@ class Group {
   [[nodiscard]] double gap(std::uint32_t i, std::uint32_t j) const {
     double largest = 0;
     for (std::size_t k = 0; k < clean_[i].numbers.size(); ++k) {
-      largest = std::max(largest, gap_between(clean_[i].numbers[k], now_[j].numbers[k]));
+      const double one = relative_gap(clean_[i].numbers[k].value, now_[j].numbers[k].value);
+      largest = std::max(largest, one <= kLargestDrift ? one : 0);
     }
     return largest;
   }
 
+  [[nodiscard]] bool is_near(std::uint32_t i, std::uint32_t j) const {
+    return std::ranges::equal(clean_[i].numbers, now_[j].numbers,
+                              [this](const Number& a, const Number& b) { return are_near(a, b, tolerance_); });
+  }
+
   /// Takes as the axis the number whose values fall into the most separate windows.
-  void prepare(double tolerance) {
+  void prepare(const Tolerance& tolerance) {
     tolerance_ = tolerance;
     budget_ = kPathBudget;
     std::size_t most = 0;
@@ -208,7 +213,7 @@ class Group {
     for (std::size_t k = 0; !now_.empty() && k < now_.front().numbers.size(); ++k) {
       std::ranges::transform(now_, values.begin(), [k](const Node& row) { return row.numbers[k].value; });
       std::ranges::sort(values);
-      const auto same_window = [this](double a, double b) { return std::abs(a - b) <= reach(a); };
+      const auto same_window = [this](double a, double b) { return std::abs(a - b) <= tolerance_.reach(a); };
       const auto windows =
           static_cast<std::size_t>(std::unique(values.begin(), values.end(), same_window) - values.begin());
       axis_ = windows > most ? k : axis_;
@@ -219,13 +224,10 @@ class Group {
     std::ranges::stable_sort(by_place_, {}, [this](std::uint32_t j) { return place(now_[j]); });
   }
 
-  /// No partner of `value` is further away, rounding included.
-  [[nodiscard]] double reach(double value) const { return 2 * std::abs(value) * tolerance_ / (1 - tolerance_); }
-
   [[nodiscard]] std::span<const std::uint32_t> window(const Node& row) const {
     const auto place_of = [this](std::uint32_t j) { return place(now_[j]); };
-    return {std::ranges::lower_bound(by_place_, place(row) - reach(place(row)), {}, place_of),
-            std::ranges::upper_bound(by_place_, place(row) + reach(place(row)), {}, place_of)};
+    return {std::ranges::lower_bound(by_place_, place(row) - tolerance_.reach(place(row)), {}, place_of),
+            std::ranges::upper_bound(by_place_, place(row) + tolerance_.reach(place(row)), {}, place_of)};
   }
 
   bool augment_from(std::uint32_t start, std::map<std::uint32_t, std::uint32_t>& reached_from) {
@@ -233,7 +235,7 @@ class Group {
     for (std::size_t next = 0; next < queue.size() && budget_ > 0; ++next) {
       for (std::uint32_t j : window(clean_[queue[next]])) {
         --budget_;
-        if (gap(queue[next], j) > tolerance_ || !reached_from.emplace(j, queue[next]).second) {
+        if (!is_near(queue[next], j) || !reached_from.emplace(j, queue[next]).second) {
           continue;
         }
         if (!is_free(now_[j])) {
@@ -256,7 +258,7 @@ class Group {
   std::vector<Node> now_;
   RowList by_place_;  ///< Indexes into `now_`.
   std::size_t axis_ = 0;
-  double tolerance_ = 0;
+  Tolerance tolerance_{std::nullopt};
   std::int64_t budget_ = 0;
   bool has_float_ = false;
 };
@@ -289,7 +291,7 @@ struct Sums {
 
 }  // namespace
 
-bool all_match(Projection& clean, Projection& now, const Sides& rows, double tolerance) {
+bool all_match(Projection& clean, Projection& now, const Sides& rows, const Tolerance& tolerance) {
   if (rows.clean.size() != rows.now.size()) {
     return false;
   }
@@ -316,7 +318,7 @@ Matching match_exactly(Projection& clean, Projection& now, const Sides& rows) {
   return matching;
 }
 
-Matching match_nearly(Projection& clean, Projection& now, const Sides& rows, double tolerance) {
+Matching match_nearly(Projection& clean, Projection& now, const Sides& rows, const Tolerance& tolerance) {
   Matching exact = match_exactly(clean, now, rows);
   const Sides& rest = exact.left_over;
   if (rest.clean.empty() || rest.now.empty() || (!holds_float(clean, rest.clean) && !holds_float(now, rest.now))) {

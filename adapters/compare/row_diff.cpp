@@ -3,13 +3,13 @@
 #include <algorithm>
 
 #include "adapters/base/text.h"
+#include "adapters/compare/generated.h"
 #include "adapters/compare/matching.h"
 
 namespace samesink {
 namespace {
 
 constexpr std::size_t kSampleRows = 20;
-constexpr double kDriftTolerance = 1e-6;
 // Each column tried on its own costs a pass over the rows that differ. A JSON object keyed by id has thousands.
 constexpr std::size_t kMostColumnsTried = 500;
 
@@ -62,15 +62,9 @@ bool reads_before(const RowDifference& left, const RowDifference& right) {
 class RowDiff {
  public:
   RowDiff(const Table& clean, const Table& now, const Columns& columns, const CompareRules& rules)
-      : clean_(clean), now_(now), shown_(columns), columns_(columns), rules_(rules) {
+      : clean_(clean), now_(now), shown_(columns), columns_(columns), rules_(rules), tolerance_(rules.tolerance) {
     // Which of several alike rows is left over follows their digests, which must not follow the columns' order.
     std::ranges::sort(columns_);
-    for (const std::string& name : columns_) {
-      if (contains(clean.generated, name) ||
-          (!name.empty() && name == clean.maybe_generated && find_column(rules.source_columns, name) == nullptr)) {
-        generated_.push_back(name);
-      }
-    }
   }
 
   std::vector<Difference> run() {
@@ -79,14 +73,15 @@ class RowDiff {
     if (clean_.size() == now_.size() && clean.digest() == now.digest()) {
       return {};
     }
-    unequal_ = match_nearly(clean, now, {clean.all_rows(), now.all_rows()}, rules_.tolerance).left_over;
+    unequal_ = match_nearly(clean, now, {clean.all_rows(), now.all_rows()}, tolerance_).left_over;
     if (unequal_.empty()) {
       return {};
     }
+    generated_ = generated_columns(clean_, now_, columns_, rules_);
     const Columns confined = confining_columns();
     const bool only_generated = !confined.empty() && without(confined, generated_).empty();
-    const bool only_drifted = equal_in(columns_, kDriftTolerance);
-    const Matching drift = only_drifted ? match(columns_, unequal_, kDriftTolerance) : Matching{};
+    const bool only_drifted = equal_in(columns_, Tolerance::for_drift());
+    const Matching drift = only_drifted ? match(columns_, unequal_, Tolerance::for_drift()) : Matching{};
     std::vector<Difference> differences;
     if (only_generated || only_drifted) {
       differences = {changed(only_generated ? match_without(confined).pairs : drift.pairs)};
@@ -104,20 +99,20 @@ class RowDiff {
   }
 
  private:
-  [[nodiscard]] Matching match(const Columns& columns, const Sides& rows, double tolerance) const {
+  [[nodiscard]] Matching match(const Columns& columns, const Sides& rows, const Tolerance& tolerance) const {
     Projection clean(clean_, columns);
     Projection now(now_, columns);
     return match_nearly(clean, now, rows, tolerance);
   }
 
-  [[nodiscard]] bool equal_in(const Columns& columns, double tolerance) const {
+  [[nodiscard]] bool equal_in(const Columns& columns, const Tolerance& tolerance) const {
     Projection clean(clean_, columns);
     Projection now(now_, columns);
     return all_match(clean, now, unequal_, tolerance);
   }
 
   [[nodiscard]] Matching match_without(const Columns& dropped) const {
-    return match(without(columns_, dropped), unequal_, rules_.tolerance);
+    return match(without(columns_, dropped), unequal_, tolerance_);
   }
 
   /// Guesses, and returns only a set that was seen to make the tables equal, with no column to spare.
@@ -127,7 +122,7 @@ class RowDiff {
     }
     Columns varying;
     for (const std::string& name : columns_.size() <= kMostColumnsTried ? columns_ : Columns{}) {
-      if (!equal_in({name}, rules_.tolerance)) {
+      if (!equal_in({name}, tolerance_)) {
         varying.push_back(name);
       }
     }
@@ -137,9 +132,7 @@ class RowDiff {
     if (const Columns key = pairing_key(); !key.empty() && columns_.size() <= kMostColumnsTried) {
       guesses.push_back(without(columns_, key));
     }
-    const auto suffices = [this](const Columns& dropped) {
-      return equal_in(without(columns_, dropped), rules_.tolerance);
-    };
+    const auto suffices = [this](const Columns& dropped) { return equal_in(without(columns_, dropped), tolerance_); };
     for (Columns& guess : guesses) {
       if (guess.empty() || guess.size() == columns_.size() || !suffices(guess)) {
         continue;
@@ -196,8 +189,7 @@ class RowDiff {
       key = without(columns_, confined);
     }
     const bool is_one_row = clean_.size() == 1 && now_.size() == 1;
-    const Matching paired =
-        key.empty() && !is_one_row ? Matching{.left_over = rest} : match(key, rest, rules_.tolerance);
+    const Matching paired = key.empty() && !is_one_row ? Matching{.left_over = rest} : match(key, rest, tolerance_);
     return {listed(Symptom::kDuplicate, now, duplicates, counts),
             listed(Symptom::kMissing, clean, paired.left_over.clean, counts), changed(paired.pairs),
             listed(Symptom::kExtra, now, paired.left_over.now, counts)};
@@ -231,6 +223,7 @@ class RowDiff {
   const Columns& shown_;
   Columns columns_;
   const CompareRules& rules_;
+  Tolerance tolerance_;
   Columns generated_;
   Sides unequal_;  ///< The rows with no equal on the other side.
 };

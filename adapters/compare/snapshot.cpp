@@ -51,7 +51,6 @@ void Table::add(const Row& row) {
     }
   }
   ends_.push_back(packed_.size());
-  headerless.reset();
   require_sink_size(bytes(), "a table");
 }
 

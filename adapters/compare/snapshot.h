@@ -19,7 +19,7 @@ struct Value {
     kNull,
     kBoolean,  ///< "true" or "false".
     kExact,    ///< An integer or a decimal, of any size, in digits.
-    kFloat,    ///< The shortest text that reads back as the same double.
+    kFloat,    ///< A text that reads back as the same double: the shortest, unless a file spelt it otherwise.
     kText,
     kBytes,
     kJson,  ///< An array or an object, compact, with sorted keys.
@@ -52,6 +52,22 @@ void require_sink_size(std::size_t bytes, std::string_view what);
 /// A row that names its own columns, as a JSON object does.
 using Fields = std::vector<std::pair<std::string, Value>>;
 
+/// One of the files whose rows a table holds.
+struct Part {
+  /// What a CSV file's first line looks like, from that file alone. A comparison may decide otherwise.
+  enum class Guess { kRow, kHeader, kSurelyHeader };
+
+  std::string path;       ///< Relative to the sink's.
+  std::size_t begin = 0;  ///< With `end`, its rows.
+  std::size_t end = 0;
+  Row first_line;                   ///< Empty unless it is a CSV file.
+  std::vector<std::size_t> places;  ///< The table's column for each cell of a line.
+  Guess guess = Guess::kRow;
+
+  /// Whether the first line named the columns, and so is not among the rows.
+  [[nodiscard]] bool has_header() const { return guess != Guess::kRow; }
+};
+
 /// A multiset of rows, packed so that millions fit in memory.
 class Table {
  public:
@@ -67,16 +83,16 @@ class Table {
   std::vector<std::string> generated;  ///< Columns that the database fills from a sequence.
   /// A column that the database fills only when the pipeline does not (SQLite's plain INTEGER PRIMARY KEY).
   std::string maybe_generated;
-  bool opaque = false;   ///< Its one column stands for a file's bytes.
-  bool expires = false;  ///< A Redis key with a TTL.
+  bool opaque = false;                        ///< Its one column stands for a file's bytes.
+  bool expires = false;                       ///< A Redis key with a TTL.
+  std::vector<std::string> expiring_columns;  ///< Fields of a Redis hash that have a TTL of their own.
 
-  /// Other names by which `ignore` may call it: the folder and the files that its rows came from.
+  /// The files that its rows came from. `diff` compares those of each stem apart.
+  std::vector<Part> parts;
+  /// Other names by which `ignore` may call it, beside the paths of `parts`.
   std::vector<std::string> aliases;
   /// Why a file that should have had rows is held as bytes. It is corrupt unless the clean run's is flawed too.
   std::string flaw;
-  /// Of every CSV line as a multiset, first lines included, where those may be data and not a header.
-  /// Adding a row resets it.
-  std::optional<Digest> headerless;
 
   /// The column's index, adding the column if it is new.
   std::size_t column(const std::string& name);

@@ -4,6 +4,7 @@
 
 #include "adapters/base/text.h"
 #include "adapters/compare/json_value.h"
+#include "adapters/compare/stems.h"
 #include "adapters/sinks/duckdb_command.h"
 #include "adapters/sinks/files_listing.h"
 #include "adapters/sinks/files_text.h"
@@ -39,10 +40,48 @@ bool is_indented_json(std::string_view text) {
   return !json_fields(text.substr(0, text.find('\n'))) && json_value(text);
 }
 
+/// Readers join parts by column name, and find null where one lacks a column.
+void add_without_nulls(const Table& part, Table& table) {
+  Fields fields;
+  for (std::size_t index = 0; index < part.size(); ++index) {
+    Row row = part.row(index);
+    fields.clear();
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      if (row[i].kind != Value::Kind::kNull) {
+        fields.emplace_back(part.columns()[i], std::move(row[i]));
+      }
+    }
+    table.add(fields);
+  }
+}
+
+/// Rows under a hidden name, such as "_rejected/part-1.csv", may be output that the user takes to be compared.
+void note_hidden(const FileListing& listing, Snapshot& snapshot) {
+  for (const auto& [name, path] : listing.hidden) {
+    if (const Format format = format_of(name); format == Format::kBytes || format == Format::kJson) {
+      continue;
+    }
+    std::size_t end = 0;
+    for (std::size_t begin = 0; end != std::string::npos; begin = end + 1) {
+      end = name.find('/', begin);
+      if (name[begin] == '_' && name.substr(begin, end - begin).find('=') == std::string::npos) {
+        break;
+      }
+    }
+    std::error_code unreadable;
+    const std::uintmax_t size = fs::file_size(path, unreadable);
+    const std::string bytes = size <= kLargestSink ? try_read_file(path).value_or("") : "";
+    const std::string what =
+        end == std::string::npos ? "the hidden file " + name : "the hidden folder " + name.substr(0, end + 1);
+    snapshot.not_compared[what] += Hasher().add(size).add(digest_of(bytes)).digest();
+  }
+}
+
 class FilesSink : public Sink {
  public:
-  FilesSink(const SinkSpec& spec, const SinkContext& context, AnswerCache& cache)
+  FilesSink(const SinkSpec& spec, bool by_name, const SinkContext& context, AnswerCache& cache)
       : spec_(spec),
+        by_name_(by_name),
         root_(context.workspace / spec.path),
         scratch_(context.scratch),
         follow_(context.follow),
@@ -51,7 +90,7 @@ class FilesSink : public Sink {
   Snapshot snapshot() override {
     FileListing listing = list_files(root_, spec_.rules.exclude, follow_);
     std::error_code missing;
-    is_folder_ = fs::is_directory(follow_(root_), missing);
+    pools_ = !by_name_ && fs::is_directory(follow_(root_), missing);
     Snapshot snapshot{.unreadable = std::move(listing.unreadable)};
     for (const auto& [name, what] : listing.oddities) {
       Table& table = snapshot.tables[name];
@@ -60,7 +99,6 @@ class FilesSink : public Sink {
     }
     std::vector<std::string> parquet_names;
     std::vector<std::string> parquet_files;
-    std::map<std::string, std::string> one_liners;
     for (const auto& [name, path] : listing.files) {
       std::optional<std::string> bytes = read_file(path);
       // Even a file that is compared by bytes: gzip's header holds the time.
@@ -72,35 +110,32 @@ class FilesSink : public Sink {
       } else if (format_of(name) == Format::kParquet) {
         parquet_names.push_back(name);
         parquet_files.push_back(std::move(*bytes));
-      } else if (trim(*bytes).find('\n') == std::string_view::npos) {
-        one_liners[name] = std::move(*bytes);
       } else {
         add_text(name, *bytes, snapshot);
       }
     }
-    // Last, because only the other parts can tell whether a lone line is their header.
-    for (const auto& [name, text] : one_liners) {
-      add_text(name, text, snapshot);
-    }
     if (!parquet_files.empty()) {
       add_parquet(parquet_names, parquet_files, snapshot);
     }
+    note_hidden(listing, snapshot);
     return snapshot;
   }
 
  private:
-  /// The table that a file's rows go to: its own, or "FOLDER/*" if it is one numbered part of many.
-  Table& rows_of(const std::string& name, Snapshot& snapshot) const {
-    const fs::path path = name;
-    if (!has_digit(path.filename().string()) || !is_folder_) {
-      return snapshot.tables[name];
+  [[nodiscard]] bool is_pooled(const fs::path& name) const { return pools_ && is_part_name(name.filename().string()); }
+
+  /// Has `read` add a file's rows to its own table, or to "FOLDER/*" if it is one part of many.
+  void add_part(const fs::path& name, Snapshot& snapshot, const std::function<Part(Table&)>& read) const {
+    Table& table = snapshot.tables[is_pooled(name) ? name.parent_path() / "*" : name];
+    if (is_pooled(name) && table.aliases.empty()) {
+      table.aliases = {name.has_parent_path() ? name.parent_path() : root_.filename(), name.parent_path() / "*"};
     }
-    Table& parts = snapshot.tables[path.parent_path() / "*"];
-    if (parts.aliases.empty()) {
-      parts.aliases.push_back(path.has_parent_path() ? path.parent_path() : root_.filename());
-    }
-    parts.aliases.push_back(name);
-    return parts;
+    const std::size_t begin = table.size();
+    Part part = read(table);
+    part.path = name;
+    part.begin = begin;
+    part.end = table.size();
+    table.parts.push_back(std::move(part));
   }
 
   void add_text(const std::string& name, const std::string& text, Snapshot& snapshot) const {
@@ -111,9 +146,13 @@ class FilesSink : public Sink {
       } else if (format == Format::kJson || (format == Format::kJsonLines && is_indented_json(text))) {
         snapshot.tables[name] = json_table(text);
       } else if (format == Format::kJsonLines) {
-        add_json_lines(text, rows_of(name, snapshot));
+        add_part(name, snapshot, [&](Table& table) {
+          add_json_lines(text, table);
+          return Part();
+        });
       } else {
-        add_csv(text, format == Format::kTsv ? '\t' : ',', rows_of(name, snapshot));
+        add_part(name, snapshot,
+                 [&](Table& table) { return add_csv(text, format == Format::kTsv ? '\t' : ',', table); });
       }
     } catch (const UserError& error) {
       throw UserError("cannot compare " + name + " in sink " + spec_.name + ": " + error.what(), error.hint());
@@ -127,37 +166,43 @@ class FilesSink : public Sink {
       if (answers[i]->error) {
         snapshot.unreadable[names[i]] = *answers[i]->error;
       } else {
-        rows_of(names[i], snapshot).add_all(answers[i]->rows);
+        add_part(names[i], snapshot, [&](Table& table) {
+          is_pooled(names[i]) ? add_without_nulls(answers[i]->rows, table) : table.add_all(answers[i]->rows);
+          return Part();
+        });
       }
     }
   }
 
   const SinkSpec& spec_;
+  bool by_name_;
   fs::path root_;
   fs::path scratch_;
   Follow follow_;
   AnswerCache& cache_;
-  bool is_folder_ = false;
+  bool pools_ = false;
 };
 
 class FilesType : public SinkType {
  public:
-  using SinkType::SinkType;
+  FilesType(SinkSpec spec, bool by_name) : SinkType(std::move(spec)), by_name_(by_name) {}
 
   [[nodiscard]] Traits traits() const override { return {}; }
 
   std::unique_ptr<Sink> open(const SinkContext& context) override {
-    return std::make_unique<FilesSink>(spec(), context, cache_);
+    return std::make_unique<FilesSink>(spec(), by_name_, context, cache_);
   }
 
  private:
+  bool by_name_;
   AnswerCache cache_;
 };
 
 }  // namespace
 
 std::unique_ptr<SinkType> read_files_sink(const std::string& name, const TomlTable& table) {
-  return std::make_unique<FilesType>(read_sink_spec(name, table, {"path"}));
+  SinkSpec spec = read_sink_spec(name, table, {"path", "by_name"});
+  return std::make_unique<FilesType>(std::move(spec), table.boolean("by_name").value_or(false));
 }
 
 }  // namespace samesink

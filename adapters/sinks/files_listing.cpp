@@ -75,6 +75,17 @@ std::string below(const std::string& folder, const std::string& name) {
   return folder.empty() ? name : folder + "/" + name;
 }
 
+/// As in Spark, "_loaded_on=2024-03-01" is a partition.
+bool is_hidden(const std::string& leaf) {
+  return leaf.starts_with('.') || (leaf.starts_with('_') && leaf.find('=') == std::string::npos);
+}
+
+bool may_hold_output(const std::string& hidden_leaf) {
+  return !any_glob_matches({".*", "*tmp*", "*temp*", "*stag*", "*draft*", "*pending*", "*progress*", "*checkpoint*",
+                            "*metadata*", "*manifest*", "_delta_log"},
+                           lower_case(hidden_leaf));
+}
+
 class Lister {
  public:
   Lister(const fs::path& root, const std::vector<std::string>& exclude, const Follow& follow)
@@ -120,12 +131,32 @@ class Lister {
       visit_committed(real, name);
     } else {
       for (const fs::directory_entry& entry : fs::directory_iterator(real)) {
-        if (const std::string leaf = entry.path().filename(); !leaf.starts_with('.') && !leaf.starts_with('_')) {
+        const std::string leaf = entry.path().filename();
+        if (!is_hidden(leaf)) {
           visit(entry.path(), below(name, leaf));
+        } else if (may_hold_output(leaf)) {
+          visit_hidden(entry.path(), below(name, leaf));
         }
       }
     }
     ancestors_.erase(real);
+  }
+
+  /// Follows no link, and passes over what cannot be read: none of this is compared.
+  void visit_hidden(const fs::path& path, const std::string& name) {
+    throw_if_interrupted();
+    std::error_code error;
+    const fs::file_status status = fs::symlink_status(path, error);
+    if (any_glob_matches(exclude_, name)) {
+      return;
+    }
+    if (fs::is_regular_file(status)) {
+      listing.hidden[name] = path;
+    } else if (fs::is_directory(status)) {
+      for (fs::directory_iterator entry(path, error), end; entry != end; entry.increment(error)) {
+        visit_hidden(entry->path(), below(name, entry->path().filename()));
+      }
+    }
   }
 
   void visit_committed(const fs::path& folder, const std::string& name) {

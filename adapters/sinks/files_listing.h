@@ -14,6 +14,8 @@ struct FileListing {
   std::map<std::string, std::filesystem::path> files;  ///< Regular and readable.
   std::map<std::string, std::string> oddities;         ///< What else is there: "a FIFO", "a link to nothing".
   std::map<std::string, std::string> unreadable;       ///< With the reason.
+  /// Files below a name that begins with "_" and does not say that it is a job's own workings.
+  std::map<std::string, std::filesystem::path> hidden;
 };
 
 using Follow = decltype(SinkContext::follow);

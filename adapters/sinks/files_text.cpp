@@ -5,12 +5,12 @@
 #include <zlib.h>
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
 #include <memory>
+#include <set>
 
 #include "adapters/base/text.h"
 #include "adapters/compare/json_value.h"
+#include "adapters/sinks/text_cell.h"
 #include "adapters/sources/csv_dialect.h"
 
 namespace samesink {
@@ -19,22 +19,6 @@ namespace {
 using Kind = Value::Kind;
 
 constexpr const char* kUnparsed = "(unparsed line)";
-constexpr std::string_view kDigits = "0123456789";
-
-/// A cell is a number only if it is spelt the one way that programs print it: "1.50" and "007" stay text.
-Kind kind_of_cell(std::string_view cell) {
-  const std::string_view digits = cell.substr(cell.starts_with('-') ? 1 : 0);
-  if (digits.empty() || kDigits.find(digits.front()) == std::string_view::npos) {
-    return Kind::kText;
-  }
-  if (digits.find_first_not_of(kDigits) == std::string_view::npos) {
-    return digits.size() == 1 || digits.front() != '0' ? Kind::kExact : Kind::kText;
-  }
-  double number = 0;
-  std::from_chars(cell.data(), cell.data() + cell.size(), number);
-  const std::string shortest = Value::of_float(number).text;
-  return cell == shortest || cell == shortest + ".0" ? Kind::kFloat : Kind::kText;
-}
 
 char delimiter_of(std::string_view text, char usual) {
   const auto score = [&](char delimiter) {
@@ -56,16 +40,30 @@ bool starts_with_header(const CsvSample& sample) {
   return looks_like_names(first) && !alike_as_data(first, sample.rows[1].cells);
 }
 
-/// Words above a column of numbers or dates are surely a header.
+/// A word above a column of numbers or dates may be a row's way to say that it has none. Several different ones are
+/// a header, and so is one in the first column, where rows keep their key.
 bool header_is_certain(const CsvSample& sample) {
+  const std::set<std::string> blanks = {"", "-", "?", "n/a", "na", "nan", "nil", "none", "null", "\\n", "unknown"};
   const std::vector<std::string>& first = sample.rows.front().cells;
+  std::set<std::string> words;
   for (std::size_t i = 0; sample.rows.size() > 1 && i < first.size(); ++i) {
-    if (std::all_of(sample.rows.begin() + 1, sample.rows.end(),
-                    [i](const CsvRow& row) { return i < row.cells.size() && has_digit(row.cells[i]); })) {
-      return std::ranges::none_of(first, has_digit);
+    const auto has_number = [i](const CsvRow& row) { return i < row.cells.size() && has_digit(row.cells[i]); };
+    if (const std::string word = lower_case(trim(first[i]));
+        !blanks.contains(word) && std::all_of(sample.rows.begin() + 1, sample.rows.end(), has_number)) {
+      words.insert(word);
+      if (i == 0 || words.size() > 1) {
+        return std::ranges::none_of(first, has_digit);
+      }
     }
   }
   return false;
+}
+
+Part::Guess guess_of(const CsvSample& sample) {
+  if (sample.rows.empty() || sample.rows.front().unclosed || !starts_with_header(sample)) {
+    return Part::Guess::kRow;
+  }
+  return header_is_certain(sample) ? Part::Guess::kSurelyHeader : Part::Guess::kHeader;
 }
 
 }  // namespace
@@ -80,42 +78,45 @@ void add_json_lines(std::string_view text, Table& table) {
   }
 }
 
-void add_csv(std::string_view text, char usual_delimiter, Table& table) {
+Part add_csv(std::string_view text, char usual_delimiter, Table& table) {
   const CsvSample sample(text, delimiter_of(text, usual_delimiter));
-  const bool has_header =
-      !sample.rows.empty() && (starts_with_header(sample) || sample.rows.front().cells == table.columns());
-  const bool in_doubt = (table.columns().empty() || table.headerless) && !(has_header && header_is_certain(sample));
-  Digest lines = table.headerless.value_or(Digest{});
-  Table header;
+  Part part{.guess = guess_of(sample)};
+  const auto value_of = [&](const std::string& cell) { return cell_value(cell, sample.delimiter); };
+  const std::size_t rows_before = table.size();
+  std::vector<std::size_t>& places = part.places;
   Row cells;
-  std::vector<std::size_t> places;
   CsvReader reader(text, sample.delimiter);
   while (const CsvRow* row = reader.next()) {
-    const std::string_view line = text.substr(row->begin, row->end - row->begin);
     // In a file of one column, an empty line is how most writers spell a null.
     if (row->cells.empty() && (places.size() != 1 || sample.width != 1)) {
       continue;
     }
-    lines += digest_of(line.substr(0, line.find_last_not_of("\r\n") + 1));
-    if (has_header && row->begin == sample.rows.front().begin) {
+    if (part.has_header() && row->begin == sample.rows.front().begin) {
+      Table header;
+      places.clear();
+      part.first_line.clear();
       for (const std::string& name : row->cells) {
         const std::size_t own = header.new_column(name);
         places.push_back(table.column(header.columns()[own]));
       }
+      std::ranges::transform(row->cells, std::back_inserter(part.first_line), value_of);
     } else if (row->unclosed && sample.delimiter != '\t') {
-      table.add(Fields{{kUnparsed, Value::of_text(line)}});
+      table.add(Fields{{kUnparsed, Value::of_text(text.substr(row->begin, row->end - row->begin))}});
     } else {
+      if (part.first_line.empty() && table.size() == rows_before) {
+        std::ranges::transform(row->cells, std::back_inserter(part.first_line), value_of);
+      }
       while (places.size() < row->cells.size()) {
         places.push_back(table.column(unnamed_column(places.size())));
       }
       cells.assign(table.columns().size(), {});
       for (std::size_t i = 0; i < row->cells.size(); ++i) {
-        cells[places[i]] = {kind_of_cell(row->cells[i]), row->cells[i]};
+        cells[places[i]] = value_of(row->cells[i]);
       }
       table.add(cells);
     }
   }
-  table.headerless = in_doubt ? std::optional(lines) : std::nullopt;
+  return part;
 }
 
 Table json_table(std::string_view text) {

@@ -14,7 +14,8 @@ namespace samesink {
 void add_json_lines(std::string_view text, Table& table);
 
 /// Takes the delimiter from the text, preferring `usual_delimiter`, and the first row as the header unless it is data.
-void add_csv(std::string_view text, char usual_delimiter, Table& table);
+/// Gives what it found out about that row.
+Part add_csv(std::string_view text, char usual_delimiter, Table& table);
 
 /// A whole `.json` file by value: an object is one row, and an array a numbered row for each element.
 [[nodiscard]] Table json_table(std::string_view text);

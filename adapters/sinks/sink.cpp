@@ -40,8 +40,9 @@ SinkSpec read_sink_spec(const std::string& name, const TomlTable& table, std::ve
                 .compare = table.boolean("compare").value_or(true),
                 .rules = {.exclude = table.strings("exclude"), .ignore = table.strings("ignore")},
                 .queries = table.string_table("queries")};
-  spec.rules.tolerance = table.number("tolerance").value_or(spec.rules.tolerance);
-  if (const bool in_range = spec.rules.tolerance >= 0 && spec.rules.tolerance < 1; !in_range) {
+  spec.rules.tolerance = table.number("tolerance");
+  const double tolerance = spec.rules.tolerance.value_or(0);
+  if (const bool in_range = tolerance >= 0 && tolerance < 1; !in_range) {
     table.fail("tolerance", "must be at least 0 and below 1", "it is relative: 1e-6 allows one part in a million");
   }
   return spec;

@@ -140,6 +140,30 @@ TEST(Diff, ARowIdThatTheSourceSuppliesIsNotGenerated) {
   EXPECT_FALSE(only(clean, swapped, {.source_columns = {"Id", "v"}}).only_generated);
 }
 
+TEST(Diff, IdsThatNoCounterWouldGiveAreThePipelines) {
+  const auto only_generated = [](const std::string& clean, const std::string& now) {
+    return diff("out", with_serial(table_of({"id", "v"}, clean)), table_of({"id", "v"}, now), {}).at(0).only_generated;
+  };
+
+  EXPECT_FALSE(only_generated("[4711,10], [8852,20]", "[1203,10], [8852,20]"));
+  EXPECT_TRUE(only_generated("[5001,10], [5002,20]", "[9001,10], [9002,20]"));
+  EXPECT_TRUE(only_generated("[1000,10], [2000,20]", "[3000,10], [4000,20]"));
+}
+
+TEST(Diff, IdsThatCameWithTheirRowsFromTheSourceAreThePipelines) {
+  const Snapshot source = table_of({"sale", "item", "buyer"}, "[1,10,7], [2,20,5], [3,10,4], [4,20,9]");
+  const CompareRules rules{.source_records = std::make_shared<Table>(source.tables.at("t"))};
+  const auto only_generated = [&](const std::string& clean, const std::string& now) {
+    return diff("out", with_serial(table_of({"id", "v"}, clean)), table_of({"id", "v"}, now), rules)
+        .at(0)
+        .only_generated;
+  };
+
+  EXPECT_FALSE(only_generated("[7,10], [5,20]", "[4,10], [5,20]"));
+  EXPECT_TRUE(only_generated("[1,10], [2,20]", "[3,10], [4,20]"));
+  EXPECT_TRUE(only_generated("[1,10], [4,20]", "[2,10], [3,20]"));
+}
+
 TEST(Diff, FloatsGetTheToleranceAndSmallDriftIsMeasured) {
   const Snapshot clean = table_of({"v", "nested"}, R"([6, [0.3, "0.3"]])");
 

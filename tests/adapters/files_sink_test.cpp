@@ -1,6 +1,9 @@
 #include <gmock/gmock.h>
 #include <sys/stat.h>
 
+#include <random>
+
+#include "adapters/compare/stems.h"
 #include "tests/adapters/local_sink.h"
 
 namespace samesink::test {
@@ -55,7 +58,7 @@ TEST(FilesSink, NumberedFilesPoolByFolderAndHiddenOnesAreSkipped) {
                                          {".hidden/part-3.csv", "id\n5\n"}});
 
   ASSERT_THAT(table_names(snapshot), ElementsAre("*", "day=1/*", "rejected.csv"));
-  EXPECT_THAT(rows_of(snapshot.tables.at("*")), ElementsAre("id=1 v=0.5f", "id=2 v='1.50'"));
+  EXPECT_THAT(rows_of(snapshot.tables.at("*")), ElementsAre("id=1 v=0.5f", "id=2 v=1.50f"));
   EXPECT_THAT(rows_of(snapshot.tables.at("day=1/*")), ElementsAre("id=3", "id=4"));
 }
 
@@ -79,7 +82,6 @@ TEST(FilesSink, NoDamageIsForgiven) {
   EXPECT_THAT(csv_changes("id,v\n1,25\n", "id,v\n1,2"), ElementsAre("changed a.csv 1"));
   EXPECT_THAT(csv_changes("id,v\n1,\n", "id,v\n1"), ElementsAre("changed a.csv 1"));
   EXPECT_THAT(csv_changes("id,v\n1,\"a\"\n", "id,v\n1,\"a"), ElementsAre("changed a.csv 1"));
-  EXPECT_THAT(csv_changes("id,v\n1,1.50\n", "id,v\n1,1.5\n"), ElementsAre("changed a.csv 1"));
   EXPECT_THAT(csv_changes("id\n1\n", "id\n1\n\n"), ElementsAre("extra a.csv 1"));
   EXPECT_THAT(csv_changes("id,v\n1,a\n2,b\n", "1,a\nid,v\n2,b\n"), ::testing::Not(IsEmpty()));
   EXPECT_THAT(changes({{"a.jsonl", "{\"a\":1}\n"}}, {{"a.jsonl", "{\"a\":1}\n{\"a"}}), ElementsAre("extra a.jsonl 1"));
@@ -92,6 +94,138 @@ TEST(FilesSink, CsvWithoutAHeaderMayBeReorderedButNotRepeated) {
   EXPECT_THAT(csv_changes("1,a\n", "1,a\n1,a\n"), ElementsAre("duplicate a.csv 1"));
   EXPECT_THAT(changes({{"p1.csv", "r1,ann\n"}}, {{"p1.csv", "r1,ann\n"}, {"p2.csv", "r1,ann\n"}}),
               ElementsAre("duplicate * 1"));
+}
+
+TEST(FilesSink, ARowThatLooksLikeAHeaderMayMove) {
+  for (const std::string odd : {"kettle,waiting,\n", "kettle,waiting,never\n", "kettle,waiting,n/a\n"}) {
+    const std::string lamp = "lamp,mended,2026-02-11\n";
+    const std::string radio = "radio,mended,2026-02-12\n";
+    const Files clean = {{"p1.csv", odd + lamp + radio}};
+    EXPECT_THAT(csv_changes(odd + lamp, lamp + odd), IsEmpty());
+    EXPECT_THAT(changes(clean, {{"p1.csv", lamp + radio}, {"p2.csv", odd}}), IsEmpty());
+    EXPECT_THAT(changes(clean, {{"p1.csv", lamp + radio}}), ElementsAre("missing * 1"));
+  }
+  EXPECT_THAT(changes({{"p1.csv", "ann,oslo\n"}, {"p2.csv", "bo,rome\n"}},
+                      {{"p1.csv", "ann,oslo\n"}, {"p2.csv", "bo,rome\n"}, {"p3.csv", "bo,rome\n"}}),
+              ElementsAre("duplicate * 1"));
+}
+
+TEST(FilesSink, AHeaderThatLooksLikeARowMayLeadAnyNumberOfParts) {
+  for (const std::string header : {"shop,2023,2024\n", "shop,00:00,12:00\n", "1,2023,2024\n"}) {
+    const Files clean = {{"p1.csv", header + "7,10,20\n8,30,40\n"}};
+    EXPECT_THAT(changes(clean, {{"p1.csv", header + "7,10,20\n"}, {"p2.csv", header + "8,30,40\n"}}), IsEmpty());
+    EXPECT_THAT(changes(clean, {*clean.begin(), {"p2.csv", header}}), IsEmpty()) << header;
+    EXPECT_THAT(changes(clean, {*clean.begin(), {"p2.csv", header + "7,10,20\n"}}), ElementsAre("duplicate * 1"));
+  }
+  const Files rows = {{"p1.csv", "7,10,20\n8,30,40\n"}};
+  EXPECT_THAT(changes(rows, {*rows.begin(), {"p2.csv", "7,10,20\n"}}), ElementsAre("duplicate * 1"));
+}
+
+TEST(FilesSink, TheSourceTellsARowOfWordsFromAHeader) {
+  const auto records = std::make_shared<Table>();
+  records->add(Fields{{"name", Value::of_text("ann")}, {"city", Value::of_text("oslo")}});
+  const Files clean = {{"p1.csv", "ann,oslo\nbo,rome\n"}};
+
+  EXPECT_THAT(changes(clean, {*clean.begin(), {"p2.csv", "ann,oslo\n"}}, {.source_records = records}),
+              ElementsAre("duplicate * 1"));
+  EXPECT_THAT(
+      changes({{"a.csv", "name,city\nbo,rome\n"}}, {{"a.csv", "bo,rome\nname,city\n"}}, {.source_columns = {"name"}}),
+      ::testing::Not(IsEmpty()));
+}
+
+TEST(FilesSink, NumbersGetTheToleranceInAnySpelling) {
+  using Cells = std::vector<std::pair<std::string, std::string>>;
+  const auto differences = [](const std::string& a, const std::string& b) {
+    return csv_changes("k;v\nx;" + a + "\n", "k;v\nx;" + b + "\n").size();
+  };
+  for (const auto& [a, b] : Cells{{"1.585000135E7", "1.5850001349999998E7"},
+                                  {"1.0E7", "9999999.999999998"},
+                                  {"0.29999999999999999", "0.30000000000000004"},
+                                  {"2.999999999999999889e-01", "3.000000000000000444e-01"},
+                                  {"0.00", "-0.00"},
+                                  {"0", "5.55112e-17"},
+                                  {"1.50", "1.5"},
+                                  {"0,3", "0,30000000000000004"}}) {
+    EXPECT_EQ(differences(a, b), 0) << a;
+  }
+  for (const auto& [a, b] : Cells{{"007", "7"},
+                                  {"6", "6.0"},
+                                  {"0e12", "0e34"},
+                                  {"1,5", "1,50"},
+                                  {"4.8E7", "4.800000003E7"},
+                                  {"123456789012345678901.12", "123456789012345678901.13"}}) {
+    EXPECT_EQ(differences(a, b), 1) << a;
+  }
+}
+
+TEST(FilesSink, OnlyPartsOfOneStemPool) {
+  const std::string row = "{\"id\":1}\n";
+  const auto moved = [&](const std::string& from, const std::string& to) {
+    return changes({{from + ".jsonl", row}}, {{to + ".jsonl", row}});
+  };
+
+  EXPECT_THAT(moved("accepted-0001", "rejected-0001"), ElementsAre("missing accepted* 1", "extra rejected* 1"));
+  EXPECT_THAT(moved("d/2024-01-02_ok", "d/2024-01-02_late"), ElementsAre("missing d/*ok* 1", "extra d/*late* 1"));
+  EXPECT_EQ(moved("claims-9f3a77c1", "claims-rejected-9f3a77c1").size(), 2);
+  EXPECT_EQ(moved("good1", "bad1").size(), 2);
+  EXPECT_THAT(moved("sales-2024-Jan-31T0800", "sales-2024-Feb-01T0900"), IsEmpty());
+  EXPECT_THAT(moved("part-1-ag", "part-1-ah"), IsEmpty());
+  EXPECT_THAT(moved("part-00000-1b9d6bcd-bbfd-4b2d-c000.snappy", "part-00007-abcdefab-9b5d-face-c001"), IsEmpty());
+  EXPECT_THAT(changes({{"a-ok-1.csv", "id,at\n1,5\n"}, {"a-late-1.csv", "id,at\n2,5\n"}},
+                      {{"a-ok-1.csv", "id,at\n1,6\n"}, {"a-late-1.csv", "id,at\n2,6\n"}}, {.ignore = {"*-ok-*.at"}}),
+              ElementsAre("changed *late* 1"));
+}
+
+TEST(FilesSink, RandomNamesMakeNoStems) {
+  const std::string digits = "0123456789";
+  const std::string lower = "abcdefghijklmnopqrstuvwxyz";
+  const std::string upper = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+  const std::vector<std::pair<std::string, std::string>> kinds = {
+      {"part-00000-########-####-####-####-############-c000.snappy.parquet", digits + "abcdef"},
+      {"########.csv", digits + "abcdef"},
+      {"part-1-########.csv", digits + lower},
+      {"part-1-########.csv", lower},
+      {"tmp########.csv", digits + lower + "_"},
+      {"part-1.######.csv", digits + lower + upper},
+      {"01HQ######################.csv", digits + upper},
+      {"#####################.csv", digits + lower + upper + "-_"}};
+  std::mt19937 random(7);
+  for (const auto& kind : kinds) {
+    const auto draw = [&] {
+      std::string name = kind.first;
+      for (char& c : name) {
+        c = c == '#' ? kind.second[random() % kind.second.size()] : c;
+      }
+      return name;
+    };
+    int split = 0;
+    for (int check = 0; check < 2000; ++check) {
+      const auto stems = stems_of({draw(), draw()}, {draw(), draw()});
+      split += std::ranges::all_of(stems, [&](const auto& one) { return one.second == stems.begin()->second; }) ? 0 : 1;
+    }
+    EXPECT_EQ(split, 0) << kind.first << " from " << kind.second;
+  }
+  EXPECT_TRUE(is_part_name("part-qZkXwe.csv"));
+  EXPECT_FALSE(is_part_name("lateOrdersEU.csv"));
+}
+
+TEST(FilesSink, ByNameMakesEachFileATable) {
+  const auto day = [](const std::string& name) { return snapshot_of({{name, "id\n1\n"}}, "by_name = true"); };
+
+  EXPECT_THAT(symptoms_of(day("2024-01-02.csv"), day("2024-01-03.csv")),
+              ElementsAre("missing 2024-01-02.csv 1", "extra 2024-01-03.csv 1"));
+}
+
+TEST(FilesSink, APartitionMayBeginWithAnUnderscoreAndOtherHiddenRowsAreNamed) {
+  Files files = {{"_day=1/p1.csv", "id\n1\n"},     {"_day=1/_rejected/p1.csv", "id\n2\n"}, {"_late.jsonl", "1\n"},
+                 {"_temporary/p1.csv", "id\n3\n"}, {"_skipped/p1.csv", "id\n4\n"},         {"_SUCCESS", ""}};
+  const Snapshot before = snapshot_of(files, "exclude = ['_skipped']");
+  files["_late.jsonl"] = "2\n";
+
+  EXPECT_THAT(table_names(before), ElementsAre("_day=1/*"));
+  ASSERT_THAT(before.not_compared,
+              ElementsAre(Key("the hidden file _late.jsonl"), Key("the hidden folder _day=1/_rejected/")));
+  EXPECT_NE(snapshot_of(files).not_compared.begin()->second, before.not_compared.begin()->second);
 }
 
 TEST(FilesSink, JsonIsComparedByValueAndOtherFilesByBytes) {
