@@ -13,6 +13,7 @@
 #include "adapters/os/files.h"
 #include "adapters/os/subprocess.h"
 #include "adapters/os/temp_dir.h"
+#include "adapters/sinks/duckdb_nested.h"
 #include "adapters/sinks/sql_text.h"
 #include "adapters/sources/csv.h"
 
@@ -74,10 +75,12 @@ Value value_of(std::string_view cell, Kind kind) {
 Table read_export(const fs::path& folder, std::size_t index) {
   Table table;
   std::vector<Kind> kinds;
+  std::vector<bool> unordered;
   const std::string types = read_file(folder / fmt::format("types-{}", index));
   for (CsvReader reader(types, ','); const CsvRow* column = reader.next();) {
     table.new_column(column->cells.at(0));
     kinds.push_back(kind_of_type(column->cells.at(1)));
+    unordered.push_back(any_glob_matches({"MAP(*", "STRUCT(*"}, column->cells.at(1)));
   }
   const fs::path file = folder / fmt::format("rows-{}", index);
   require_sink_size(fs::file_size(file), "a table");
@@ -85,7 +88,8 @@ Table read_export(const fs::path& folder, std::size_t index) {
   Row cells(kinds.size());
   for (CsvReader reader(text, ','); const CsvRow* row = reader.next();) {
     for (std::size_t i = 0; i < cells.size(); ++i) {
-      cells[i] = value_of(row->cells.empty() ? std::string_view{} : row->cells.at(i), kinds[i]);
+      const std::string_view cell = row->cells.empty() ? std::string_view{} : row->cells.at(i);
+      cells[i] = unordered[i] ? value_of(sorted_nested(cell), kinds[i]) : value_of(cell, kinds[i]);
     }
     table.add(cells);
   }
@@ -203,6 +207,9 @@ std::vector<std::shared_ptr<const Answer>> read_parquet(const std::vector<std::s
     if (!has_parquet_footer(files[i])) {
       answers.insert(answers.begin() + static_cast<std::ptrdiff_t>(i),
                      std::make_shared<Answer>(Answer{.error = "it is cut short: it has no Parquet footer"}));
+    } else if (answers[i]->error.value_or("").find("at least one non-root column") != std::string::npos) {
+      // What pyarrow and pandas write for an empty batch, whose columns they cannot know.
+      answers[i] = std::make_shared<Answer>();
     }
   }
   return answers;

@@ -68,7 +68,7 @@ TEST_F(Lakehouse, ParquetPoolsByPartitionAndOneBadFileSpoilsNoOther) {
   EXPECT_THAT(rows_of(clean.tables.at("p=0/*")), ElementsAre("i=0", "i=2"));
 
   const std::string bytes = sink.workspace.read("lake/p=1/data_0.parquet");
-  duckdb(sink, ":memory:", "COPY (SELECT 1::BIGINT AS i) TO 'lake/p=1/z9.parquet' (COMPRESSION zstd)");
+  duckdb(sink, ":memory:", "COPY (SELECT 1::BIGINT AS i) TO 'lake/p=1/data_9.parquet' (COMPRESSION zstd)");
   sink.workspace.write("lake/p=1/a1.parquet", bytes.substr(0, bytes.size() / 2));
   sink.workspace.write("lake/p=1/a2.parquet", bytes.substr(0, 20) + "PAR1");
   EXPECT_THAT(symptoms_of(clean, sink->snapshot()),
@@ -80,6 +80,32 @@ TEST_F(Lakehouse, DecimalsAndJsonAreComparedByValue) {
   duckdb(sink, ":memory:", R"(COPY (SELECT 1.5 AS d, '{"a": 1, "b": 2}'::JSON AS j) TO 'a.parquet')");
   const Snapshot clean = sink->snapshot();
   duckdb(sink, ":memory:", R"(COPY (SELECT 1.500 AS d, '{"b":2,"a":1}'::JSON AS j) TO 'a.parquet')");
+
+  EXPECT_THAT(symptoms_of(clean, sink->snapshot()), IsEmpty());
+}
+
+TEST_F(Lakehouse, TheOrderOfAMapOrAStructDoesNotCountButThatOfAListDoes) {
+  LocalSink sink(kDuckdb);
+  const auto holding = [&](const std::string& value) {
+    duckdb(sink, "my shop.duckdb", "CREATE OR REPLACE TABLE t AS SELECT " + value + " AS v");
+    return sink->snapshot();
+  };
+  const Snapshot clean = holding("[{a: MAP {'x, ''{': 0.3::DOUBLE, 'y': 2}, b: [1, 2]}]");
+
+  EXPECT_THAT(symptoms_of(clean, holding("[{b: [1, 2], a: MAP {'y': 2, 'x, ''{': 0.1::DOUBLE + 0.2}}]")), IsEmpty());
+  EXPECT_EQ(symptoms_of(clean, holding("[{a: MAP {'x, ''{': 2, 'y': 0.3::DOUBLE}, b: [1, 2]}]")).size(), 1);
+  EXPECT_EQ(symptoms_of(clean, holding("[{a: MAP {'x, ''{': 0.3::DOUBLE, 'y': 2}, b: [2, 1]}]")).size(), 1);
+}
+
+TEST_F(Lakehouse, ParquetPartsAreJoinedByColumnName) {
+  LocalSink sink("type = 'files'\npath = '.'");
+  const std::string prelude =
+      "import pyarrow.parquet as pq\n"
+      "def part(n, *rows): pq.write_table(pa.Table.from_pylist(list(rows)), f'part-{n}.parquet')\n";
+  python(sink, prelude + "part(1, dict(id=1, note='x', at=dict(a=1, b=2)), dict(id=2, at=dict(a=3)))");
+  const Snapshot clean = sink->snapshot();
+  python(sink,
+         prelude + "part(1, dict(at=dict(b=2, a=1), note='x', id=1)); part(2, dict(id=2, at=dict(a=3))); part(3)");
 
   EXPECT_THAT(symptoms_of(clean, sink->snapshot()), IsEmpty());
 }
