@@ -5,6 +5,7 @@
 #include <map>
 
 #include "adapters/base/text.h"
+#include "adapters/compare/projection.h"
 #include "adapters/os/files.h"
 #include "adapters/os/temp_dir.h"
 #include "adapters/sinks/database_copy.h"
@@ -47,11 +48,35 @@ Table read_table(SqliteDatabase& database, const std::string& name, const std::s
   return table;
 }
 
+void require_understood(SqliteDatabase& database, const CompareRules& rules) {
+  for (const Row& table : database.run("SELECT name FROM sqlite_master WHERE type = 'table'")) {
+    if (!any_glob_matches(rules.exclude, table[0].text) && !database.understands(table[0].text)) {
+      throw UserError(fmt::format("cannot read the table {}: {}", table[0].text, database.why_too_new()),
+                      "give samesink a newer libsqlite3 (LD_LIBRARY_PATH), or leave the table out with exclude");
+    }
+  }
+}
+
+/// Such a table keeps an index of its text and not the text, so only its rows can be counted.
+void note_if_contentless(SqliteDatabase& database, const std::string& name, const std::string& definition,
+                         Snapshot& snapshot) {
+  std::string packed = lower_case(definition);
+  std::erase(packed, ' ');
+  if (!any_glob_matches({"*usingfts*content=''*", "*usingfts*content=\"\"*"}, packed)) {
+    return;
+  }
+  Table index;
+  read_rows(database.prepare(database.select_all(name + (glob_matches("*usingfts5*", packed) ? "_data" : "_segdir"))),
+            index);
+  snapshot.not_compared["the text of the contentless FTS table " + name] = Projection(index, index.columns()).digest();
+}
+
 void read_tables(SqliteDatabase& database, const CompareRules& rules, Snapshot& snapshot) {
   if (const std::optional<std::string> damage = database.damage()) {
     snapshot.unreadable[""] = *damage;
     return;
   }
+  require_understood(database, rules);
   // Shadow tables hold a virtual table's index, whose layout depends on the order of inserts. SQLite takes a
   // user's own content table for one too, but its name is not in the single quotes that FTS uses.
   for (const Row& table : database.run(R"(SELECT m.name, m.sql, l.type FROM sqlite_master m
@@ -63,6 +88,7 @@ void read_tables(SqliteDatabase& database, const CompareRules& rules, Snapshot& 
     try {
       if (!any_glob_matches(rules.exclude, name)) {
         snapshot.tables[name] = read_table(database, name, table[1].text);
+        note_if_contentless(database, name, table[1].text, snapshot);
       }
     } catch (const SqliteError& error) {
       snapshot.unreadable[name] = error.what();
@@ -71,6 +97,15 @@ void read_tables(SqliteDatabase& database, const CompareRules& rules, Snapshot& 
 }
 
 void insert_rows(SqliteDatabase& database, const std::string& table, const std::vector<Fields>& rows) {
+  // A row must not slip past a trigger or an index that was passed over.
+  if (!database.why_too_new().empty()) {
+    const Row named = {Value::of_text(table)};
+    for (const Row& part : database.run("SELECT name FROM sqlite_master WHERE tbl_name = ? COLLATE NOCASE", named)) {
+      if (!database.understands(part[0].text)) {
+        throw SqliteError(SQLITE_ERROR, database.why_too_new());
+      }
+    }
+  }
   Fields columns;
   for (const Row& column : database.run("SELECT name FROM pragma_table_info(?)", {Value::of_text(table)})) {
     columns.emplace_back(column[0].text, column[0]);

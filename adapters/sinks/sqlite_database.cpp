@@ -129,7 +129,34 @@ SqliteDatabase::SqliteDatabase(const std::filesystem::path& file, Use use) : han
     run("PRAGMA locking_mode = EXCLUSIVE");
     run("PRAGMA ignore_check_constraints = ON");
   }
+  load_schema();
   run("PRAGMA synchronous = OFF");
+}
+
+void SqliteDatabase::load_schema() {
+  try {
+    run("SELECT 1 FROM sqlite_master LIMIT 1");
+  } catch (const SqliteError& error) {
+    // Damage leaves no definition at all, or one of the wrong page. The version in the header would tell less: it is
+    // that of the last writer, who may be us.
+    if (!any_glob_matches({"malformed database schema (*) - near *: syntax error",
+                           "malformed database schema (*) - unrecognized token*",
+                           "malformed database schema (*) - unknown table option*"},
+                          error.what())) {
+      throw;
+    }
+    why_too_new_ = fmt::format("the schema is for a newer version of SQLite than the {} that samesink uses: {}",
+                               sqlite3_libversion(), error.what());
+    // SQLite then passes over the definitions that it cannot parse.
+    run("PRAGMA writable_schema = ON");
+  }
+}
+
+bool SqliteDatabase::understands(const std::string& name) {
+  return why_too_new_.empty() ||
+         !run("SELECT 1 FROM pragma_table_list(?1) UNION ALL SELECT 1 FROM pragma_index_xinfo(?1)",
+              {Value::of_text(name)})
+              .empty();
 }
 
 SqliteDatabase::Statement SqliteDatabase::prepare(const std::string& sql) {
@@ -160,6 +187,13 @@ std::vector<Row> SqliteDatabase::run(const std::string& sql, const Row& values) 
 
 std::optional<std::string> SqliteDatabase::damage() {
   try {
+    // The check would take the pages of what was passed over for lost.
+    for (const Row& stored :
+         why_too_new_.empty() ? std::vector<Row>{} : run("SELECT name FROM sqlite_master WHERE rootpage > 0")) {
+      if (!understands(stored[0].text)) {
+        return std::nullopt;
+      }
+    }
     std::string found = "ok";
     if (file_size_ <= kLargestFullyChecked) {
       found = run("PRAGMA integrity_check(1)").at(0).at(0).text;

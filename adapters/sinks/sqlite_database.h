@@ -62,13 +62,21 @@ class SqliteDatabase {
   /// The first damage that SQLite's own check finds in pages and indexes.
   [[nodiscard]] std::optional<std::string> damage();
 
+  /// Whether this SQLite understands the definition of a table or an index.
+  [[nodiscard]] bool understands(const std::string& name);
+  /// Why part of the schema was passed over, if a newer SQLite wrote it. Otherwise empty.
+  [[nodiscard]] const std::string& why_too_new() const { return why_too_new_; }
+
   /// A SELECT of the table's stored columns. Computed ones may need the pipeline's own functions.
   [[nodiscard]] std::string select_all(const std::string& table, bool with_row_id = false);
 
  private:
+  void load_schema();
+
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
   std::size_t file_size_ = 0;
   bool lacks_collation_ = false;
+  std::string why_too_new_;
 };
 
 }  // namespace samesink
