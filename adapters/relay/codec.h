@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "scenarios/effect.h"
 
@@ -13,7 +14,10 @@ struct Request {
   std::string bytes;
   /// Absent for start-up and authentication, which the gate never sees.
   std::optional<Effect> effect;
-  bool may_wait = false;  ///< It could block on another connection.
+  bool may_wait = false;  ///< It could block on another connection, or sleep.
+  /// The workspace's files that the server itself will read for it, which no tracer sees. The gate gets them first.
+  std::vector<Effect> looks;
+  std::string warning;  ///< About something that it does which is not compared, or not undone.
 
   std::string own_answer;  ///< What the proxy itself says to the client.
   bool closes = false;     ///< The connection ends with this.

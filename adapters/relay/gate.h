@@ -17,6 +17,7 @@ enum class Ruling {
 ///
 /// For each request: `admit`; if that says to proceed, send it to the server, await its whole reply, call
 /// `finish`, and only then pass the reply on. Requests start one at a time.
+/// A file that the server will read for a request goes through the same steps just before it, as an `Op::kRead`.
 class Gate {
  public:
   using Client = std::uint64_t;
@@ -30,7 +31,7 @@ class Gate {
   /// Blocks until the request's turn. On any ruling but kProceed it must not be applied, and gets no `finish`.
   [[nodiscard]] virtual Ruling admit(Client client, const Effect& request) = 0;
 
-  /// The server shows the admitted request waiting for something else (a row lock, BLPOP), so other
+  /// The server shows the admitted request waiting for something else (a row lock, BLPOP, pg_sleep), so other
   /// effects may start. At most once per request; `finish` is still due. Does not block.
   virtual void waiting(Client client) = 0;
 

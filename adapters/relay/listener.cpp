@@ -53,6 +53,11 @@ void Listener::rethrow_failure() const {
   }
 }
 
+std::vector<std::string> Listener::warnings() const {
+  const std::lock_guard lock(warning_);
+  return {warnings_.begin(), warnings_.end()};
+}
+
 void Listener::accept_until_closed() {
   try {
     std::array<pollfd, 2> states{{{socket_.get(), POLLIN, 0}, {stop_accepting_.get(), POLLIN, 0}}};
@@ -81,7 +86,11 @@ void Listener::start(UniqueFd socket) {
   // Listed only once its thread exists, so that every listed thread can be joined.
   std::list<Connection> added(1);
   added.front().thread = std::thread([this, id, &over = added.front().over, socket = std::move(socket)]() mutable {
-    Caller caller{Wire(std::move(socket)), gate_, id, stop_connections_.get()};
+    const auto warn = [this](const std::string& text) {
+      const std::lock_guard lock(warning_);
+      warnings_.insert(text);
+    };
+    Caller caller{Wire(std::move(socket)), gate_, id, stop_connections_.get(), warn};
     try {
       serve_(caller);
     } catch (...) {

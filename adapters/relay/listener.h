@@ -6,7 +6,10 @@
 #include <functional>
 #include <list>
 #include <mutex>
+#include <set>
+#include <string>
 #include <thread>
+#include <vector>
 
 #include "adapters/os/unique_fd.h"
 #include "adapters/relay/gate.h"
@@ -20,6 +23,7 @@ struct Caller {
   Gate& gate;
   Gate::Client id;
   int stop;  ///< For `Wire::await`: readable once the connection must end.
+  std::function<void(const std::string&)> warn;
 };
 
 /// A port on 127.0.0.1 that tells the gate of each connection and serves it on a thread of its own.
@@ -40,6 +44,9 @@ class Listener {
 
   /// Throws the first exception that any of the threads has met.
   void rethrow_failure() const;
+
+  /// Whatever any connection has had to `warn` of so far, once each.
+  [[nodiscard]] std::vector<std::string> warnings() const;
 
  private:
   struct Connection {
@@ -62,6 +69,8 @@ class Listener {
   std::list<Connection> connections_;
   mutable std::mutex failing_;
   std::exception_ptr failure_;
+  mutable std::mutex warning_;
+  std::set<std::string> warnings_;
   std::thread acceptor_;
 };
 

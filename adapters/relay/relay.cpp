@@ -73,8 +73,16 @@ class Relay {
   }
 
   bool exchange_through_gate(const Request& request) {
-    if (caller_.gate.admit(caller_.id, *request.effect) != Ruling::kProceed) {
+    const auto passes = [&](const Effect& look) {
+      return caller_.gate.admit(caller_.id, look) == Ruling::kProceed &&
+             caller_.gate.finish(caller_.id) == Ruling::kProceed;
+    };
+    if (!std::ranges::all_of(request.looks, passes) ||
+        caller_.gate.admit(caller_.id, *request.effect) != Ruling::kProceed) {
       return false;
+    }
+    if (!request.warning.empty()) {
+      caller_.warn(request.warning);
     }
     std::optional<std::string> reply;
     try {

@@ -11,7 +11,7 @@ namespace samesink {
 /// The server's side of one connection.
 struct Backend {
   Wire wire;
-  std::function<bool()> is_waiting;  ///< Whether the request in flight is blocked by another connection.
+  std::function<bool()> is_waiting;  ///< Whether the request in flight sleeps, or is blocked by another connection.
   std::function<void()> abort;       ///< Makes the server give that request up.
 };
 

@@ -49,7 +49,7 @@ TEST_F(PostgresProxy, SimpleQueriesAndCopyAreLabelledAndClassified) {
                              "COPY t FROM STDIN", "SELECT pg_advisory_lock(1)", "COPY t TO STDOUT"}));
 
   EXPECT_THAT(db.gate.take_requests(),
-              ElementsAre("db: begin [session]", "db: INSERT INTO t VALUES (1)", "db: SELECT count(*) FROM t [reads]",
+              ElementsAre("db: begin [reads]", "db: INSERT INTO t VALUES (1)", "db: SELECT count(*) FROM t [reads]",
                           "db: COMMIT [commits]", "db: COPY t FROM STDIN", "db: (rows) COPY t FROM STDIN [commits]",
                           "db: SELECT pg_advisory_lock(1) [commits]", "db: COPY t TO STDOUT [commits]"));
   EXPECT_THAT(db.rows(), ElementsAre("t: n=1", "t: n=7"));
@@ -84,7 +84,7 @@ pq.PQpipelineSync(c); send("INSERT INTO t VALUES (5)"); pq.PQpipelineSync(c); sh
             "FATAL_ERROR PIPELINE_ABORTED PIPELINE_ABORTED PIPELINE_SYNC COMMAND_OK PIPELINE_SYNC");
 
   EXPECT_THAT(db.gate.take_requests(),
-              ElementsAre("db: BEGIN [session]", "db: INSERT INTO t VALUES (1)", "db: COMMIT [commits]",
+              ElementsAre("db: BEGIN [reads]", "db: INSERT INTO t VALUES (1)", "db: COMMIT [commits]",
                           "db: INSERT INTO t VALUES (2)", "db: COMMIT [commits]", "db: INSERT INTO t VALUES (1)",
                           "db: (sync)", "db: INSERT INTO t VALUES (5) [commits]"));
   EXPECT_THAT(db.rows(), ElementsAre("t: n=1", "t: n=2", "t: n=5"));
@@ -108,7 +108,7 @@ TEST_F(PostgresProxy, PreparedStatementsShowTheirSql) {
   db.run("pgbench -n -M prepared -t 2 -f script.sql");
 
   EXPECT_THAT(db.gate.take_requests(),
-              IsSupersetOf({"db: (prepare) INSERT INTO t VALUES ($1) ON CONFLICT DO NOTHING [session]",
+              IsSupersetOf({"db: (prepare) INSERT INTO t VALUES ($1) ON CONFLICT DO NOTHING [reads]",
                             "db: INSERT INTO t VALUES ($1) ON CONFLICT DO NOTHING [commits]",
                             "db: INSERT INTO t VALUES ($1) ON CONFLICT DO NOTHING [commits]"}));
 }
@@ -131,6 +131,7 @@ TEST_F(PostgresProxy, AWaiterIsReportedAndNoBackendOutlastsQuiesce) {
   });
   auto holder = db.in_background(psql({"BEGIN", "LOCK t", "SELECT pg_sleep(600)"}));
   locked.get_future().wait();
+  EXPECT_TRUE(db.gate.await_waiting());
   auto waiter = db.in_background(psql({"INSERT INTO t VALUES (1)"}));
 
   EXPECT_TRUE(db.gate.await_waiting());
@@ -143,6 +144,39 @@ TEST_F(PostgresProxy, AWaiterIsReportedAndNoBackendOutlastsQuiesce) {
   // Which of the two ends first is up to the server, so the insert may have happened by now, but cannot later.
   waiter.wait();
   EXPECT_EQ(db.run(psql({"SELECT count(*) FROM pg_stat_activity WHERE query ~ '^(INSERT|SELECT pg_sleep)'"})), "0");
+}
+
+TEST_F(PostgresProxy, OnlyWhatCommutesWithOtherConnectionsIsOfTheSession) {
+  db.run(psql({"SET work_mem = '8MB'", "SET ROLE samesink", "BEGIN", "SAVEPOINT a"}));
+
+  EXPECT_THAT(db.gate.take_requests(),
+              ElementsAre("db: SET work_mem = '8MB' [session]", "db: SET ROLE samesink [reads]", "db: BEGIN [reads]",
+                          "db: SAVEPOINT a [session]"));
+}
+
+TEST_F(PostgresProxy, APollingLoopIsReportedAsWaiting) {
+  auto poller =
+      db.in_background(psql({"DO $$ BEGIN WHILE NOT EXISTS (TABLE t) LOOP PERFORM pg_sleep(0.05); END LOOP; END $$"}));
+
+  EXPECT_TRUE(db.gate.await_waiting());
+  EXPECT_TRUE(db->append("t", {{{"n", Value::of_text("1")}}}));
+  EXPECT_EQ(poller.get().exit_code, 0);
+}
+
+TEST_F(PostgresProxy, TheServerReadsAPrivateFileOfTheWorkspaceAndThatIsALook) {
+  db.folder.write("in/it's.csv", "7\n");
+  std::filesystem::permissions(db.folder / "in", std::filesystem::perms::owner_all);
+  const std::string copy = "COPY t FROM '" + (db.folder / "in/it''s.csv").string() + "'";
+  db.run(psql({copy, "DO $$ BEGIN TRUNCATE t; " + copy + "; END $$"}));
+
+  EXPECT_THAT(db.rows(), ElementsAre("t: n=7"));
+  EXPECT_THAT(db.gate.take_requests(),
+              ElementsAre("read in/it's.csv", HasSubstr("db: COPY"), "read in/it's.csv", HasSubstr("db: DO")));
+  EXPECT_THAT(db->snapshot().warnings, IsEmpty());
+
+  const ProgramResult written = db.shell(psql({"COPY t TO '" + (db.folder / "in/out.csv").string() + "'", "NOTIFY a"}));
+  EXPECT_EQ(written.exit_code != 0, ::geteuid() == 0);
+  EXPECT_THAT(db->snapshot().warnings, ::testing::Contains(HasSubstr("itself writes a file")));
 }
 
 TEST_F(PostgresProxy, AKilledWaiterDoesNotCommitOnceTheLockIsFree) {

@@ -5,6 +5,7 @@
 
 #include "adapters/base/text.h"
 #include "adapters/sinks/postgres/admin.h"
+#include "tests/adapters/local_sink.h"
 #include "tests/adapters/served_sink.h"
 
 namespace samesink::test {
@@ -111,6 +112,87 @@ TEST_F(PostgresState, WhatRowsCannotBringBackIsUndoneToo) {
   EXPECT_EQ(rows.row(0).at(0).text, "20000");
 }
 
+constexpr const char* kRoles = R"(
+CREATE ROLE loader LOGIN PASSWORD 'x'; CREATE ROLE "Read ers"; GRANT "Read ers" TO loader;
+GRANT CREATE ON DATABASE :DBNAME TO loader WITH GRANT OPTION;
+CREATE TABLE t (n int); ALTER TABLE t OWNER TO loader; GRANT SELECT ON t TO "Read ers";
+ALTER ROLE CURRENT_USER IN DATABASE :DBNAME SET DateStyle = 'dmy';
+ALTER ROLE loader IN DATABASE :DBNAME SET search_path = "A b", public;
+ALTER DATABASE :DBNAME SET work_mem = 65536;)";
+
+TEST_F(PostgresState, RolesGrantsAndSettingsAreSeenAndUndone) {
+  expect_undone(kRoles);
+  sql(db, kRoles);
+  EXPECT_THAT(db.open_another()->snapshot().not_compared, IsEmpty());
+
+  for (const char* change : {
+           "CREATE ROLE other",
+           "ALTER ROLE loader NOLOGIN",
+           R"(REVOKE "Read ers" FROM loader)",
+           "DROP OWNED BY loader; DROP ROLE loader",
+           "ALTER ROLE CURRENT_USER SET app.cursor = '7'",
+           "ALTER ROLE CURRENT_USER IN DATABASE :DBNAME RESET ALL",
+           "REVOKE CONNECT ON DATABASE :DBNAME FROM PUBLIC",
+           "ALTER DATABASE :DBNAME OWNER TO loader",
+           "COMMENT ON DATABASE :DBNAME IS 'loaded'",
+           "CREATE DATABASE archive OWNER loader",
+           "ALTER SYSTEM SET lock_timeout = '7s'; SELECT pg_reload_conf()",
+       }) {
+    expect_undone(change);
+  }
+  EXPECT_EQ(
+      sql(db, R"(SELECT '31/01/2024'::date, current_setting('lock_timeout'), pg_has_role('loader', 'Read ers', 'USAGE');
+                       SET ROLE loader; CREATE SCHEMA mart; INSERT INTO t VALUES (1))"),
+      "2024-01-31|0|t");
+  EXPECT_THAT(db.shell(R"(psql -Xc 'DROP ROLE "Read ers"')").errors, HasSubstr("privileges for table t"));
+  EXPECT_THAT(db->snapshot().not_compared, ElementsAre(::testing::Key("the grants"), ::testing::Key("the roles")));
+}
+
+TEST_F(PostgresState, MaterializedViewsAndLargeObjectsAreCompared) {
+  const auto changes_by = [&](const std::string& change) {
+    const Snapshot before = db->snapshot();
+    sql(db, change);
+    return symptoms_of(before, db->snapshot());
+  };
+  sql(db, R"(CREATE TABLE files AS SELECT lo_from_bytea(0, 'a') AS blob; SELECT lo_from_bytea(7, 'b');
+             CREATE MATERIALIZED VIEW total AS SELECT count(*) FROM files WITH NO DATA)");
+
+  EXPECT_THAT(changes_by("REFRESH MATERIALIZED VIEW total"), ElementsAre("extra total 1"));
+  EXPECT_THAT(changes_by("SELECT lo_unlink(blob) FROM files; UPDATE files SET blob = lo_from_bytea(0, 'a')"),
+              IsEmpty());
+  EXPECT_THAT(changes_by("UPDATE files SET blob = lo_from_bytea(0, 'a')"), ElementsAre("duplicate pg_largeobject 1"));
+  EXPECT_THAT(changes_by("SELECT lo_put(7, 1, 'c')"), ElementsAre("changed pg_largeobject 1"));
+  EXPECT_THAT(changes_by("DELETE FROM files; REFRESH MATERIALIZED VIEW total"),
+              ElementsAre("missing files 1", "changed total 1"));
+}
+
+TEST_F(PostgresState, ASerialColumnThatThePipelineFillsIsNotGenerated) {
+  sql(db, "CREATE TABLE t (id serial, n serial); INSERT INTO t (id) VALUES (1)");
+
+  EXPECT_THAT(db->snapshot().tables.at("t").generated, ElementsAre("n"));
+}
+
+TEST_F(PostgresState, AStateTellsItsSizeAndItsCopyGoesWithIt) {
+  constexpr std::size_t kMegabyte = 1'000'000;
+  const auto start = db->capture(false);
+  sql(db, "CREATE TABLE t AS SELECT repeat('x', 1000) FROM generate_series(1, 1000)");
+  const auto first = db->capture(false);
+  const auto second = db->capture(false);
+  EXPECT_GT(first->bytes, 7 * kMegabyte);
+  EXPECT_THAT(second->bytes, ::testing::AllOf(::testing::Gt(kMegabyte), ::testing::Lt(2 * kMegabyte)));
+
+  std::vector<std::shared_ptr<const SinkState>> states;
+  for (int i = 0; i < 10; ++i) {
+    sql(db, "SELECT lo_create(0)");
+    EXPECT_GT(states.emplace_back(db->capture(false))->bytes, 7 * kMegabyte);
+  }
+  const auto copies = [&] { return std::stoi(sql(db, "SELECT count(*) FROM pg_database")); };
+  const int held = copies();
+  states.clear();
+  db->restore(*start);
+  EXPECT_LE(copies(), held - 5);
+}
+
 TEST_F(PostgresState, ATableThatIsMadeAgainIsTheSameState) {
   const std::string rebuild =
       "DROP TABLE IF EXISTS t; CREATE TABLE t (id serial PRIMARY KEY, s text); INSERT INTO t (s) VALUES ('a')";
@@ -209,6 +291,20 @@ TEST_F(PostgresUrl, WorksWithoutSuperuserAndLeavesNothing) {
     EXPECT_THAT(db->secrets(), ElementsAre("p@ss/word", "p%40ss%2Fword"));
   }
   EXPECT_EQ(databases(), "0");
+}
+
+TEST_F(PostgresUrl, TheDatabasesOwnGrantsArePutBackAndANewRoleIsNamed) {
+  ServedSink db("db", spec());
+  sql(db, "REVOKE TEMP ON DATABASE :DBNAME FROM PUBLIC; ALTER ROLE ci IN DATABASE :DBNAME SET work_mem = '7MB'");
+  const auto start = db->capture(false);
+  sql(db, "CREATE TABLE t ()");
+  db->restore(*start);
+
+  EXPECT_EQ(sql(db, "SELECT current_setting('work_mem'), has_database_privilege('public', :'DBNAME', 'TEMP')"),
+            "7MB|f");
+  EXPECT_THAT(db->snapshot().warnings, IsEmpty());
+  owner->run("CREATE ROLE loader");
+  EXPECT_THAT(db->snapshot().warnings, ElementsAre(HasSubstr("not put back")));
 }
 
 TEST_F(PostgresUrl, DropsTheDatabasesOfDeadChecksOnly) {

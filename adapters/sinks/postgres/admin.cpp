@@ -15,8 +15,10 @@ Result Admin::run(const std::string& sql) {
   return connection_.run(sql);
 }
 
-bool Admin::is_blocked(std::uint32_t pid) {
-  return !run(fmt::format("SELECT WHERE pg_blocking_pids({0}) || pg_safe_snapshot_blocking_pids({0}) <> '{{}}'", pid))
+bool Admin::is_waiting(std::uint32_t pid) {
+  return !run(fmt::format("SELECT WHERE pg_blocking_pids({0}) || pg_safe_snapshot_blocking_pids({0}) <> '{{}}' OR "
+                          "(SELECT wait_event FROM pg_stat_get_activity({0})) = 'PgSleep'",
+                          pid))
               .rows.empty();
 }
 
@@ -44,12 +46,13 @@ void Admin::create(const std::string& database, const std::string& original) {
 
 void Admin::drop(const std::string& database) { run(fmt::format("DROP DATABASE IF EXISTS {} WITH (FORCE)", database)); }
 
-void Admin::set_default(const std::string& database, const std::string& setting, const std::string& value) {
+std::size_t Admin::size_of(const std::string& database) {
+  return std::stoull(*run(fmt::format("SELECT pg_database_size('{}')", database)).rows.at(0).at(0));
+}
+
+void Admin::with_connection(const std::function<void(Connection&)>& use) {
   const std::lock_guard lock(mutex_);
-  // Through the session, because ALTER DATABASE would take a quoted list for one item.
-  connection_.run(fmt::format("SELECT set_config({}, {}, true); ALTER DATABASE {} SET {} FROM CURRENT",
-                              connection_.quote(setting), connection_.quote(value), database,
-                              connection_.quote_name(setting)));
+  use(connection_);
 }
 
 void Admin::ping() { run("SELECT"); }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <mutex>
 #include <string>
 
@@ -16,16 +17,18 @@ class Admin {
 
   [[nodiscard]] Server& server() { return server_; }
 
-  /// Whether that backend waits for a lock, or for a snapshot that is safe to read.
-  [[nodiscard]] bool is_blocked(std::uint32_t pid);
+  /// Whether that backend waits for a lock or for a snapshot that is safe to read, or is in pg_sleep.
+  [[nodiscard]] bool is_waiting(std::uint32_t pid);
   void terminate(std::uint32_t pid);
   /// Ends every connection to the database, and waits until they are gone.
   void vacate(const std::string& database);
 
   void create(const std::string& database, const std::string& original);
   void drop(const std::string& database);
-  /// As ALTER DATABASE ... SET, for a value as the server stores it.
-  void set_default(const std::string& database, const std::string& setting, const std::string& value);
+  [[nodiscard]] std::size_t size_of(const std::string& database);
+
+  /// Lends the connection, which is to none of our databases.
+  void with_connection(const std::function<void(Connection&)>& use);
 
   /// Throws if the server is dead.
   void ping();

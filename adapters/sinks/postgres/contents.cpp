@@ -21,6 +21,7 @@ Data read_data(Connection& connection, const Relation& relation) {
                               literals.append(literals.empty() ? "" : ",").append(*row[0]);
                             }
                             if (!literals.empty()) {
+                              literals.shrink_to_fit();
                               data.pages.push_back(std::move(literals));
                             }
                           });
@@ -47,10 +48,27 @@ void write_data(Connection& connection, const Relation& relation, const Data& da
 
 }  // namespace
 
-Contents read_contents(Connection& connection) {
-  Contents contents{.schema = read_schema(connection)};
+std::size_t Contents::bytes() const {
+  std::size_t size = sizeof *this + globals.bytes();
+  for (const Relation& relation : schema.relations) {
+    size += sizeof relation + relation.name.size() + relation.columns.size();
+  }
+  for (const std::string& statement : schema.properties) {
+    size += sizeof(std::string) + statement.size();
+  }
+  for (const std::shared_ptr<const Data>& held : data) {
+    size += sizeof(Data);
+    for (const std::string& page : held->pages) {
+      size += page.capacity();
+    }
+  }
+  return size;
+}
+
+Contents read_contents(const Server& server, Connection& connection) {
+  Contents contents{.globals = read_globals(server, connection), .schema = read_schema(connection)};
   Hasher hasher;
-  hasher.add(contents.schema.digest);
+  hasher.add(contents.globals.digest()).add(contents.schema.digest);
   for (const Relation& relation : contents.schema.relations) {
     contents.data.push_back(std::make_shared<const Data>(read_data(connection, relation)));
     hasher.add(contents.data.back()->digest);

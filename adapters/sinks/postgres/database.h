@@ -15,7 +15,8 @@ namespace samesink::postgres {
 ///
 /// A state is the rows and sequence values, plus a template: a copy of the database from some moment at which it
 /// had the same schema. Restoring reloads the tables that differ, after starting over from the template if the
-/// schema differs too. Where rows alone cannot bring a state back, each state has a template of its own.
+/// schema or the server's roles differ too. Where rows alone cannot bring a state back, each state has a template of
+/// its own.
 class Database {
  public:
   explicit Database(Admin& admin);
@@ -33,12 +34,16 @@ class Database {
   struct Template {
     std::unique_ptr<OwnedDatabase> copy;
     std::shared_ptr<const Digest> token;
+    std::size_t bytes = 0;
+    std::string role_dependencies;  ///< From `detach_from_roles`.
   };
 
   void connect();
   [[nodiscard]] Contents read(bool impatient);
+  void share_data(Contents& contents);
   void make_template(const Digest& key);
-  void start_over(const Contents& wanted);
+  void drop_spare_templates();
+  void start_over(const Contents& now, const Contents& wanted);
 
   Admin& admin_;
   OwnedDatabase own_;

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cctype>
 
 #include "adapters/relay/relay.h"
@@ -26,15 +27,24 @@ std::string percent_encoded(const std::string& text) {
 
 class PostgresSink final : public Sink {
  public:
-  PostgresSink(const SinkSpec& spec, std::string variable, std::shared_ptr<Server> server, Gate& gate)
+  PostgresSink(const SinkSpec& spec, std::string variable, std::shared_ptr<Server> server, const SinkContext& context)
       : spec_(spec),
         variable_(std::move(variable)),
+        workspace_(std::filesystem::weakly_canonical(context.workspace)),
         server_(std::move(server)),
         admin_(*server_),
         database_(admin_),
-        listener_(gate, [this](Caller& caller) { serve(caller); }) {}
+        listener_(*context.gate, [this](Caller& caller) { serve(caller); }) {}
 
-  Snapshot snapshot() override { return read_tables(database().connection(), spec_.rules.exclude); }
+  Snapshot snapshot() override {
+    Snapshot snapshot = read_tables(database().connection(), spec_.rules.exclude);
+    std::ranges::move(listener_.warnings(), std::back_inserter(snapshot.warnings));
+    if (!server_->is_private() && role_names() != first_role_names_) {
+      snapshot.warnings.emplace_back(
+          "the roles of a server given by url have changed, and are not put back between trials");
+    }
+    return snapshot;
+  }
 
   std::optional<std::string> query(const std::string& sql, Table& rows) override {
     return run_query(database().connection(), sql, rows);
@@ -74,24 +84,30 @@ class PostgresSink final : public Sink {
  private:
   const std::string& password() const { return server_->login().at("password"); }
 
+  std::string role_names() {
+    return database_.connection().value("SELECT array_agg(rolname ORDER BY rolname) FROM pg_roles");
+  }
+
   Database& database() {
     listener_.rethrow_failure();
     return database_;
   }
 
   void serve(Caller& caller) {
-    Protocol protocol({spec_.name, secrets()}, database_.name());
+    Protocol protocol({spec_.name, secrets()}, database_.name(), workspace_);
     Backend backend{.wire = Wire(server_->dial()),
-                    .is_waiting = [&] { return admin_.is_blocked(protocol.backend_pid()); },
+                    .is_waiting = [&] { return admin_.is_waiting(protocol.backend_pid()); },
                     .abort = [&] { admin_.terminate(protocol.backend_pid()); }};
     relay(caller, backend, protocol);
   }
 
   const SinkSpec& spec_;
   std::string variable_;
+  std::filesystem::path workspace_;
   std::shared_ptr<Server> server_;
   Admin admin_;
   Database database_;
+  std::string first_role_names_ = role_names();
   Listener listener_;
 };
 
@@ -116,7 +132,7 @@ class PostgresType final : public SinkType {
   std::unique_ptr<Sink> open(const SinkContext& context) override {
     // The clock, the roles and the transaction ids belong to a whole server, so workers share none if we can help it.
     std::shared_ptr<Server> server = cluster_ ? start_private_server(*cluster_) : users_server_;
-    return std::make_unique<PostgresSink>(spec(), variable_, std::move(server), *context.gate);
+    return std::make_unique<PostgresSink>(spec(), variable_, std::move(server), context);
   }
 
  private:

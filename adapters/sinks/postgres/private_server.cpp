@@ -45,6 +45,7 @@ class PrivateServer final : public Server {
     clock_.calibrate([&] { return std::stoll(connection.value("SELECT extract(epoch FROM now())::bigint")); });
   }
 
+  std::filesystem::path settings_file() const override { return folder_.path() / "data/postgresql.auto.conf"; }
   bool set_clock(std::chrono::nanoseconds ahead) override { return clock_.set(ahead); }
 
  private:

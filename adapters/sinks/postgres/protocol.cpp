@@ -6,6 +6,7 @@
 #include <boost/endian/conversion.hpp>
 #include <utility>
 
+#include "adapters/base/printable.h"
 #include "adapters/relay/wire.h"
 
 namespace samesink::postgres {
@@ -69,6 +70,10 @@ std::string_view take_string(std::string_view& body) {
 bool is_extended(char type) {
   using namespace from_client;
   return type == kParse || type == kBind || type == kDescribe || type == kExecute || type == kClose;
+}
+
+bool is_about_session(const SqlText& sql) {
+  return std::ranges::all_of(sql.verbs, [](Verb verb) { return verb == Verb::kSession; });
 }
 
 Request refusal(std::string_view sqlstate, const std::string& why) {
@@ -222,10 +227,15 @@ void Protocol::note_names(char type, std::string_view body) {
     SqlText& statement = statements_[std::string(take_string(body))];
     statement = read_sql(take_string(body));
     draft_.prepared = statement.shown;
+    draft_.reads_catalog = draft_.reads_catalog || !is_about_session(statement);
   } else if (type == kBind) {
     SqlText& portal = portals_[std::string(take_string(body))];
     portal = look_up(statements_, take_string(body));
     draft_.prepared = portal.shown;
+    draft_.reads_catalog = draft_.reads_catalog || !is_about_session(portal);
+  } else if (type == kDescribe) {
+    const auto& known = take(body, 1) == "S" ? statements_ : portals_;
+    draft_.reads_catalog = draft_.reads_catalog || !is_about_session(look_up(known, take_string(body)));
   } else if (type == kExecute) {
     draft_.executed = look_up(portals_, take_string(body));
   } else if (type == kClose) {
@@ -244,17 +254,36 @@ Request Protocol::close_draft(char last_type) {
   if (reply_due()) {
     request.effect = effect_of(draft, last_type != kFlush);
   }
+  if (request.effect && draft.executed) {
+    request.looks = looks_of(*draft.executed);
+    request.warning = draft.executed->warning;
+  }
   request.bytes = std::move(draft.bytes);
   return request;
 }
 
+std::vector<Effect> Protocol::looks_of(const SqlText& sql) const {
+  std::vector<Effect> looks;
+  for (const std::string& file : sql.files_read) {
+    const std::string path = std::filesystem::path(file).lexically_normal().lexically_relative(workspace_);
+    if (!path.empty() && !path.starts_with("..")) {
+      looks.push_back({.op = Op::kRead, .label = "read " + printable(path), .path = path});
+    }
+  }
+  return looks;
+}
+
 Effect Protocol::effect_of(const Draft& draft, bool ends_implicit_transaction) {
-  Effect effect{.sink = label_.sink, .reads_only = true, .session_only = true, .content = digest_of(draft.bytes)};
+  // It matters when a transaction starts, even an implicit one: that fixes now() for all of it.
+  const bool leaves_one_open = !in_transaction_ && !ends_implicit_transaction;
+  Effect effect{.sink = label_.sink,
+                .reads_only = true,
+                .session_only = !draft.reads_catalog && !leaves_one_open,
+                .content = digest_of(draft.bytes)};
   const std::vector<Verb> verbs = draft.executed ? draft.executed->verbs : std::vector<Verb>();
   for (const Verb verb : verbs) {
-    const bool is_private = verb == Verb::kSession || verb == Verb::kBegin;
-    effect.session_only = effect.session_only && is_private;
-    effect.reads_only = effect.reads_only && (is_private || verb == Verb::kRead);
+    effect.session_only = effect.session_only && verb == Verb::kSession;
+    effect.reads_only = effect.reads_only && (verb == Verb::kSession || verb == Verb::kBegin || verb == Verb::kRead);
     if (verb == Verb::kWrite || verb == Verb::kCopyIn) {
       awaits_commit_ = !in_transaction_;
     } else if (verb != Verb::kSession && verb != Verb::kRead) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <map>
 #include <optional>
 #include <string>
@@ -20,7 +21,8 @@ namespace samesink::postgres {
 class Protocol final : public Codec {
  public:
   /// A client that asks for any database but `database` is refused.
-  Protocol(Labeller label, std::string database) : label_(std::move(label)), database_(std::move(database)) {}
+  Protocol(Labeller label, std::string database, std::filesystem::path workspace = {})
+      : label_(std::move(label)), database_(std::move(database)), workspace_(std::move(workspace)) {}
 
   [[nodiscard]] std::optional<Request> take_request(std::string_view& input) override;
   [[nodiscard]] std::string_view take_replies(std::string_view& input) override;
@@ -38,7 +40,8 @@ class Protocol final : public Codec {
     std::string bytes;
     std::size_t answers = 0;  ///< How many of them the server answers, ReadyForQuery aside.
     std::optional<SqlText> executed;
-    std::string prepared;  ///< The SQL last parsed or bound.
+    std::string prepared;        ///< The SQL last parsed or bound.
+    bool reads_catalog = false;  ///< It parses, plans or describes a statement about the database.
   };
 
   std::optional<Request> take_opening(std::string_view& input);
@@ -48,10 +51,12 @@ class Protocol final : public Codec {
   void note_names(char type, std::string_view body);
   Request close_draft(char last_type);
   Effect effect_of(const Draft& draft, bool ends_implicit_transaction);
+  [[nodiscard]] std::vector<Effect> looks_of(const SqlText& sql) const;
   void note_reply(char type, std::string_view body);
 
   Labeller label_;
   std::string database_;
+  std::filesystem::path workspace_;
   Phase phase_ = Phase::kOpening;
   std::uint32_t backend_pid_ = 0;
   std::map<std::string, SqlText> statements_;

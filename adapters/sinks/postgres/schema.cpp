@@ -61,9 +61,31 @@ UNION ALL SELECT NULL, ROW(nspname, nspowner, nspacl)::text, NULL, NULL FROM pg_
 UNION ALL SELECT NULL, ROW(pg_describe_object(classoid, objoid, objsubid), description)::text, NULL, NULL
 FROM pg_description WHERE objoid >= 16384
 UNION ALL SELECT 'large object', oid::text, NULL, NULL FROM pg_largeobject_metadata
-UNION ALL SELECT 'setting', unnest(setconfig), NULL, NULL FROM pg_db_role_setting
-WHERE setrole = 0 AND setdatabase = (SELECT oid FROM pg_database WHERE datname = current_database())
 UNION ALL SELECT 'superuser', '', NULL, NULL WHERE current_setting('is_superuser') = 'on'
+)";
+
+// The first detail is the statement that brings it about. ALTER ... SET would take a list of names for one name, so
+// such a setting goes through the session.
+constexpr const char* kProperties = R"(
+UNION ALL SELECT 'owner', ROW(datdba::regrole, datconnlimit, shobj_description(oid, 'pg_database'))::text,
+  format('ALTER DATABASE %1$I OWNER TO %2$s; ALTER DATABASE %1$I CONNECTION LIMIT %3$s; '
+         'COMMENT ON DATABASE %1$I IS %4$L; REVOKE ALL ON DATABASE %1$I FROM PUBLIC, %2$s',
+         datname, datdba::regrole, datconnlimit, shobj_description(oid, 'pg_database')), NULL
+FROM pg_database WHERE datname = current_database()
+UNION ALL SELECT 'property', ROW(grantee::regrole, privilege_type, bool_or(is_grantable))::text,
+  format('GRANT %s ON DATABASE %I TO %s %s', privilege_type, current_database(),
+         CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END,
+         CASE WHEN bool_or(is_grantable) THEN 'WITH GRANT OPTION' END), NULL
+FROM pg_database, aclexplode(coalesce(datacl, acldefault('d', datdba))) WHERE datname = current_database()
+GROUP BY grantee, privilege_type
+UNION ALL SELECT 'property', ROW(setrole::regrole, setting)::text,
+  format(CASE WHEN name ~ '^(search_path|temp_tablespaces|.*_preload_libraries)$'
+              THEN 'SELECT set_config(%3$L, %4$L, true); ALTER %1$s DATABASE %2$I SET %3$I FROM CURRENT'
+              ELSE 'ALTER %1$s DATABASE %2$I SET %3$I = %4$L' END,
+         CASE WHEN setrole <> 0 THEN 'ROLE ' || setrole::regrole || ' IN' END, current_database(), name,
+         substr(setting, length(name) + 2)), NULL
+FROM pg_db_role_setting, unnest(setconfig) setting, split_part(setting, '=', 1) name
+WHERE setdatabase = (SELECT oid FROM pg_database WHERE datname = current_database())
 )";
 
 constexpr std::array kRareCatalogs = {"pg_cast",        "pg_collation",      "pg_default_acl",     "pg_event_trigger",
@@ -73,7 +95,7 @@ constexpr std::array kRareCatalogs = {"pg_cast",        "pg_collation",      "pg
 }  // namespace
 
 void prepare_schema_query(Connection& connection) {
-  std::string query = kCommonObjects;
+  std::string query = std::string(kCommonObjects) + kProperties;
   for (const char* catalog : kRareCatalogs) {
     query += fmt::format(" UNION ALL SELECT NULL, x::text, NULL, NULL FROM {} x WHERE oid >= 16384", catalog);
   }
@@ -90,8 +112,8 @@ Schema read_schema(Connection& connection) {
     if (role == "data") {
       schema.relations.push_back(
           {static_cast<Relation::Kind>(text[0]), text.substr(1), row[2].value_or(""), row[3] == "t"});
-    } else if (role == "setting") {
-      schema.settings.push_back(text);
+    } else if (role == "owner" || role == "property") {
+      schema.properties.insert(role == "owner" ? schema.properties.begin() : schema.properties.end(), *row[2]);
     }
     schema.has_large_objects = schema.has_large_objects || role == "large object";
     schema.has_triggers = schema.has_triggers || role == "trigger";

@@ -21,8 +21,9 @@ struct Relation {
 /// All of a database but its data.
 struct Schema {
   Digest digest;
-  std::vector<Relation> relations;    ///< Ordered by name.
-  std::vector<std::string> settings;  ///< "NAME=VALUE", from ALTER DATABASE ... SET; a copy of the database lacks them.
+  std::vector<Relation> relations;  ///< Ordered by name.
+  /// Statements that give the database its owner, grants and settings, all of which a copy of it lacks.
+  std::vector<std::string> properties;
   bool has_large_objects = false;
   /// Whether inserting a state's rows brings that state back. Not so with a materialized view, say, or with a
   /// trigger that we cannot turn off.

@@ -31,7 +31,7 @@ void Server::set_login(Parameters login) {
       "-c client_min_messages=error -c DateStyle=ISO,MDY -c IntervalStyle=postgres -c TimeZone=UTC "
       "-c extra_float_digits=3 -c bytea_output=hex -c row_security=off -c synchronous_commit=off -c jit=off "
       "-c synchronize_seqscans=off -c max_parallel_workers_per_gather=0 -c statement_timeout=10min "
-      "-c lock_timeout=1min -c default_transaction_read_only=off -c idle_in_transaction_session_timeout=0";
+      "-c role=none -c lock_timeout=1min -c default_transaction_read_only=off -c idle_in_transaction_session_timeout=0";
 }
 
 std::string Server::new_database_name() { return fmt::format("{}_{}", check_name_, ++databases_named_); }

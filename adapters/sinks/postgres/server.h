@@ -30,6 +30,10 @@ class Server {
   /// A connection on which nothing has been said, for the proxy.
   [[nodiscard]] UniqueFd dial() const;
 
+  /// Where ALTER SYSTEM writes. Empty on the user's server, where nothing outside our own databases is ours to change.
+  [[nodiscard]] virtual std::filesystem::path settings_file() const { return {}; }
+  [[nodiscard]] bool is_private() const { return !settings_file().empty(); }
+
   /// As `Sink::set_clock`.
   [[nodiscard]] virtual bool set_clock(std::chrono::nanoseconds /*ahead*/) { return false; }
 

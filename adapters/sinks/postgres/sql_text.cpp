@@ -1,6 +1,7 @@
 #include "adapters/sinks/postgres/sql_text.h"
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <cctype>
 #include <set>
 
@@ -103,6 +104,7 @@ class Statement {
   }
   void add_call() { may_write_ = true; }
 
+  [[nodiscard]] bool is(std::string_view verb) const { return !empty() && opening_.front() == verb; }
   [[nodiscard]] bool empty() const { return opening_.empty(); }
 
   [[nodiscard]] Verb verb() const {
@@ -117,7 +119,8 @@ class Statement {
       return Verb::kRollback;
     }
     if (kSessionVerbs.contains(first) && !opens_with("constraints")) {
-      return Verb::kSession;
+      // These look at what another connection may have made.
+      return opens_with("role") || opens_with("authorization") || opens_with("snapshot") ? Verb::kRead : Verb::kSession;
     }
     if (first == "copy" && from_stdin_) {
       return Verb::kCopyIn;
@@ -136,6 +139,37 @@ class Statement {
   bool may_write_ = false;
   bool from_stdin_ = false;
 };
+
+/// Notes what reaches past the database. `before` is the last word before `piece`.
+void note_outside(const Statement& statement, std::string_view before, Token::Kind kind, std::string_view piece,
+                  SqlText& text) {
+  const bool is_string = kind == Token::Kind::kString;
+  const bool copies = statement.is("copy") || statement.is("do");
+  const bool reads = (copies && before == "from") || before.starts_with("pg_read_") || before == "lo_import";
+  if (is_string && reads && piece.starts_with("'/") && piece.ends_with('\'')) {
+    text.files_read.push_back(boost::replace_all_copy(std::string(piece.substr(1, piece.size() - 2)), "''", "'"));
+  } else if ((is_string && statement.is("copy") && (before == "to" || before == "program")) ||
+             (piece == "(" && before == "lo_export")) {
+    text.warning =
+        "the PostgreSQL server itself writes a file or runs a program (COPY, lo_export), where no fault can strike and "
+        "nothing is undone between trials; psql's \\copy does the same in the pipeline";
+  } else if (statement.is("notify") || (piece == "(" && before == "pg_notify")) {
+    text.warning = "the pipeline sends notifications (NOTIFY), which are not compared";
+  } else if (statement.is("create") && before == "location" && is_string) {
+    text.warning = "the pipeline makes a tablespace, which is not removed between trials";
+  }
+}
+
+/// The body of a DO block is one string to `read_sql`.
+void note_outside_in_block(const Statement& block, std::string_view body, SqlText& text) {
+  for (std::string before; !body.empty();) {
+    const Token token = first_token(body);
+    const std::string_view piece = body.substr(0, token.size);
+    body.remove_prefix(piece.size());
+    note_outside(block, before, token.kind, piece, text);
+    before = token.kind == Token::Kind::kWord ? lower_case(piece) : before;
+  }
+}
 
 void show(std::string& shown, std::string_view piece) {
   for (const char c : piece.substr(0, kLabelSourceSize - shown.size())) {
@@ -178,14 +212,20 @@ SqlText read_sql(std::string_view sql) {
   };
   std::string name;    // The token before, if it could name a function.
   std::string schema;  // What stood before the dot before it. In a schema, a function may have any name.
+  std::string last_word;
   while (!sql.empty()) {
     const Token token = first_token(sql);
     const std::string_view piece = sql.substr(0, token.size);
     sql.remove_prefix(piece.size());
     show(text.shown, token.kind == Kind::kSpace ? " " : piece);
+    if (statement.is("do") && token.kind == Kind::kString && piece.starts_with('$')) {
+      note_outside_in_block(statement, piece.substr(piece.find('$', 1) + 1), text);
+    }
+    note_outside(statement, last_word, token.kind, piece, text);
     if (token.kind == Kind::kWord || token.kind == Kind::kQuotedName) {
       schema = name.empty() ? schema : "";
       name = lower_case(piece);
+      last_word = name;
       statement.add_word(name);
     } else if (token.kind != Kind::kSpace) {
       if (piece == ";") {

@@ -15,6 +15,8 @@
 namespace samesink::postgres {
 namespace {
 
+constexpr const char* kLargeObjectsTable = "pg_largeobject";
+
 // One row for each column of each table.
 constexpr const char* kColumns = R"(
 SELECT CASE nspname WHEN 'public' THEN relname::text ELSE nspname || '.' || relname END,
@@ -22,16 +24,37 @@ SELECT CASE nspname WHEN 'public' THEN relname::text ELSE nspname || '.' || reln
   attnum = ANY ((SELECT indkey FROM pg_index WHERE indrelid = c.oid AND indisprimary)::int2[]),
   attidentity <> '' OR (SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE adrelid = c.oid AND adnum = attnum)
                        LIKE '%nextval(%',
+  CASE WHEN attidentity <> '' OR atthasdef THEN pg_get_serial_sequence(c.oid::regclass::text, attname) END,
   (SELECT typcategory FROM pg_type WHERE oid = atttypid), format_type(atttypid, NULL)
 FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
   LEFT JOIN pg_attribute ON attrelid = c.oid AND attnum > 0 AND NOT attisdropped
-WHERE c.oid >= 16384 AND relkind IN ('r', 'p') AND NOT relispartition AND relpersistence <> 't'
+WHERE c.oid >= 16384 AND relkind IN ('r', 'p', 'm') AND relispopulated AND NOT relispartition AND relpersistence <> 't'
 ORDER BY c.oid, attnum)";
+
+// An id from 16384 up may be of the server's choosing, and then differs from trial to trial.
+constexpr const char* kLargeObjects = R"(
+SELECT oid, oid < 16384, format('%s bytes with hash %s', length(bytes), left(encode(sha256(bytes), 'hex'), 32))
+FROM pg_largeobject_metadata, lo_get(oid) bytes)";
+
+// Each row is a name for `Snapshot::not_compared` and one fact about it, or else a foreign table that takes writes.
+constexpr const char* kNotCompared = R"(
+SELECT 'the roles', ROW(rolname, rolsuper, rolinherit, rolcreaterole, rolcreatedb, rolcanlogin, rolconfig)::text
+FROM pg_roles WHERE oid >= 16384
+UNION ALL SELECT 'the roles', ROW(roleid::regrole, member::regrole, admin_option)::text FROM pg_auth_members
+WHERE greatest(roleid, member) >= 16384
+UNION ALL SELECT 'the grants', ROW(oid::regclass, relacl)::text FROM pg_class WHERE oid >= 16384 AND relacl IS NOT NULL
+UNION ALL SELECT 'the grants', ROW(nspname, nspacl)::text FROM pg_namespace WHERE oid >= 16384 AND nspacl IS NOT NULL
+UNION ALL SELECT NULL, ftrelid::regclass::text FROM pg_foreign_table WHERE pg_relation_is_updatable(ftrelid, false) > 0
+)";
+
+/// What each holds, by its id.
+using LargeObjects = std::map<std::string, Value>;
 
 struct Column {
   std::string name;
   bool in_key = false;
   bool generated = false;
+  std::string sequence;  ///< Its own, if it has one.
   bool is_text = false;
   bool is_array = false;
   std::string type;
@@ -50,7 +73,8 @@ std::map<std::string, Layout> read_layouts(Connection& connection) {
     layout.quoted_name = *row[1];
     layout.partitioned = row[2] == "t";
     if (row[3]) {
-      layout.columns.push_back({*row[3], row[4] == "t", row[5] == "t", row[6] == "S", row[6] == "A", *row[7]});
+      layout.columns.push_back(
+          {*row[3], row[4] == "t", row[5] == "t", row[6].value_or(""), row[7] == "S", row[7] == "A", *row[8]});
     }
   }
   return layouts;
@@ -63,6 +87,7 @@ enum Type : std::uint32_t {
   kInt8 = 20,
   kInt2 = 21,
   kInt4 = 23,
+  kOid = 26,
   kJson = 114,
   kFloat4 = 700,
   kFloat8 = 701,
@@ -100,7 +125,7 @@ Value value_of(const std::string& text, std::uint32_t type) {
   }
 }
 
-void add_rows(const Result& page, Table& table) {
+void add_rows(const Result& page, Table& table, const LargeObjects& objects = {}) {
   for (std::size_t i = table.columns().size(); i < page.columns.size(); ++i) {
     // A query may give two columns one name.
     for (std::string name = page.columns[i].name; table.column(name) != i;) {
@@ -111,27 +136,55 @@ void add_rows(const Result& page, Table& table) {
   for (const Result::Row& row : page.rows) {
     for (std::size_t i = 0; i < cells.size(); ++i) {
       cells[i] = row[i] ? value_of(*row[i], page.columns[i].type) : Value{Value::Kind::kNull, {}};
+      if (const auto object = objects.find(cells[i].text); page.columns[i].type == kOid && object != objects.end()) {
+        cells[i] = object->second;
+      }
     }
     table.add(cells);
   }
 }
 
-Table read_table(Connection& connection, const Layout& layout) {
+bool never_drew_an_id(Connection& connection, const Column& column) {
+  return !column.sequence.empty() && connection.value("SELECT is_called FROM " + column.sequence) == "f";
+}
+
+Table read_table(Connection& connection, const Layout& layout, const LargeObjects& objects) {
   Table table;
   table.kind = Table::Kind::kRelation;
   for (const Column& column : layout.columns) {
     if (column.in_key) {
       table.key.push_back(column.name);
     }
-    if (column.generated) {
+    if (column.generated && !never_drew_an_id(connection, column)) {
       table.generated.push_back(column.name);
     }
   }
   connection.transaction("BEGIN READ ONLY", [&] {
     connection.read_pages(fmt::format("TABLE {}{}", layout.partitioned ? "" : "ONLY ", layout.quoted_name),
-                          [&](const Result& page) { add_rows(page, table); });
+                          [&](const Result& page) { add_rows(page, table, objects); });
   });
   return table;
+}
+
+LargeObjects add_large_objects(Connection& connection, Snapshot& snapshot) {
+  LargeObjects objects;
+  for (const Result::Row& row : connection.run(kLargeObjects).rows) {
+    const Value& content = objects[*row[0]] = Value::of_text("a large object of " + *row[2]);
+    const Value id = row[1] == "t" ? Value::of_decimal(*row[0]) : Value{Value::Kind::kNull, {}};
+    snapshot.tables[kLargeObjectsTable].add(Fields{{"oid", id}, {"content", content}});
+  }
+  return objects;
+}
+
+void note_not_compared(Connection& connection, const std::vector<std::string>& exclude, Snapshot& snapshot) {
+  for (const Result::Row& row : connection.run(kNotCompared).rows) {
+    if (row[0]) {
+      snapshot.not_compared[*row[0]] += digest_of(*row[1]);
+    } else if (!any_glob_matches(exclude, *row[1])) {
+      snapshot.warnings.push_back(
+          fmt::format("the foreign table {} is not compared, and what is written to it is not undone", *row[1]));
+    }
+  }
 }
 
 /// A name that the user did not quote in SQL has become lower case.
@@ -187,10 +240,13 @@ std::string insert_statement(Connection& connection, const std::string& table, c
 
 Snapshot read_tables(Connection& connection, const std::vector<std::string>& exclude) {
   Snapshot snapshot;
+  note_not_compared(connection, exclude, snapshot);
+  const LargeObjects objects =
+      any_glob_matches(exclude, kLargeObjectsTable) ? LargeObjects() : add_large_objects(connection, snapshot);
   for (const auto& [name, layout] : read_layouts(connection)) {
     try {
       if (!any_glob_matches(exclude, name)) {
-        snapshot.tables.emplace(name, read_table(connection, layout));
+        snapshot.tables.emplace(name, read_table(connection, layout, objects));
       }
     } catch (const SqlError& error) {
       snapshot.unreadable[name] = error.what();
