@@ -98,10 +98,11 @@ TEST_F(Redis, EveryChangeIsSeenAndUndone) {
       "XGROUP CREATE s g 0\nXREADGROUP GROUP g me COUNT 1 STREAMS s >");
   const auto start = cache->capture(false);
 
-  for (const char* change : {"INCR a", "EXPIRE a 500", "EXPIRE lease 50", "MOVE a 2", "FLUSHALL", "XADD s * k 2",
-                             "XREADGROUP GROUP g me STREAMS s >", "XREADGROUP GROUP g me STREAMS s 0",
-                             "XAUTOCLAIM s g you 0 0 JUSTID", "DEL fixed\nXADD fixed 1-2 k 1",
-                             R"lua(FUNCTION LOAD "#!lua name=l\nredis.register_function('f', function() end)")lua"}) {
+  for (const char* change :
+       {"INCR a", "EXPIRE a 500", "EXPIRE lease 50", "MOVE a 2", "FLUSHALL", "XADD s * k 2",
+        "XREADGROUP GROUP g me STREAMS s >", "XREADGROUP GROUP g me STREAMS s 0", "XAUTOCLAIM s g you 0 0 JUSTID",
+        "CONFIG SET maxmemory-policy allkeys-lru", "EXPIRE lease 200000", "DEL fixed\nXADD fixed 1-2 k 1",
+        R"lua(FUNCTION LOAD "#!lua name=l\nredis.register_function('f', function() end)")lua"}) {
     commands(change);
     EXPECT_NE(digest(), start->digest) << change;
     cache->restore(*start);
@@ -166,6 +167,66 @@ TEST_F(Redis, MassInsertionAndLargeValuesPassThrough) {
   const auto state = cache->capture(false);
   cache->restore(*state);
   EXPECT_EQ(cache->snapshot().tables.size(), 3001);
+}
+
+TEST_F(Redis, AStateTellsItsSizeAndPublishingIsNamed) {
+  cache.run("head -c 100000 /dev/urandom | " + cli("-x SET big"));
+  EXPECT_NEAR(cache->capture(false)->bytes, 101'000, 1000);
+  EXPECT_THAT(cache->snapshot().warnings, IsEmpty());
+
+  commands("PUBLISH news hello");
+  EXPECT_THAT(cache->snapshot().warnings, ElementsAre(HasSubstr("PUBLISH")));
+}
+
+/// Needs an environment with Redis 8.
+class NewRedis : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    const char* folder = std::getenv("SAMESINK_TOOLENV");
+    if (folder == nullptr || !std::filesystem::exists(std::filesystem::path(folder) / "bin/redis-server")) {
+      GTEST_SKIP() << "SAMESINK_TOOLENV is not set, or has no redis-server";
+    }
+    const std::string path = current_environment()["PATH"];
+    ::setenv("PATH", (std::string(folder) + "/bin").c_str(), 1);
+    cache.emplace("cache", "type = 'redis'");
+    ::setenv("PATH", path.c_str(), 1);
+  }
+
+  void commands(const std::string& lines) {
+    cache->folder.write("commands", lines + "\n");
+    cache->run("redis-cli -u \"$REDIS_URL\" < commands");
+  }
+
+  std::optional<ServedSink> cache;
+};
+
+TEST_F(NewRedis, AVectorSetIsItsMembersInAnyOrder) {
+  const std::string pen = "VADD v VALUES 2 1 0 pen NOQUANT SETATTR '{\"n\": 1}'\n";
+  const std::string ink = "VADD v VALUES 2 0 2 ink NOQUANT\n";
+  commands(pen + ink);
+  const Digest first = (*cache)->capture(false)->digest;
+  commands("DEL v\n" + ink + pen);
+
+  EXPECT_EQ((*cache)->capture(false)->digest, first);
+  EXPECT_THAT(cache->rows(), ElementsAre("v: member=ink vector=[0,2]", "v: member=pen vector=[1,0] @n=1"));
+}
+
+TEST_F(NewRedis, AFieldsTimeToLiveIsRestoredAndEvicted) {
+  commands("HSET h kept 1 seen 1");
+  const Digest lasting = (*cache)->capture(false)->digest;
+  commands("HEXPIRE h 600 FIELDS 1 seen");
+  const auto expiring = (*cache)->capture(false);
+  EXPECT_NE(expiring->digest, lasting);
+
+  ASSERT_TRUE((*cache)->set_clock(std::chrono::hours(1)));
+  (*cache)->restore(*expiring);
+  EXPECT_EQ((*cache)->capture(false)->digest, expiring->digest);
+  const Snapshot clean = (*cache)->snapshot();
+  (*cache)->evict();
+  EXPECT_THAT(cache->rows(), ElementsAre("h: kept=1"));
+  EXPECT_THAT(diff("cache", clean, (*cache)->snapshot(), {.skip_expiring = true}), IsEmpty());
+  commands("HSET h kept 2");
+  EXPECT_EQ(diff("cache", clean, (*cache)->snapshot(), {.skip_expiring = true}).size(), 1);
 }
 
 TEST_F(Redis, ADeadServerThrows) {

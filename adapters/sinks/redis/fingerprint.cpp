@@ -79,7 +79,12 @@ Digest fingerprint(Client& client, const std::vector<Key>& keys, const Lifetime&
     Hasher hasher;
     hasher.add(key.database).add(key.name).add(key.type);
     hasher.add(life_of(key.milliseconds_left));
-    if (key.type == "stream") {
+    for (const auto& [field, left] : key.field_milliseconds_left) {
+      hasher.add(field).add(life_of(left));
+    }
+    if (key.type == "array") {
+      hasher.add(key.dump);  // It also has the place of the next ARINSERT.
+    } else if (key.type == "stream") {
       add_stream(hasher, client, key, lifetime);
     } else {
       add_reply(hasher, key.value);

@@ -7,21 +7,28 @@
 #include <sstream>
 
 #include "adapters/base/printable.h"
+#include "adapters/base/text.h"
 #include "adapters/compare/json_value.h"
 
 namespace samesink::redis {
 namespace {
 
-/// The numbers of the databases that hold a key.
-Words used_databases(Client& client) {
-  Words numbers;
+struct UsedDatabase {
+  std::string number;
+  bool has_expiring_fields = false;
+};
+
+std::vector<UsedDatabase> used_databases(Client& client) {
+  std::vector<UsedDatabase> databases;
   std::istringstream lines(client.call({"INFO", "keyspace"}).text);
   for (std::string line; std::getline(lines, line);) {
     if (line.starts_with("db")) {
-      numbers.push_back(line.substr(2, line.find(':') - 2));
+      // Valkey has another name for the count.
+      databases.push_back({line.substr(2, line.find(':') - 2),
+                           any_glob_matches({"*subexpiry=[1-9]*", "*keys_with_volatile_items=[1-9]*"}, line)});
     }
   }
-  return numbers;
+  return databases;
 }
 
 const std::map<std::string, Words> kReaders = {{"string", {"GET"}},
@@ -29,6 +36,8 @@ const std::map<std::string, Words> kReaders = {{"string", {"GET"}},
                                                {"set", {"SMEMBERS"}},
                                                {"list", {"LRANGE", "0", "-1"}},
                                                {"stream", {"XRANGE", "-", "+"}},
+                                               {"array", {"ARSCAN", "0", "18446744073709551614"}},
+                                               {"vectorset", {"VCARD"}},
                                                {"zset", {"ZRANGE", "0", "-1", "WITHSCORES"}}};
 
 Words reading_command(const Key& key) {
@@ -61,7 +70,49 @@ void normalise(Key& key) {
   }
 }
 
-void read_database(Client& client, const std::string& number, std::vector<Key>& keys) {
+/// Its DUMP holds a graph that is built at random. `key.value` has the number of members.
+void read_vectors(Client& client, Key& key) {
+  Reply members = client.call({"VRANDMEMBER", key.name, key.value.text});
+  std::ranges::sort(members.items, {}, &Reply::text);
+  std::vector<Words> commands;
+  for (const Reply& member : members.items) {
+    commands.insert(commands.end(), {{"VEMB", key.name, member.text}, {"VGETATTR", key.name, member.text}});
+  }
+  const std::vector<Reply> facts = client.call_all(commands);
+  for (std::size_t i = 0; i < members.items.size(); ++i) {
+    key.value.items.push_back({.items = {members.items[i], facts[2 * i], facts[2 * i + 1]}});
+  }
+}
+
+void read_field_lives(Client& client, Key& hash) {
+  const std::vector<Reply>& items = hash.value.items;
+  Words command = {"HPTTL", hash.name, "FIELDS", std::to_string(items.size() / 2)};
+  for (std::size_t i = 0; i < items.size(); i += 2) {
+    command.push_back(items[i].text);
+  }
+  const Reply lives = client.call(command);
+  for (std::size_t i = 0; i < lives.items.size(); ++i) {
+    if (const std::int64_t left = std::stoll(lives.items[i].text); left != -1) {
+      hash.field_milliseconds_left[items[2 * i].text] = std::max<std::int64_t>(left, 1);
+    }
+  }
+}
+
+/// A DUMP holds the moment at which a field expires, and not the time that it has left.
+void add_hash_commands(const Key& hash, std::vector<Words>& commands) {
+  Words fill = {"HSET", hash.name};
+  std::ranges::transform(hash.value.items, std::back_inserter(fill), &Reply::text);
+  commands.push_back(std::move(fill));
+  for (const auto& [field, left] : hash.field_milliseconds_left) {
+    commands.push_back({"HPEXPIRE", hash.name, std::to_string(left), "FIELDS", "1", field});
+  }
+  if (hash.milliseconds_left > 0) {
+    commands.push_back({"PEXPIRE", hash.name, std::to_string(hash.milliseconds_left)});
+  }
+}
+
+void read_database(Client& client, const UsedDatabase& database, std::vector<Key>& keys) {
+  const std::string& number = database.number;
   client.call({"SELECT", number});
   Reply names = client.call({"KEYS", "*"});
   std::ranges::sort(names.items, {}, &Reply::text);
@@ -85,10 +136,16 @@ void read_database(Client& client, const std::string& number, std::vector<Key>& 
     Key& key = found[i];
     key.value = std::move(values[i]);
     const bool just_expired = key.dump.empty() || key.value.kind == Reply::Kind::kNil;
-    if (!just_expired) {
-      normalise(key);
-      keys.push_back(std::move(key));
+    if (just_expired || (key.type == "hash" && key.value.items.empty())) {
+      continue;
     }
+    normalise(key);
+    if (key.type == "vectorset") {
+      read_vectors(client, key);
+    } else if (key.type == "hash" && database.has_expiring_fields) {
+      read_field_lives(client, key);
+    }
+    keys.push_back(std::move(key));
   }
 }
 
@@ -130,12 +187,40 @@ Fields fields_of(const std::vector<Reply>& names_and_values) {
   return fields;
 }
 
+Fields vector_fields(const Reply& member) {
+  Words numbers;
+  std::ranges::transform(member.items.at(1).items, std::back_inserter(numbers), &Reply::text);
+  Fields fields = {{"member", Value::of_text(member.items.at(0).text)},
+                   {"vector", {Value::Kind::kJson, "[" + join(numbers, ",") + "]"}}};
+  if (const Reply& attributes = member.items.at(2); attributes.kind != Reply::Kind::kNil) {
+    for (auto& [name, value] : fields_of(attributes.text)) {
+      fields.emplace_back("@" + name, std::move(value));
+    }
+  }
+  return fields;
+}
+
 Table table_of(const Key& key) {
   Table table;
   table.expires = key.milliseconds_left > 0;
   const std::vector<Reply>& items = key.value.items;
   if (key.type == "hash") {
     table.add(fields_of(items));
+    for (const auto& expiring : key.field_milliseconds_left) {
+      table.expiring_columns.push_back(expiring.first);
+    }
+    table.expires = table.expires || table.expiring_columns.size() == table.columns().size();
+  } else if (key.type == "vectorset") {
+    table.key = {"member"};
+    for (const Reply& member : items) {
+      table.add(vector_fields(member));
+    }
+  } else if (key.type == "array") {
+    for (const Reply& element : items) {
+      Fields fields = fields_of(element.items.at(1).text);
+      fields.emplace(fields.begin(), "#", Value{Value::Kind::kExact, element.items.at(0).text});
+      table.add(fields);
+    }
   } else if (key.type == "set") {
     for (const Reply& member : items) {
       table.add(Fields{{"member", Value::of_text(member.text)}});
@@ -164,10 +249,26 @@ Table table_of(const Key& key) {
 
 }  // namespace
 
+std::size_t Key::shrink() {
+  // Swapped, since assigning would keep the buffers.
+  if (field_milliseconds_left.empty()) {
+    Reply none;
+    value.text.swap(none.text);
+    value.items.swap(none.items);
+  } else {
+    std::string().swap(dump);
+  }
+  std::size_t size = sizeof *this + name.size() + dump.size();
+  for (const Reply& item : value.items) {
+    size += 2 * (sizeof item + item.text.size());  // The map of lives repeats the names.
+  }
+  return size;
+}
+
 std::vector<Key> read_keys(Client& client) {
   std::vector<Key> keys;
-  for (const std::string& number : used_databases(client)) {
-    read_database(client, number, keys);
+  for (const UsedDatabase& database : used_databases(client)) {
+    read_database(client, database, keys);
   }
   return keys;
 }
@@ -180,7 +281,11 @@ void write_keys(Client& client, const std::vector<Key>& keys) {
       database = key.database;
       commands.push_back({"SELECT", database});
     }
-    commands.push_back({"RESTORE", key.name, std::to_string(key.milliseconds_left), key.dump});
+    if (key.field_milliseconds_left.empty()) {
+      commands.push_back({"RESTORE", key.name, std::to_string(key.milliseconds_left), key.dump});
+    } else {
+      add_hash_commands(key, commands);
+    }
   }
   client.call_all(commands);
 }

@@ -84,6 +84,16 @@ std::string summary(const std::string& command, const WordViews& words) {
   return name + word(1);
 }
 
+std::string warning_of(const std::string& command, const std::string& subcommand) {
+  if (command == "publish" || command == "spublish") {
+    return "the pipeline publishes messages (PUBLISH), which are not compared";
+  }
+  if (command == "acl" && (subcommand == "setuser" || subcommand == "deluser")) {
+    return "the pipeline changes Redis's users (ACL), which are not compared, nor put back between trials";
+  }
+  return "";
+}
+
 }  // namespace
 
 std::size_t Framer::measure(std::string_view input) {
@@ -165,6 +175,7 @@ void Protocol::describe(Request& request, const WordViews& words) {
   const bool session_only = kSessionOnly.contains(command_) || (queueing_ && !ends_queue);
   const bool reads_only = session_only || kReads.contains(command_);
   queueing_ = command_ == "multi" || (queueing_ && !ends_queue);
+  request.warning = warning_of(command_, keyword(1));
   request.may_wait = kBlocking.contains(command_);
   request.effect = {.label = label_(summary(command_, words)),
                     .sink = label_.sink,

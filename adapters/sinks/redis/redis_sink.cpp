@@ -13,10 +13,22 @@ namespace samesink {
 namespace redis {
 namespace {
 
+using Configuration = std::map<std::string, std::string>;
+
 struct State final : SinkState {
+  Configuration configured;  ///< What differs from the server's start.
   std::vector<Key> keys;
   Reply functions;  ///< From FUNCTION DUMP; an error before Redis 7.
 };
+
+Configuration read_configuration(Client& client) {
+  Configuration all;
+  const Reply pairs = client.call({"CONFIG", "GET", "*"});
+  for (std::size_t i = 0; i + 1 < pairs.items.size(); i += 2) {
+    all.emplace(pairs.items[i].text, pairs.items[i + 1].text);
+  }
+  return all;
+}
 
 bool is_blocked(const std::string& client_list, const std::string& id) {
   const std::size_t line = ("\n" + client_list).find(fmt::format("\nid={} ", id));
@@ -33,7 +45,11 @@ class RedisSink final : public Sink {
         client_(server_.dial()),
         listener_(*context.gate, [this](Caller& caller) { serve(caller); }) {}
 
-  Snapshot snapshot() override { return snapshot_of(read_keys(client())); }
+  Snapshot snapshot() override {
+    Snapshot snapshot = snapshot_of(read_keys(client()));
+    snapshot.warnings = listener_.warnings();
+    return snapshot;
+  }
 
   bool append(const std::string& table, const std::vector<Fields>& rows) override {
     client().call({"SELECT", "0"});
@@ -71,22 +87,33 @@ class RedisSink final : public Sink {
     auto state = std::make_shared<State>();
     state->keys = read_keys(client());
     state->functions = client_.attempt({"FUNCTION", "DUMP"});
-    state->digest = Hasher()
-                        .add(fingerprint(client_, state->keys, {started_, server_.clock().now()}))
-                        .add(state->functions.text)
-                        .digest();
+    state->configured = configured();
+    Hasher hasher;
+    hasher.add(fingerprint(client_, state->keys, {started_, server_.clock().now()})).add(state->functions.text);
+    state->bytes = sizeof(State) + state->functions.text.size();
+    for (const auto& [name, value] : state->configured) {
+      hasher.add(name).add(value);
+      state->bytes += name.size() + value.size();
+    }
+    state->digest = hasher.digest();
     for (Key& key : state->keys) {
-      key.value = {};
-      state->bytes += sizeof key + key.name.size() + key.dump.size();
+      state->bytes += key.shrink();
     }
     return state;
   }
 
   void restore(const SinkState& captured) override {
     const auto& state = dynamic_cast<const State&>(captured);
+    // Under the defaults, since a limit on memory could refuse the keys.
+    for (const auto& setting : configured()) {
+      client_.call({"CONFIG", "SET", setting.first, defaults_.at(setting.first)});
+    }
     write_keys(client(), state.keys);
     if (state.functions.kind != Reply::Kind::kError) {
       client_.call({"FUNCTION", "RESTORE", state.functions.text, "FLUSH"});
+    }
+    for (const auto& [name, value] : state.configured) {
+      client_.call({"CONFIG", "SET", name, value});
     }
   }
 
@@ -98,6 +125,9 @@ class RedisSink final : public Sink {
       if (key.milliseconds_left > 0) {
         commands.insert(commands.end(), {{"SELECT", key.database}, {"DEL", key.name}});
       }
+      for (const auto& expiring : key.field_milliseconds_left) {
+        commands.insert(commands.end(), {{"SELECT", key.database}, {"HDEL", key.name, expiring.first}});
+      }
     }
     client_.call_all(commands);
   }
@@ -106,6 +136,12 @@ class RedisSink final : public Sink {
   Client& client() {
     listener_.rethrow_failure();
     return client_;
+  }
+
+  Configuration configured() {
+    Configuration changed = read_configuration(client());
+    std::erase_if(changed, [&](const auto& setting) { return defaults_.at(setting.first) == setting.second; });
+    return changed;
   }
 
   void serve(Caller& caller) const {
@@ -124,6 +160,7 @@ class RedisSink final : public Sink {
   std::chrono::system_clock::time_point started_ = std::chrono::system_clock::now();
   Server server_;
   Client client_;
+  Configuration defaults_ = read_configuration(client_);
   Listener listener_;
 };
 
