@@ -58,7 +58,7 @@ TEST_F(Http, PutSetsDeleteRemovesAndAKeyIsAppliedOnce) {
   EXPECT_EQ(curl("/b", "-X DELETE"), "204");
   curl("/c", "-H 'idempotency-key: k' -d 1");
   const auto state = api->capture(false);
-  EXPECT_EQ(curl("/c", "-H 'Idempotency-Key: k' -d 2"), "{} 200");
+  EXPECT_EQ(curl("/c", "-H 'Idempotency-Key: k' -d ' 1'"), "{} 200");
   EXPECT_EQ(api->capture(false)->digest, state->digest);
 
   curl("/c", "-H 'Idempotency-Key: l' -d '[]'");
@@ -67,6 +67,37 @@ TEST_F(Http, PutSetsDeleteRemovesAndAKeyIsAppliedOnce) {
   curl("/c", "-H 'Idempotency-Key: k' -d 2");
   curl("/c", "-H 'Idempotency-Key: l' -d 3");
   EXPECT_THAT(api.rows(), ElementsAre("/a: value=2", "/c: value=1", "/c: value=3"));
+}
+
+TEST_F(Http, AKeyThatReturnsWithAnotherRequestGets422AndAWarning) {
+  curl("/c", "-H 'Idempotency-Key: k' -d 1");
+  EXPECT_THAT(api->snapshot().warnings, IsEmpty());
+
+  EXPECT_THAT(curl("/c", "-H 'Idempotency-Key: k' -d 2"), HasSubstr(" 422"));
+  EXPECT_THAT(curl("/d", "-H 'Idempotency-Key: k' -d 1"), HasSubstr(" 422"));
+  EXPECT_THAT(api.rows(), ElementsAre("/c: value=1"));
+  EXPECT_THAT(api->snapshot().warnings, ElementsAre(HasSubstr("idempotency key")));
+}
+
+TEST_F(Http, UnusualRequestsAreRecordedAndUnreadableOnesNamed) {
+  const std::string filler(20000, 'x');
+  curl("/a?from=/cart?step=2", "-d 1");
+  curl("/b?ids=" + filler, "-d 1");
+  curl("/c", "-d 1 -H 'Authorization: " + filler + "'");
+  curl("/d", "-d 1 -X MERGE");
+  EXPECT_THAT(api.rows(), ElementsAre("/a: value=1 ?from=/cart?step=2", "/b: value=1 ?ids=" + filler, "/c: value=1",
+                                      "/d: value=1"));
+  EXPECT_THAT(api->snapshot().warnings, IsEmpty());
+
+  curl("/e", "-d 'not zipped' -H 'Content-Encoding: gzip'");
+  api.run("curl -s https${API#http} || true");
+  EXPECT_THAT(api->snapshot().warnings, ElementsAre(HasSubstr("plain HTTP/1"), HasSubstr("Content-Encoding")));
+}
+
+TEST_F(Http, EveryStateCountsAllThatItKeepsAlive) {
+  curl("/a", "-d " + std::string(20000, 'x'));
+  EXPECT_GT(api->capture(false)->bytes, 20000);
+  EXPECT_GT(api->capture(false)->bytes, 20000);
 }
 
 TEST_F(Http, RepliesAnswerAndAnErrorIsNotApplied) {

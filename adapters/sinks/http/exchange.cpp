@@ -3,10 +3,11 @@
 #include <httplib.h>
 
 #include <algorithm>
+#include <cctype>
 #include <exception>
 #include <limits>
 
-#include "adapters/base/text.h"
+#include "adapters/sinks/http/head.h"
 #include "scenarios/order.h"
 
 namespace samesink::http {
@@ -21,7 +22,34 @@ class CallerStream final : public httplib::Stream {
   void drop() { dropped_ = true; }
   [[nodiscard]] bool dropped() const { return dropped_; }
 
+  /// The next request's head, or at once whatever cannot start one. Empty if the connection ends first.
+  std::string take_head() {
+    constexpr std::string_view kEnd = "\r\n\r\n";
+    while (!dropped_) {
+      wire_.consume(std::min(wire_.received().find_first_not_of("\r\n"), wire_.received().size()));
+      const std::string_view received = wire_.received();
+      if (!received.empty() && (std::isalpha(static_cast<unsigned char>(received[0])) == 0)) {
+        return std::string(received);
+      }
+      if (const std::size_t end = received.find(kEnd); end != std::string_view::npos) {
+        wire_.consume(end + kEnd.size());
+        return std::string(received.substr(0, end + kEnd.size()));
+      }
+      check_message_size(received.size());
+      dropped_ = wire_.ended() || !Wire::await({&wire_}, stop_);
+    }
+    return "";
+  }
+
+  /// These bytes are read before any more of the caller's.
+  void put_back(std::string bytes) { put_back_ = std::move(bytes); }
+
   ssize_t read(char* bytes, std::size_t size) override {
+    if (!put_back_.empty()) {
+      const std::size_t copied = put_back_.copy(bytes, size);
+      put_back_.erase(0, copied);
+      return static_cast<ssize_t>(copied);
+    }
     while (!dropped_ && wire_.received().empty()) {
       dropped_ = wire_.ended() || !Wire::await({&wire_}, stop_);
     }
@@ -58,13 +86,14 @@ class CallerStream final : public httplib::Stream {
  private:
   Wire& wire_;
   int stop_;
+  std::string put_back_;
   bool dropped_ = false;
 };
 
 /// httplib's own loop would accept connections itself, in threads that we could not order or cut off.
 class Session final : public httplib::Server {
  public:
-  Session(Caller& caller, const Answer& answer) : stream_(caller), answer_(answer) {
+  Session(Caller& caller, const Answer& answer) : caller_(caller), stream_(caller), answer_(answer) {
     const std::string any_path = "[\\s\\S]*";
     const Handler handler = [this](const httplib::Request& request, httplib::Response& response) {
       respond(request, response);
@@ -77,8 +106,7 @@ class Session final : public httplib::Server {
   }
 
   void run() {
-    // After a request that httplib itself refused, there is no telling where the next one starts.
-    for (bool closed = false; !closed && process(*this, closed) && std::exchange(answered_, false);) {
+    while (serve_one()) {
     }
     if (failure_) {
       std::rethrow_exception(failure_);
@@ -86,32 +114,34 @@ class Session final : public httplib::Server {
   }
 
  private:
+  /// Whether another request may follow.
+  bool serve_one() {
+    const std::string text = stream_.take_head();
+    std::optional<Head> head = read_head(text);
+    bool closed = false;
+    answered_ = false;
+    if (head) {
+      request_ = std::move(head->request);
+      stream_.put_back(std::move(head->plain));
+      closed = !process(*this, closed) || closed;
+    }
+    // After such a request there is no telling where the next one starts.
+    if (!answered_ && !stream_.dropped()) {
+      caller_.warn(head ? "a request was refused and not recorded, because its body is malformed, too large, or in an "
+                          "unknown Content-Encoding"
+                        : "a connection was closed and nothing recorded, because it did not speak plain HTTP/1");
+    }
+    return answered_ && !closed;
+  }
+
   template <typename Self>
   static bool process(Self& self, bool& closed) {
-    const std::function<void(httplib::Request&)> note = [&](httplib::Request& head) { self.note_head(head); };
+    const std::function<void(httplib::Request&)> note;
     // Later versions of httplib take the two addresses as well.
     if constexpr (requires { self.process_request(self.stream_, false, closed, note); }) {
       return self.process_request(self.stream_, false, closed, note);
     } else {
       return self.process_request(self.stream_, "", 0, "", 0, false, closed, note);
-    }
-  }
-
-  /// Keeps the request's head, then simplifies it so that httplib reads any body whole and takes none apart.
-  void note_head(httplib::Request& head) {
-    const std::size_t mark = head.target.find('?');
-    request_ = {.method = head.method,
-                .path = head.path,
-                .query = mark == std::string::npos ? "" : head.target.substr(mark + 1)};
-    for (const auto& [name, value] : head.headers) {
-      request_.headers.emplace(lower_case(name), value);
-    }
-    head.method = head.method == "HEAD" ? "HEAD" : "POST";
-    head.headers.erase("Content-Type");
-    head.headers.erase("Accept-Encoding");
-    head.ranges.clear();
-    if (!head.has_header("Content-Length") && !head.has_header("Transfer-Encoding")) {
-      head.set_header("Content-Length", "0");
     }
   }
 
@@ -136,6 +166,7 @@ class Session final : public httplib::Server {
     }
   }
 
+  Caller& caller_;
   CallerStream stream_;
   const Answer& answer_;
   Request request_;

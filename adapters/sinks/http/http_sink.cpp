@@ -19,6 +19,7 @@ constexpr int kOk = 200;
 constexpr int kNoContent = 204;
 constexpr int kNotModified = 304;
 constexpr int kFirstError = 400;
+constexpr int kUnprocessable = 422;
 constexpr int kLastStatus = 599;
 
 /// One entry of `replies`.
@@ -69,7 +70,11 @@ class HttpSink final : public Sink {
           serve_connection(caller, [&](const Request& request) { return answer(caller, request); });
         }) {}
 
-  Snapshot snapshot() override { return store().snapshot(); }
+  Snapshot snapshot() override {
+    Snapshot snapshot = store().snapshot();
+    snapshot.warnings = listener_.warnings();
+    return snapshot;
+  }
 
   Environment environment() const override {
     return {{settings_.variable, fmt::format("http://127.0.0.1:{}", port())}};
@@ -96,13 +101,17 @@ class HttpSink final : public Sink {
 
   std::optional<Change> change_of(const Request& request) const {
     using Kind = Change::Kind;
-    if (request.method == "POST" || request.method == "PATCH") {
-      return Change{Kind::kAdd, request.path, rows_of(request), request.header(settings_.idempotency_header)};
+    if (any_glob_matches({"GET", "HEAD", "OPTIONS", "TRACE", "QUERY", "SEARCH", "PROPFIND", "REPORT"},
+                         request.method)) {
+      return std::nullopt;
     }
     if (request.method == "PUT") {
       return Change{Kind::kSet, request.path, rows_of(request)};
     }
-    return request.method == "DELETE" ? std::optional(Change{Kind::kRemove, request.path}) : std::nullopt;
+    if (request.method == "DELETE") {
+      return Change{Kind::kRemove, request.path};
+    }
+    return Change{Kind::kAdd, request.path, rows_of(request), request.header(settings_.idempotency_header)};
   }
 
   std::optional<Response> answer(Caller& caller, const Request& request) {
@@ -118,8 +127,10 @@ class HttpSink final : public Sink {
     if (const Ruling ruling = caller.gate.admit(caller.id, effect); ruling != Ruling::kProceed) {
       return response_for(ruling);
     }
-    if (change) {
-      store_.apply(*std::move(change));
+    if (change && !store_.apply(*std::move(change))) {
+      response = {.status = kUnprocessable, .body = R"({"error":"this idempotency key was used for another request"})"};
+      caller.warn(
+          "an idempotency key came again with another path or body, and that request got 422 and was not applied");
     }
     const Ruling ruling = caller.gate.finish(caller.id);
     return ruling == Ruling::kProceed ? std::move(response) : response_for(ruling);

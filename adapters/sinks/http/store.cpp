@@ -7,8 +7,11 @@ namespace samesink::http {
 
 struct Store::Link {
   Change change;
-  Digest digest;  ///< Of the rows, in any order: no reply shows it to the pipeline.
+  Digest digest;          ///< Of the rows, in any order: no reply shows it to the pipeline.
+  std::size_t bytes = 0;  ///< Of the whole chain, which any one state keeps alive.
   std::shared_ptr<Link> older;
+
+  [[nodiscard]] Digest purpose() const { return Hasher().add(change.path).add(digest).digest(); }
 
   /// A loop, since a long chain's destructors would otherwise overflow the stack.
   ~Link() {
@@ -22,30 +25,32 @@ struct Store::State final : SinkState {
   std::shared_ptr<Link> newest;
 };
 
-void Store::apply(Change change) {
+bool Store::apply(Change change) {
   const std::lock_guard lock(mutex_);
-  if (keys_.contains(change.idempotency_key)) {
-    return;
-  }
   auto link = std::make_shared<Link>();
+  link->bytes = (newest_ ? newest_->bytes : 0) + sizeof(Link) + change.path.size() + change.idempotency_key.size();
   for (const Fields& row : change.rows) {
     Hasher hasher;
     for (const auto& [name, value] : row) {
       hasher.add(name).add(static_cast<std::uint64_t>(value.kind)).add(value.text);
-      uncounted_bytes_ += sizeof(Fields::value_type) + name.size() + value.text.size();
+      link->bytes += sizeof(Fields::value_type) + name.size() + value.text.size();
     }
     link->digest += hasher.digest();
   }
   link->change = std::move(change);
+  if (const auto seen = keys_.find(link->change.idempotency_key); seen != keys_.end()) {
+    return seen->second == link->purpose();
+  }
   link->older = std::move(newest_);
   newest_ = std::move(link);
   index(*newest_);
+  return true;
 }
 
 void Store::index(const Link& link) {
   const Change& change = link.change;
-  if (!change.idempotency_key.empty() && keys_.insert(change.idempotency_key).second) {
-    keys_digest_ += digest_of(change.idempotency_key);
+  if (!change.idempotency_key.empty() && keys_.emplace(change.idempotency_key, link.purpose()).second) {
+    keys_digest_ += Hasher().add(change.idempotency_key).add(link.purpose()).digest();
   }
   Place& place = places_[change.path];
   if (change.kind == Change::Kind::kAdd) {
@@ -86,7 +91,7 @@ std::shared_ptr<const SinkState> Store::capture() {
   }
   auto state = std::make_shared<State>();
   state->digest = hasher.digest();
-  state->bytes = std::exchange(uncounted_bytes_, 0);
+  state->bytes = sizeof(State) + (newest_ ? newest_->bytes : 0);
   state->newest = newest_;
   return state;
 }
@@ -96,7 +101,6 @@ void Store::restore(const SinkState& state) {
   places_.clear();
   keys_.clear();
   keys_digest_ = {};
-  uncounted_bytes_ = 0;
   newest_ = dynamic_cast<const State&>(state).newest;
   std::vector<const Link*> chain;
   for (const Link* link = newest_.get(); link != nullptr; link = link->older.get()) {

@@ -3,7 +3,6 @@
 #include <map>
 #include <memory>
 #include <mutex>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -25,8 +24,8 @@ struct Change {
 /// Any thread may call it.
 class Store {
  public:
-  /// A change whose idempotency key has been seen does nothing.
-  void apply(Change change);
+  /// A change whose idempotency key has been seen does nothing. False if the key came with another change then.
+  [[nodiscard]] bool apply(Change change);
 
   [[nodiscard]] Snapshot snapshot() const;
   [[nodiscard]] std::shared_ptr<const SinkState> capture();
@@ -48,9 +47,8 @@ class Store {
   mutable std::mutex mutex_;
   std::shared_ptr<Link> newest_;
   std::map<std::string, Place> places_;
-  std::set<std::string> keys_;
+  std::map<std::string, Digest> keys_;  ///< With what each was used for.
   Digest keys_digest_;
-  std::size_t uncounted_bytes_ = 0;  ///< Of the changes since the last capture.
 };
 
 }  // namespace samesink::http
