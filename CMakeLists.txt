@@ -80,13 +80,24 @@ samesink_library(adapters adapters
           PkgConfig::cpp-httplib PkgConfig::hiredis PkgConfig::libpqxx PkgConfig::libpq)
 add_dependencies(samesink_adapters samesink_clock)
 samesink_library(reports reports PUBLIC samesink_adapters PRIVATE Boost::headers mustache PkgConfig::pugixml)
-file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS harness/cli/*.cpp)
-list(APPEND taken_sources ${command_sources})
-samesink_library(harness harness PUBLIC samesink_reports PRIVATE Boost::headers PkgConfig::libseccomp)
+samesink_library(spec harness/spec PUBLIC samesink_reports PRIVATE Boost::headers)
+samesink_library(engine harness/engine PUBLIC samesink_spec PRIVATE Boost::headers)
+samesink_library(explain harness/explain PUBLIC samesink_engine PRIVATE Boost::headers)
+samesink_library(machine harness/machine PUBLIC samesink_engine PRIVATE Boost::headers PkgConfig::libseccomp)
 
+# Shards must come from one build of samesink.
+file(GLOB_RECURSE all_sources CONFIGURE_DEPENDS adapters/* harness/* reports/* scenarios/*)
+list(JOIN all_sources "\n" source_list)
+file(CONFIGURE OUTPUT sources.txt CONTENT "${source_list}")
+add_custom_command(OUTPUT source_digest.cpp DEPENDS ${all_sources}
+  COMMAND ${CMAKE_COMMAND} -DLIST=sources.txt -DOUTPUT=source_digest.cpp
+          -P ${PROJECT_SOURCE_DIR}/harness/cli/source_digest.cmake)
+
+file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS harness/cli/*.cpp)
 add_executable(samesink ${command_sources})
 samesink_group_by_folder(samesink)
-target_link_libraries(samesink PRIVATE samesink_harness Boost::headers CLI11::CLI11)
+target_sources(samesink PRIVATE ${PROJECT_BINARY_DIR}/source_digest.cpp)
+target_link_libraries(samesink PRIVATE samesink_explain samesink_machine Boost::headers CLI11::CLI11)
 target_compile_definitions(samesink PRIVATE SAMESINK_VERSION="${PROJECT_VERSION}")
 
 if(SAMESINK_TESTS)
@@ -108,6 +119,6 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
   "Runs a pipeline under reruns, redelivery, crashes and races, and compares\nwhat it wrote with a clean run.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# Each is needed only by one sink or fault, which names the package when it is missing.
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libfaketime, postgresql, redis-server")
+# Each is needed only by one sink, which names the package when it is missing.
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "postgresql, redis-server")
 include(CPack)

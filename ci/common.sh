@@ -15,7 +15,7 @@ else
   build_packages+=(libboost-dev)
 fi
 # shellcheck disable=SC2034 # For the scripts that source this one.
-test_packages=("${build_packages[@]}" libgmock-dev libgtest-dev chromium cmark-gfm curl golang-go libfaketime postgresql
+test_packages=("${build_packages[@]}" libgmock-dev libgtest-dev chromium cmark-gfm curl golang-go libjemalloc2 postgresql
   python3 python3-jsonschema python3-psycopg2 python3-redis python3-requests redis-server sqlite3 strace)
 
 # Installs those of the named Debian packages that are missing.

@@ -40,6 +40,7 @@ void describe(FaultResult& result, auto& field) {
   field("states", result.states);
   field("failed", result.failed);
   field("untried", result.untried);
+  field("core_untried", result.core_untried);
   field("exhaustive", result.exhaustive);
   field("coverage", result.coverage);
   field("seconds", result.seconds);
@@ -126,12 +127,21 @@ void describe(Shard& shard, auto& field) {
   field("index", shard.index);
   field("count", shard.count);
   field("plan", shard.plan);
+  field("project", shard.project);
   field("require_exhaustive", shard.require_exhaustive);
 }
 
 void describe(AcceptUse& use, auto& field) {
   field("entry", use.entry);
   field("matched", use.matched);
+}
+
+void describe(ReductionResult& reduction, auto& field) {
+  field("name", reduction.name);
+  field("points", reduction.points);
+  field("runs", reduction.runs);
+  field("waits", reduction.waits);
+  field("off", reduction.off);
 }
 
 /// All but `faults`, which are keyed by name.
@@ -153,6 +163,8 @@ void describe(Report& report, auto& field) {
   field("findings", report.findings);
   field("accepted", report.accepted);
   field("accepts", report.accepts);
+  field("reductions", report.reductions);
+  field("audits", report.audits);
   field("doubts", report.doubts);
   field("warnings", report.warnings);
 }

@@ -22,12 +22,13 @@ void require_same_check(const Report& first, const Report& other) {
     if (one != two) {
       throw UserError(fmt::format("shards {} and {} are from different checks: {} is {} in one and {} in the other",
                                   first.shard->index, other.shard->index, what, one, two),
-                      "run every shard with the same samesink, spec, data and flags");
+                      "run every shard with the same samesink and flags, on the same version of the project");
     }
   };
   require_same("the number of shards", first.shard->count, other.shard->count);
   require_same("samesink's version", first.version, other.version);
   require_same("the seed", first.seed, other.seed);
+  require_same("the hash of the project's files", first.shard->project, other.shard->project);
   require_same("the hash of the spec, data and flags", first.shard->plan, other.shard->plan);
 }
 
@@ -107,6 +108,7 @@ void merge_result(FaultResult& result, const FaultResult& other, std::set<std::s
   result.states += other.states;
   result.failed += other.failed;
   result.untried += other.untried;
+  result.core_untried += other.core_untried;
   result.seconds += other.seconds;
   if (!merge_strip(result.strip, other.strip)) {
     result.exhaustive = false;
@@ -124,6 +126,11 @@ void merge_finding(Finding& finding, const Finding& other) {
   if (same_fault) {
     finding.points = points;
   }
+}
+
+/// An id is short, so two findings that different shards made may share one.
+std::pair<std::string, std::vector<Symptom>> identity_of(const Finding& finding) {
+  return {finding.id, {finding.symptoms.begin(), finding.symptoms.begin() + (finding.symptoms.empty() ? 0 : 1)}};
 }
 
 /// Adds each of `others` to `items`, or merges it into the item that has the same `key`.
@@ -148,8 +155,10 @@ void add_shard(Report& whole, const Report& shard, std::set<std::string>& diverg
   whole.interrupted = whole.interrupted || shard.interrupted;
   merge_by(whole.scenarios, shard.scenarios, &FaultResult::name, merge_results);
   merge_by(whole.faults, shard.faults, &FaultResult::name, merge_results);
-  merge_by(whole.findings, shard.findings, &Finding::id, merge_finding);
-  merge_by(whole.accepted, shard.accepted, &Finding::id, merge_finding);
+  merge_by(whole.findings, shard.findings, identity_of, merge_finding);
+  merge_by(whole.accepted, shard.accepted, identity_of, merge_finding);
+  whole.audits += shard.audits;
+  merge_by(whole.reductions, shard.reductions, &ReductionResult::name, add_savings);
   merge_by(whole.accepts, shard.accepts, &AcceptUse::entry,
            [](AcceptUse& use, const AcceptUse& other) { use.matched = use.matched || other.matched; });
   merge_by(whole.doubts, shard.doubts, std::identity(), keep_one);

@@ -15,8 +15,10 @@ struct TerminalStyle {
   std::size_t width = 120;
 };
 
-/// The whole result. For Verdict::kError, just the message and its hint.
+/// The whole result. For Verdict::kError, the message and its hint, after any failure that was seen.
 [[nodiscard]] std::string render_terminal(const Report& report, const TerminalStyle& style);
+/// One line for a finding that has just been confirmed, while the check goes on.
+[[nodiscard]] std::string render_news(const Finding& finding, const TerminalStyle& style);
 [[nodiscard]] std::string render_json(const Report& report);
 [[nodiscard]] std::string render_junit(const Report& report);
 [[nodiscard]] std::string render_html(const Report& report);

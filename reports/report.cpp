@@ -19,6 +19,13 @@ Verdict verdict_of(const Report& report) {
   return in_doubt || !any(Verdict::kPass) ? Verdict::kInconclusive : Verdict::kPass;
 }
 
+void add_savings(ReductionResult& sum, const ReductionResult& more) {
+  sum.points += more.points;
+  sum.runs += more.runs;
+  sum.waits += more.waits;
+  sum.off = sum.off.empty() ? more.off : sum.off;
+}
+
 int exit_code_of(Verdict verdict) {
   switch (verdict) {
     case Verdict::kPass:

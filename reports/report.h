@@ -54,14 +54,15 @@ inline constexpr std::array<std::string_view, 4> kOutcomeNames = {"pass", "fail"
 struct FaultResult {
   std::string name;  ///< A fault; in `Report::scenarios`, the scenario file's path.
   Verdict verdict = Verdict::kOff;
-  Note reason;              ///< Why it is skipped or inconclusive.
-  std::size_t trials = 0;   ///< Judged.
-  std::size_t points = 0;   ///< Covered by those trials, merged ones included; 0 for a fault that has no points.
-  std::size_t states = 0;   ///< Distinct states among those points.
-  std::size_t failed = 0;   ///< Points that failed, or trials for a fault that has no points.
-  std::size_t untried = 0;  ///< Points or trials left by the budget or an interruption, or never reached.
-  bool exhaustive = false;  ///< Every single point, one-switch race or possible schedule was tried.
-  std::string coverage;     ///< "every one-switch schedule, and a seeded sample of those with two".
+  Note reason;                   ///< Why it is skipped or inconclusive.
+  std::size_t trials = 0;        ///< Judged.
+  std::size_t points = 0;        ///< Covered by those trials, merged ones included; 0 for a fault that has no points.
+  std::size_t states = 0;        ///< Distinct states among those points.
+  std::size_t failed = 0;        ///< Points that failed, or trials for a fault that has no points.
+  std::size_t untried = 0;       ///< Points or trials left by the budget or an interruption, or never reached.
+  std::size_t core_untried = 0;  ///< Those among them without which the fault cannot pass.
+  bool exhaustive = false;       ///< Every single point, one-switch race or possible schedule was tried.
+  std::string coverage;          ///< "every one-switch schedule, and a seeded sample of those with two".
   double seconds = 0;
   /// Every crash point in the run's order. A shard lists all of them, and leaves other shards' untried.
   std::vector<PointResult> strip;
@@ -132,7 +133,8 @@ struct TableCount {
 struct Shard {
   std::size_t index = 1;  ///< From 1.
   std::size_t count = 1;
-  std::string plan;  ///< A hash of the spec, the data and the flags: shards of one check agree on it.
+  std::string plan;     ///< A hash of the spec, the data and the flags: shards of one check agree on it.
+  std::string project;  ///< A hash of the project's files. Empty in a report from before there was one.
   bool require_exhaustive = false;
 };
 
@@ -140,6 +142,15 @@ struct Shard {
 struct AcceptUse {
   std::string entry;  ///< "samesink.toml:21 (kill, stuck)".
   bool matched = false;
+};
+
+/// What one of the search's shortcuts saved.
+struct ReductionResult {
+  std::string name;
+  std::size_t points = 0;  ///< That another point stood for.
+  std::size_t runs = 0;    ///< Whose result was known already.
+  std::size_t waits = 0;   ///< That were not really waited.
+  std::string off;         ///< Why it was turned off, if it was.
 };
 
 /// Everything that a check found. Each format is rendered from this alone.
@@ -164,6 +175,8 @@ struct Report {
   std::vector<Finding> findings;    ///< Simplest first.
   std::vector<Finding> accepted;
   std::vector<AcceptUse> accepts;
+  std::vector<ReductionResult> reductions;  ///< None with `--no-prune`.
+  std::size_t audits = 0;                   ///< Reduced trials that were played again with no reduction.
   std::vector<Note> doubts;    ///< What makes the check as a whole inconclusive, beside any fault's own reason.
   std::vector<Note> warnings;  ///< Beside the verdict.
 };
@@ -171,6 +184,8 @@ struct Report {
 /// Error if there is one; else fail if there is a finding; else inconclusive if the check was interrupted, has
 /// a doubt or an inconclusive fault or scenario, or judged nothing; else pass.
 [[nodiscard]] Verdict verdict_of(const Report& report);
+
+void add_savings(ReductionResult& sum, const ReductionResult& more);
 
 /// 0, 1, 2 or 3.
 [[nodiscard]] int exit_code_of(Verdict verdict);

@@ -143,6 +143,9 @@ void show_results(Screen& screen, const Report& report) {
   if (const std::string off = faults_off_text(report); !off.empty()) {
     screen.paragraph({gap(2), {verdict_label(Verdict::kOff), kFaint, verdict_width}}, off, kFaint);
   }
+  if (const std::string saved = savings_text(report); !saved.empty()) {
+    screen.paragraph({gap(2), {"saved", kFaint, verdict_width}}, saved, kFaint);
+  }
 }
 
 void show_race(Screen& screen, const std::vector<StoryLine>& race) {
@@ -286,9 +289,23 @@ std::string render_finding_text(const Finding& finding, const Report& report) {
   return screen.text();
 }
 
+std::string render_news(const Finding& finding, const TerminalStyle& style) {
+  Screen screen(style);
+  screen.line({{"found", ink_of(Verdict::kFail)},
+               gap(1),
+               {headline_of(finding)},
+               gap(kColumnGap),
+               {printable(finding.scenario), kFaint}});
+  return screen.text();
+}
+
 std::string render_terminal(const Report& report, const TerminalStyle& style) {
   Screen screen(style);
   if (report.error) {
+    // What was seen before the error still stands.
+    show_findings(screen, report);
+    show_notes(screen, {"inconclusive: ", ink_of(Verdict::kInconclusive)}, report.doubts);
+    screen.new_section();
     show_note(screen, {"error: ", ink_of(Verdict::kError)}, *report.error);
     return screen.text();
   }

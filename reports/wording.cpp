@@ -133,6 +133,19 @@ std::string recap_text(const Report& report) {
       "; ");
 }
 
+std::string savings_text(const Report& report) {
+  std::vector<std::string> savings;
+  for (const ReductionResult& reduction : report.reductions) {
+    const auto counted = [](std::size_t count, std::string_view what) { return count > 0 ? plural(count, what) : ""; };
+    const std::string saved = join_present(
+        {counted(reduction.points, "point"), counted(reduction.runs, "run"), counted(reduction.waits, "wait")},
+        " and ");
+    savings.push_back(saved.empty() ? "" : fmt::format("{} {}", reduction.name, saved));
+  }
+  const std::string all = join_present(savings, ", ");
+  return all.empty() || report.audits == 0 ? all : fmt::format("{}; {} audited", all, plural(report.audits, "trial"));
+}
+
 std::vector<Note> doubts_of(const Report& report) {
   std::vector<Note> doubts = report.doubts;
   if (report.interrupted) {
@@ -148,6 +161,12 @@ std::vector<Note> doubts_of(const Report& report) {
 
 std::vector<Note> warnings_of(const Report& report) {
   std::vector<Note> warnings = report.warnings;
+  for (const ReductionResult& reduction : report.reductions) {
+    if (!reduction.off.empty()) {
+      warnings.push_back({fmt::format("the shortcut {} was turned off, which makes the check slower: {}",
+                                      reduction.name, reduction.off)});
+    }
+  }
   // An entry may match in another shard, or in the part of the check that never ran.
   const bool whole = !report.interrupted && (!report.shard || report.shard->count == 1);
   for (const AcceptUse& use : report.accepts) {

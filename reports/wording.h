@@ -35,10 +35,13 @@ namespace samesink {
 /// "2 findings; 5 passed, 2 failed, 1 skipped; 131 runs in 4.2s, seed 7".
 [[nodiscard]] std::string recap_text(const Report& report);
 
+/// "same-rows 120 points, same-state 8 points and 95 runs; 6 trials audited". Empty if nothing was saved.
+[[nodiscard]] std::string savings_text(const Report& report);
+
 /// The report's own, with an interruption.
 [[nodiscard]] std::vector<Note> doubts_of(const Report& report);
 
-/// The report's own, with `[[accept]]` entries that matched nothing.
+/// The report's own, with reductions that were turned off and `[[accept]]` entries that matched nothing.
 [[nodiscard]] std::vector<Note> warnings_of(const Report& report);
 
 /// "kill: 1 duplicate row in warehouse.payments".

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "adapters/base/digest.h"
 
@@ -47,8 +48,23 @@ struct Effect {
   /// A request that no other connection can observe and that observes none (BEGIN, PING, a command queued
   /// under MULTI, Parse alone). When in doubt, false.
   bool session_only = false;
-  /// Part of a database's own locking and journalling. Known once the run is over.
+  bool takes_status = false;  ///< A request that can be answered with an HTTP status.
+  bool synced = false;        ///< A write that is durable when it returns.
+
+  /// The main file of the database that `path` belongs to, if it belongs to one.
+  std::string database;
+  /// Part of that database's own locking and journalling.
   bool internal = false;
+  /// Internal, but it may serve another of the pipeline's statements than the effect before it did.
+  bool begins_statement = false;
+
+  std::vector<std::string> links;    ///< The symbolic links that led to `path` and `target`.
+  std::vector<std::uint64_t> files;  ///< Numbers for the files at those, which all the names of a file share.
+  /// A look that only goes on with the one before it, through a file that is open: `fstat`, and `fread` after that.
+  bool continues = false;
+  bool after_clock = false;    ///< The run has read the time of day since its previous event.
+  bool after_mapping = false;  ///< A mapped file may have changed since then, with no call.
+
   /// Of a request's whole content, which tells a polling loop from progress.
   Digest content;
 
@@ -57,6 +73,21 @@ struct Effect {
   [[nodiscard]] bool is_bookkeeping() const { return internal && !commits; }
   [[nodiscard]] bool can_be_torn() const { return op == Op::kWrite && size > 1; }
   [[nodiscard]] bool changes_file() const { return op < Op::kRequest; }
+  /// Shows others the result of what came before it. Most flaws lie on one side of such an effect.
+  [[nodiscard]] bool publishes() const { return commits || op == Op::kRename || op == Op::kLink; }
+  /// Changes which names a folder holds.
+  [[nodiscard]] bool changes_names() const {
+    return op == Op::kCreate || op == Op::kRemove || op == Op::kRename || op == Op::kLink;
+  }
 };
+
+/// "rename a -> b", for an event on a file.
+[[nodiscard]] std::string label_of(const Effect& effect);
+
+/// The folder that holds `path`, spelt as effects spell paths.
+[[nodiscard]] std::string folder_of(const std::string& path);
+
+/// The files and folders whose modification time it sets.
+[[nodiscard]] std::vector<std::string> paths_dated_by(const Effect& effect);
 
 }  // namespace samesink

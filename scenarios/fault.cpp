@@ -43,6 +43,26 @@ bool stops_at_looks(Fault fault) {
   return strikes_at_point(fault) && at_point_of(fault).reach == AtPoint::Reach::kLooks;
 }
 
+bool needs_tracing(Fault fault) { return strikes_at_point(fault) || type_of(fault).builds_on.has_value(); }
+
+bool can_strike(Fault fault, const Effect& effect) {
+  const AtPoint& at_point = at_point_of(fault);
+  const bool in_reach = at_point.reach == AtPoint::Reach::kRequests ? effect.op == Op::kRequest && !effect.sink.empty()
+                                                                    : stops_at_looks(fault) || !effect.is_look();
+  return in_reach && (at_point.can_strike == nullptr || at_point.can_strike(effect));
+}
+
+Advance Target::advance_to(std::size_t index) const {
+  const AtPoint& at_point = at_point_of(injection.fault);
+  Point point = injection.points.at(index);
+  if (at_point.comes_after != nullptr && at_point.comes_after(injection.code)) {
+    point.when = When::kAfter;
+  }
+  // A race's switches stop the two runs in turn.
+  return {static_cast<int>(index % 2), std::move(point),
+          [fault = injection.fault](const Effect& effect) { return can_strike(fault, effect); }};
+}
+
 bool brings_next_delivery(Fault fault) { return strikes_at_point(fault) && at_point_of(fault).brings_next_delivery; }
 
 }  // namespace samesink

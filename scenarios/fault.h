@@ -40,6 +40,9 @@ enum class Fault {
 /// Happens at a point of a run, as opposed to changing what is delivered or run.
 [[nodiscard]] bool strikes_at_point(Fault fault);
 
+/// Its trials cannot be made unless runs are traced.
+[[nodiscard]] bool needs_tracing(Fault fault);
+
 /// Two runs at once.
 [[nodiscard]] bool is_race(Fault fault);
 /// Its points include locks and looks.

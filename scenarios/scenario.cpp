@@ -69,6 +69,16 @@ Irregularities irregularities_of(const Scenario& scenario) {
 
 bool Step::has_injection(Fault fault) const { return std::ranges::count(injections, fault, &Injection::fault) > 0; }
 
+bool Step::overlaps_next() const {
+  return std::ranges::any_of(injections, [](const Injection& injection) {
+    return is_race(injection.fault) && samesink::brings_next_delivery(injection.fault);
+  });
+}
+
+bool Step::brings_next_delivery() const {
+  return std::ranges::any_of(injections, &samesink::brings_next_delivery, &Injection::fault);
+}
+
 std::string name_of(When when) {
   if (when == When::kDuring) {
     return "during";
@@ -123,6 +133,25 @@ std::vector<Fault> faults_of(const Scenario& scenario) {
     return std::ranges::none_of(scenario.steps, [&](const Step& step) { return step.has_injection(fault); });
   });
   return faults;
+}
+
+std::vector<Fault> reported_faults(const Scenario& scenario) {
+  std::vector<Fault> faults = faults_of(scenario);
+  if (faults.size() == 2 && (faults[1] == Fault::kClock || faults[1] == Fault::kEvict) &&
+      (faults[0] == Fault::kRerun || faults[0] == (faults[1] == Fault::kClock ? Fault::kKill : Fault::kReplay))) {
+    return {faults[1]};
+  }
+  std::size_t injections = 0;
+  std::ranges::for_each(scenario.steps, [&](const Step& step) { injections += step.injections.size(); });
+  if (faults.size() == 1 && injections > 1) {
+    faults.push_back(faults[0]);
+  }
+  return faults;
+}
+
+Scenario with_injection(Scenario scenario, std::size_t step, Injection injection) {
+  scenario.steps.at(step).injections.push_back(std::move(injection));
+  return scenario;
 }
 
 const Step& delivering_step(const Scenario& scenario, std::size_t step) {

@@ -43,6 +43,9 @@ struct Step {
   std::vector<Injection> injections;  ///< For successive attempts.
 
   [[nodiscard]] bool has_injection(Fault fault) const;
+  /// The next step's run is its run B.
+  [[nodiscard]] bool overlaps_next() const;
+  [[nodiscard]] bool brings_next_delivery() const;
   bool operator==(const Step&) const = default;
 };
 
@@ -76,6 +79,11 @@ struct Irregularities {
 
 /// The faults that it holds, in the order of `Fault`.
 [[nodiscard]] std::vector<Fault> faults_of(const Scenario& scenario);
+
+/// As a report names them: a second kill counts again, and the rerun that carries a clock or an eviction does not.
+[[nodiscard]] std::vector<Fault> reported_faults(const Scenario& scenario);
+
+[[nodiscard]] Scenario with_injection(Scenario scenario, std::size_t step, Injection injection);
 
 /// The step whose delivery is the latest at `step`: itself, unless it is a rerun.
 [[nodiscard]] const Step& delivering_step(const Scenario& scenario, std::size_t step);

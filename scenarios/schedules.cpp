@@ -1,6 +1,7 @@
 #include "scenarios/schedules.h"
 
 #include <algorithm>
+#include <map>
 #include <unordered_map>
 
 #include "scenarios/faults/fault_type.h"
@@ -9,7 +10,13 @@ namespace samesink {
 namespace {
 
 constexpr std::size_t kDrawsPerTrial = 8;
+constexpr std::size_t kDrawsPerCore = 32;
 constexpr std::size_t kMostSweptSteps = 6;
+constexpr std::size_t kMostListedCores = 6;
+// Replays grow with the square of the batches.
+constexpr std::size_t kListedPerStep = 4;
+// Past this, each further edit mostly undoes another.
+constexpr std::size_t kLargestEdit = 128;
 
 }  // namespace
 
@@ -54,21 +61,70 @@ void Planner::for_each_swept(const std::function<void(std::size_t, const RecordI
 Schedules Planner::plan() {
   const Scheduling& scheduling = scheduling_of(fault_);
   if (scheduling.list != nullptr) {
-    scheduling.list(*this);
-  } else {
-    single_moves();
-    scheduling.sweep(*this);
-    random_edits();
+    return listed();
   }
-  return {std::move(trials_), scheduling.list != nullptr};
+  core_moves();
+  std::size_t core = trials_.size();
+  single_moves();
+  scheduling.sweep(*this);
+  random_edits();
+  // Where no single record can be moved fairly, the first trial that can be made stands in.
+  core = std::min(std::max<std::size_t>(core, 1), trials_.size());
+  return {.trials = std::move(trials_), .core = core};
+}
+
+Schedules Planner::listed() {
+  scheduling_of(fault_).list(*this);
+  const std::size_t count = trials_.size();
+  const std::size_t most = std::max(kListedPerStep * steps(), options_.trials);
+  if (count <= kMostListedCores) {
+    return {.trials = std::move(trials_), .core = count, .exhaustive = true};
+  }
+  std::vector<std::size_t> order = {0, count - 1};
+  for (const std::size_t drawn :
+       Draw(options_.seed, name_of(fault_)).some(std::max(most, kMostListedCores) - 2, count - 2)) {
+    order.push_back(drawn + 1);
+  }
+  Schedules schedules{.core = kMostListedCores, .exhaustive = order.size() == count};
+  std::ranges::transform(order, std::back_inserter(schedules.trials),
+                         [&](std::size_t index) { return std::move(trials_[index]); });
+  return schedules;
+}
+
+void Planner::core_moves() {
+  const Dataset& data = *clean_.data;
+  // For each input: the first versions of keys that have several, their later ones, and the other records.
+  std::map<std::pair<std::size_t, int>, RecordIds> sorts;
+  std::set<std::pair<std::size_t, std::uint32_t>> keys;
+  for (RecordId id = 0; id < data.size(); ++id) {
+    const std::size_t input = data.input_of(id);
+    const std::uint32_t key = data.record(id).version_of;
+    sorts[{input, key == 0 ? 2 : (keys.emplace(input, key).second ? 0 : 1)}].push_back(id);
+  }
+  for (const auto& [sort, records] : sorts) {
+    for (const std::size_t distance : {0, 1}) {
+      const std::size_t before = trials_.size();
+      for (const std::size_t drawn : Draw(options_.seed, "core", distance).some(kDrawsPerCore, records.size())) {
+        if (trials_.size() == before) {
+          scheduling_of(fault_).move_one(*this, records[drawn], distance);
+        }
+      }
+    }
+  }
 }
 
 void Planner::single_moves() {
-  const std::size_t records = clean_.data->size();
-  const std::size_t wanted = options_.trials / 2;
-  for (const std::size_t move : Draw(options_.seed, name_of(fault_)).some(wanted * kDrawsPerTrial, records * steps())) {
-    if (trials_.size() < wanted) {
-      scheduling_of(fault_).move_one(*this, static_cast<RecordId>(move % records), move / records);
+  RecordIds all = distinct_records(clean_);
+  RecordIds versions = all;
+  std::erase_if(versions, [&](RecordId id) { return clean_.data->record(id).version_of == 0; });
+  // Order matters only among the versions of a key, so they get a share however few they are.
+  for (const auto& [records, wanted] :
+       {std::pair(&versions, options_.trials / 4), std::pair(&all, options_.trials / 2)}) {
+    const std::size_t count = records->size();
+    for (const std::size_t move : Draw(options_.seed, name_of(fault_)).some(wanted * kDrawsPerTrial, count * steps())) {
+      if (trials_.size() < wanted) {
+        scheduling_of(fault_).move_one(*this, (*records)[move % count], move / count);
+      }
     }
   }
 }
@@ -77,7 +133,7 @@ void Planner::random_edits() {
   const std::size_t most = options_.trials;
   for (std::size_t number = 1; trials_.size() < most && number <= most * kDrawsPerTrial; ++number) {
     Draw draw(options_.seed, name_of(fault_), number);
-    const std::size_t size = 2 + number / 4;
+    const std::size_t size = std::min(2 + number / 4, kLargestEdit);
     offer([&](Scenario& scenario) {
       for (std::size_t edits = 1 + draw.below(std::min<std::size_t>(size, 3)); edits > 0; --edits) {
         scheduling_of(fault_).disturb(scenario, size, draw);

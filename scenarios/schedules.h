@@ -19,6 +19,7 @@ struct ScheduleOptions {
 
 struct Schedules {
   std::vector<Scenario> trials;  ///< Fair and all different.
+  std::size_t core = 0;          ///< So many of the first are the fault's core.
   bool exhaustive = false;       ///< No other trial of the fault exists.
 };
 
@@ -46,6 +47,8 @@ class Planner {
   [[nodiscard]] Schedules plan();
 
  private:
+  [[nodiscard]] Schedules listed();
+  void core_moves();
   void single_moves();
   void random_edits();
 
@@ -58,9 +61,10 @@ class Planner {
 
 /// The trials of a fault that changes only what is delivered and run.
 ///
-/// Faults with few trials get them all. The others get, in this order: moves of a single record, sweeps that
-/// move every record that may be moved, and random edits of growing size. The sweeps find a flaw that one
-/// record in thousands shows; the single moves find one that other moves would mask.
+/// Faults with few trials get them all. The others get, in this order: their core, which is each kind of move on a
+/// record whose key has other versions and on one whose key has none; more moves of a single record; sweeps that move
+/// every record that may be moved; and random edits of growing size. The sweeps find a flaw that one record in
+/// thousands shows; the single moves find one that other moves would mask.
 [[nodiscard]] Schedules schedules_of(Fault fault, const Scenario& clean, const ScheduleOptions& options);
 
 }  // namespace samesink

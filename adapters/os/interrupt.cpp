@@ -17,7 +17,11 @@ void catch_interrupts() {
   action.sa_flags = SA_RESTART;
   action.sa_handler = [](int signal) { noted_signal = signal; };
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
-    ::sigaction(signal, &action, nullptr);
+    // nohup asks that a hang-up be ignored.
+    if (struct sigaction before{};
+        signal != SIGHUP || (::sigaction(signal, nullptr, &before) == 0 && before.sa_handler != SIG_IGN)) {
+      ::sigaction(signal, &action, nullptr);
+    }
   }
   // A handler and not SIG_IGN, which children would inherit.
   action.sa_handler = [](int) {};

@@ -30,6 +30,23 @@ std::vector<char*> c_strings(std::vector<std::string>& strings) {
   return pointers;
 }
 
+/// Those that may not have their default action: what we or our libraries handle, and what our caller ignored.
+const sigset_t& altered_signals() {
+  static const sigset_t signals = [] {
+    sigset_t altered;
+    ::sigemptyset(&altered);
+    for (int signal = 1; signal < NSIG; ++signal) {
+      const bool is_ours = std::ranges::count(std::array{SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGUSR1}, signal) > 0;
+      if (struct sigaction action{};
+          is_ours || (::sigaction(signal, nullptr, &action) == 0 && action.sa_handler != SIG_DFL)) {
+        ::sigaddset(&altered, signal);
+      }
+    }
+    return altered;
+  }();
+  return signals;
+}
+
 /// What Boost.Process's own initialisers cannot do: they replace argv[0], pass over a failed chdir, and know neither
 /// sessions nor signals. Everything here is made before the fork.
 struct ChildSetup : bp::extend::handler {
@@ -40,6 +57,7 @@ struct ChildSetup : bp::extend::handler {
   /// Where the child writes its errno; exec closes it. Boost's own report can leave a failed child unreaped.
   int report;
   pid_t parent;
+  const sigset_t& altered = altered_signals();
 
   template <typename Executor>
   void on_setup(Executor& executor) const {
@@ -69,8 +87,16 @@ struct ChildSetup : bp::extend::handler {
       ::setsid();
     }
     close_others();
+    sigset_t pending;
+    ::sigpending(&pending);
     for (int signal = 1; signal < NSIG; ++signal) {
-      ::signal(signal, SIG_DFL);
+      // Ignoring a signal drops one that came to our group. It would stop a traced child that its parent waits for.
+      if (::sigismember(&pending, signal) == 1) {
+        ::signal(signal, SIG_IGN);
+      }
+      if (::sigismember(&pending, signal) == 1 || ::sigismember(&altered, signal) == 1) {
+        ::signal(signal, SIG_DFL);
+      }
     }
     if (!options.directory.empty() && ::chdir(options.directory.c_str()) != 0) {
       give_up(errno);
@@ -136,7 +162,8 @@ fs::path program_of(const SpawnOptions& options) {
 bp::child start(const ChildSetup& setup) {
   const UniqueFd null = open_file("/dev/null", O_RDWR);
   const auto stream = [&](int number, int fd) { return bp::posix::fd.bind(number, fd < 0 ? null.get() : fd); };
-  const auto start_with = [&](auto... more) {
+  // Boost knows `use_vfork` only as a const reference.
+  const auto start_with = [&](const auto&... more) {
     return bp::child(stream(STDIN_FILENO, setup.options.input), stream(STDOUT_FILENO, setup.options.output),
                      stream(STDERR_FILENO, setup.options.errors), setup, bp::ignore_error, more...);
   };

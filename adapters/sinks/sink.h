@@ -55,11 +55,7 @@ class Recovery {
 
   /// `copy` is a writable copy of the main file, with the others beside it under their own names.
   /// Nothing if it cannot be read, in which case the bytes count.
-  [[nodiscard]] virtual std::optional<Digest> digest(const std::filesystem::path& copy, bool with_row_ids) const = 0;
-
-  /// Whether an effect, lock or look on `files()` is private to the store's own locking protocol, so that
-  /// switching between two runs there can show nothing that its neighbours do not.
-  [[nodiscard]] virtual bool is_internal(const Effect& effect) const = 0;
+  [[nodiscard]] virtual std::optional<Digest> digest(const std::filesystem::path& copy) const = 0;
 };
 
 /// What the harness gives one instance of a sink.
@@ -96,8 +92,8 @@ class Sink {
 
   // Sinks in the workspace. Their files are captured and restored with it.
 
-  /// Sees each effect on a file of this sink just before it happens, and may give it a better label and
-  /// mark it as a commit. A write's offset and size are known.
+  /// Sees each effect on a file of this sink just before it happens, and may give it a better label,
+  /// mark it as a commit and say what it is to a database. A write's offset and size are known.
   virtual void describe(Effect& /*effect*/) {}
   [[nodiscard]] virtual Recovery* recovery() { return nullptr; }
 

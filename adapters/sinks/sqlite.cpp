@@ -190,10 +190,18 @@ class SqliteSink : public Sink {
   }
 
   void describe(Effect& effect) override {
+    effect.database = files_.main;
+    effect.internal = files_.is_internal(effect);
+    effect.begins_statement = files_.begins_statement(effect);
     if (files_.commits(effect)) {
       effect.label = spec_.name + ": COMMIT";
       effect.commits = true;
     }
+  }
+
+  bool set_clock(std::chrono::nanoseconds ahead) override {
+    SqliteDatabase::set_clock(ahead);
+    return true;
   }
 
   Recovery* recovery() override { return &recovery_; }

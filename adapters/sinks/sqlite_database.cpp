@@ -18,6 +18,25 @@ constexpr int kStepsBetweenInterruptChecks = 100'000;
 // Checking every index against its table takes about a second at this size.
 constexpr std::size_t kLargestFullyChecked = std::size_t{16} << 20;
 
+thread_local std::chrono::milliseconds clock_ahead{};
+
+/// The name of a file system that is the usual one but for its clock, which CURRENT_TIMESTAMP reads.
+const char* file_system_with_moved_clock() {
+  static sqlite3_vfs* const usual = sqlite3_vfs_find(nullptr);
+  static const char* const name = [] {
+    static sqlite3_vfs moved = *usual;
+    moved.zName = "samesink";
+    moved.xCurrentTimeInt64 = [](sqlite3_vfs* /*own*/, sqlite3_int64* time) {
+      const int code = usual->xCurrentTimeInt64(usual, time);
+      *time += clock_ahead.count();
+      return code;
+    };
+    sqlite3_vfs_register(&moved, 0);
+    return moved.zName;
+  }();
+  return name;
+}
+
 [[noreturn]] void fail(sqlite3* handle) {
   throw_if_interrupted();
   const int code = sqlite3_errcode(handle);
@@ -108,9 +127,14 @@ std::vector<std::string> SqliteDatabase::Statement::columns() const {
 
 bool SqliteDatabase::Statement::reads_only() const { return sqlite3_stmt_readonly(statement_.get()) != 0; }
 
+void SqliteDatabase::set_clock(std::chrono::nanoseconds ahead) {
+  clock_ahead = std::chrono::floor<std::chrono::milliseconds>(ahead);
+}
+
 SqliteDatabase::SqliteDatabase(const std::filesystem::path& file, Use use) : handle_(nullptr, sqlite3_close_v2) {
   sqlite3* handle = nullptr;
-  const int code = sqlite3_open_v2(file.c_str(), &handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
+  const int code = sqlite3_open_v2(file.c_str(), &handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
+                                   file_system_with_moved_clock());
   handle_.reset(handle);
   if (code != SQLITE_OK) {
     fail(handle);

@@ -2,6 +2,7 @@
 
 #include <sqlite3.h>
 
+#include <chrono>
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -53,6 +54,9 @@ class SqliteDatabase {
   SqliteDatabase(const SqliteDatabase&) = delete;
   SqliteDatabase& operator=(const SqliteDatabase&) = delete;
   ~SqliteDatabase() = default;
+
+  /// From now on this thread's connections find the time of day so far `ahead` of the real one.
+  static void set_clock(std::chrono::nanoseconds ahead);
 
   /// Takes exactly one statement.
   [[nodiscard]] Statement prepare(const std::string& sql);

@@ -192,10 +192,17 @@ bool SqliteFiles::is_internal(const Effect& effect) const {
   }
   if (locks || effect.op == Op::kUnlock) {
     // Letting go of everything is one unlock of the whole file, from offset 0.
-    const bool begins = locks && effect.offset == (effect.exclusive ? kReservedByte : kPendingByte);
+    // A read begins with the pending byte, shared; a write with the reserved one; a commit with the pending one again.
+    const bool begins =
+        locks && (effect.offset == kPendingByte || (effect.exclusive && effect.offset == kReservedByte));
     return effect.offset >= kPendingByte && !begins;
   }
   return effect.is_look() || effect.op == Op::kWrite || effect.op == Op::kSync;
+}
+
+bool SqliteFiles::begins_statement(const Effect& effect) const {
+  // A page is journalled when it is first changed.
+  return effect.path == journal && effect.op == Op::kWrite && effect.offset > 0 && is_page_size(effect.size);
 }
 
 bool has_first_page(const std::filesystem::path& database) { return File(database).number(0) != 0; }

@@ -30,8 +30,9 @@ class SqliteFiles {
   /// As `Recovery::may_change`.
   [[nodiscard]] bool may_change(const Effect& done) const;
 
-  /// As `Recovery::is_internal`.
+  /// As the members of `Effect` with these names.
   [[nodiscard]] bool is_internal(const Effect& effect) const;
+  [[nodiscard]] bool begins_statement(const Effect& effect) const;
 
  private:
   std::filesystem::path workspace_;

@@ -21,7 +21,7 @@ Digest digest_of_rows(SqliteDatabase& database, const std::string& sql) {
 
 }  // namespace
 
-std::optional<Digest> SqliteRecovery::digest(const std::filesystem::path& copy, bool with_row_ids) const {
+std::optional<Digest> SqliteRecovery::digest(const std::filesystem::path& copy) const {
   if (!std::filesystem::is_regular_file(copy) || names_super_journal(copy.string() + kJournalSuffix)) {
     return std::nullopt;
   }
@@ -38,10 +38,11 @@ std::optional<Digest> SqliteRecovery::digest(const std::filesystem::path& copy, 
                             "PRAGMA application_id", "PRAGMA journal_mode"}) {
       hasher.add(digest_of_rows(database, sql));
     }
+    // Row ids count: a cursor may read them, and they decide the order of a scan.
     // Virtual tables have no root page; their content is in shadow tables, which do.
     for (const Row& table : database.run("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0 "
                                          "ORDER BY name")) {
-      hasher.add(digest_of_rows(database, database.select_all(table[0].text, with_row_ids)));
+      hasher.add(digest_of_rows(database, database.select_all(table[0].text, true)));
     }
     return hasher.digest();
   } catch (const SqliteError&) {

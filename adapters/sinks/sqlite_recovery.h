@@ -14,8 +14,7 @@ class SqliteRecovery : public Recovery {
     return {files_.main, files_.journal, files_.wal, files_.shm};
   }
   [[nodiscard]] bool may_change(const Effect& done) override { return files_.may_change(done); }
-  [[nodiscard]] bool is_internal(const Effect& effect) const override { return files_.is_internal(effect); }
-  [[nodiscard]] std::optional<Digest> digest(const std::filesystem::path& copy, bool with_row_ids) const override;
+  [[nodiscard]] std::optional<Digest> digest(const std::filesystem::path& copy) const override;
 
  private:
   const SqliteFiles& files_;

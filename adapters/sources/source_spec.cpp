@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "adapters/base/text.h"
-#include "adapters/sources/source.h"
+#include "adapters/sources/modes/mode.h"
 
 namespace samesink {
 namespace {
@@ -46,7 +46,8 @@ SourceSpec read_source_spec(const std::string& name, const TomlTable& table) {
   if (!table.has("file")) {
     table.fail("file", "is missing", "name the file of records, for example file = \"orders.jsonl\"");
   }
-  const std::vector<std::string> modes = {"batch", "log", "files", "stdin", "table"};
+  std::vector<std::string> modes;
+  std::ranges::transform(all_modes(), std::back_inserter(modes), &Mode::name);
   const auto mode = std::ranges::find(modes, table.choice("mode", modes).value_or("batch"));
   SourceSpec spec{.table = table,
                   .name = name,

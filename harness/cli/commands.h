@@ -5,20 +5,12 @@
 #include <string>
 #include <vector>
 
-#include "harness/search/options.h"
+#include "harness/cli/check.h"
 #include "reports/report.h"
 
 namespace samesink {
 
 // Each command returns its exit code, or throws.
-
-/// Where to write a report besides the terminal; empty for a format that is not wanted.
-struct ReportFiles {
-  std::string json;
-  std::string junit;
-  std::string html;
-  std::string markdown;
-};
 
 /// Prints the report and writes its files.
 [[nodiscard]] int publish(Report report, const ReportFiles& files);
@@ -26,7 +18,7 @@ struct ReportFiles {
 /// Runs `work`, and reports whatever it throws: in the files that were asked for too, if they can be written.
 [[nodiscard]] int reporting_errors(const std::function<int()>& work, const ReportFiles& files);
 
-[[nodiscard]] int run_command(const std::filesystem::path& where, CheckOptions options, const ReportFiles& files);
+[[nodiscard]] int run_command(const std::filesystem::path& where, const RunOptions& options);
 [[nodiscard]] int merge_command(const std::vector<std::string>& shards, const ReportFiles& files);
 
 struct ReplayOptions {

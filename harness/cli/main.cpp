@@ -1,11 +1,11 @@
 #include <fmt/core.h>
-#include <sched.h>
 
 #include <CLI/CLI.hpp>
 #include <cstdio>
 
 #include "adapters/base/error.h"
 #include "adapters/base/text.h"
+#include "adapters/os/cores.h"
 #include "adapters/os/log.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/init/init.h"
@@ -25,18 +25,12 @@ struct Arguments {
   std::string budget;
   std::string shard;
   bool no_prune = false;
-  CheckOptions check;
-  ReportFiles files;
+  RunOptions run;
   ReplayOptions replay;
   std::vector<std::string> words;
   bool looks = false;
   int verbosity = 0;
 };
-
-std::size_t available_cores() {
-  cpu_set_t cores;
-  return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? std::min<std::size_t>(CPU_COUNT(&cores), kMostJobs) : 1;
-}
 
 void add_report_files(CLI::App& command, ReportFiles& files) {
   command.add_option("--json", files.json, "Write the whole report as JSON")->type_name("FILE");
@@ -47,30 +41,33 @@ void add_report_files(CLI::App& command, ReportFiles& files) {
 
 void add_run(CLI::App& app, Arguments& given) {
   CLI::App& run = *app.add_subcommand("run", "Check a pipeline under faults");
-  CheckOptions& check = given.check;
-  check.jobs = available_cores();
+  CheckOptions& check = given.run.check;
+  given.run.jobs = std::min(available_cores(), kMostJobs);
   run.add_option("spec", given.where, "A samesink.toml, or the folder that holds one (default: this folder)")
       ->type_name("PATH");
   run.add_option("--fault", given.faults, "Try only this fault; may be repeated")
       ->type_name("NAME")
       ->allow_extra_args(false)
       ->delimiter(',');
-  run.add_option("--scenario", check.scenarios, "Run only this scenario file; may be repeated")
+  run.add_option("--scenario", given.run.scenarios, "Run only this scenario file; may be repeated")
       ->type_name("FILE")
       ->allow_extra_args(false);
   run.add_option("--seed", check.seed, "For what is drawn at random (default: 1)")->type_name("N");
   run.add_option("--trials", check.trials, "How many trials of each fault to draw (default: 50)")
       ->option_text("N")
       ->check(CLI::Range(0, 1'000'000));
-  run.add_option("--jobs", check.jobs, "Trials at a time (default: the cores available)")
+  run.add_option("--jobs", given.run.jobs, "Trials at a time (default: the cores available)")
       ->option_text("N")
       ->check(CLI::Range(std::size_t{1}, kMostJobs));
   run.add_option("--budget", given.budget, "Stop searching after this long, such as 60s or 5m")->type_name("TIME");
+  run.add_flag("--quick", check.quick, "Try only each fault's core, the least that a pass needs");
+  run.add_flag("--fail-fast", check.fail_fast, "Stop at the first finding");
   run.add_flag("--require-exhaustive", check.require_exhaustive, "Be inconclusive if a point was left untried");
   run.add_flag("--no-prune", given.no_prune, "Really run every trial from the start");
   run.add_option("--shard", given.shard, "Do part K of N, for `samesink merge`")->type_name("K/N");
-  run.add_option("--out", check.out, "Where findings are saved (default: .samesink beside the spec)")->type_name("DIR");
-  add_report_files(run, given.files);
+  run.add_option("--out", given.run.out, "Where findings are saved (default: .samesink beside the spec)")
+      ->type_name("DIR");
+  add_report_files(run, given.run.files);
   std::vector<Fault> optional = all_faults();
   std::erase_if(optional, [](Fault fault) { return type_of(fault).on_by_default; });
   run.footer(fmt::format("Faults on by default:\n  {}\nOff by default:\n  {}", join(names_of(default_faults()), " "),
@@ -88,7 +85,7 @@ void add_other_commands(CLI::App& app, Arguments& given) {
   replay.add_flag("--shell", given.replay.shell, "Open a shell at the moment after the fault")->excludes(keep);
   replay.add_option("--out", given.replay.out, "Where --keep leaves them (default: .samesink beside the spec)")
       ->type_name("DIR");
-  add_report_files(replay, given.files);
+  add_report_files(replay, given.run.files);
 
   CLI::App& trace = *app.add_subcommand("trace", "List the clean run's effects, by the labels that scenarios use");
   trace.add_option("spec", given.where, "A samesink.toml, or the folder that holds one")->type_name("PATH");
@@ -96,18 +93,19 @@ void add_other_commands(CLI::App& app, Arguments& given) {
 
   CLI::App& merge = *app.add_subcommand("merge", "Join the JSON reports of all shards into one verdict");
   merge.add_option("shards", given.words, "Each shard's JSON report")->required()->type_name("FILE");
-  add_report_files(merge, given.files);
+  add_report_files(merge, given.run.files);
 }
 
-CheckOptions check_options(const Arguments& given) {
-  CheckOptions options = given.check;
-  options.prune = !given.no_prune;
+RunOptions run_options(const Arguments& given) {
+  RunOptions options = given.run;
+  CheckOptions& check = options.check;
+  check.reductions = given.no_prune ? Reductions{} : all_reductions();
   for (const std::string& name : given.faults) {
     const std::optional<Fault> fault = fault_named(name);
     if (!fault) {
       throw UserError(fmt::format("--fault {}: there is no such fault", name), suggest(name, names_of(all_faults())));
     }
-    options.faults.push_back(*fault);
+    check.faults.push_back(*fault);
   }
   if (!given.budget.empty()) {
     options.budget = parse_duration(given.budget);
@@ -117,8 +115,8 @@ CheckOptions check_options(const Arguments& given) {
   }
   char extra = 0;
   if (!given.shard.empty() &&
-      (std::sscanf(given.shard.c_str(), "%6zu/%6zu%c", &options.shard, &options.shards, &extra) != 2 ||
-       options.shard < 1 || options.shard > options.shards || given.shard.find('-') != std::string::npos)) {
+      (std::sscanf(given.shard.c_str(), "%6zu/%6zu%c", &check.shard, &check.shards, &extra) != 2 || check.shard < 1 ||
+       check.shard > check.shards || given.shard.find('-') != std::string::npos)) {
     throw UserError(fmt::format("--shard {}: it must be K/N, with K from 1 to N", given.shard),
                     "for example --shard 2/4");
   }
@@ -128,15 +126,15 @@ CheckOptions check_options(const Arguments& given) {
 
 int dispatch(const std::string& command, const Arguments& given) {
   if (command == "run") {
-    return run_command(given.where, check_options(given), given.files);
+    return run_command(given.where, run_options(given));
   }
   if (command == "replay") {
-    return replay_command(given.replay, given.files);
+    return replay_command(given.replay, given.run.files);
   }
   if (command == "trace") {
     return trace_command(given.where, given.looks);
   }
-  return command == "merge" ? merge_command(given.words, given.files) : init_command(given.words);
+  return command == "merge" ? merge_command(given.words, given.run.files) : init_command(given.words);
 }
 
 int run_command_line(int count, char** words) {
@@ -164,7 +162,8 @@ int run_command_line(int count, char** words) {
   }
   log::set_level(static_cast<log::Level>(std::min(given.verbosity, 2)));
   return run_with_reaper([&] {
-    return reporting_errors([&] { return dispatch(app.get_subcommands().front()->get_name(), given); }, given.files);
+    return reporting_errors([&] { return dispatch(app.get_subcommands().front()->get_name(), given); },
+                            given.run.files);
   });
 }
 

@@ -2,12 +2,12 @@
 
 #include <chrono>
 
-#include "harness/search/options.h"
+#include "harness/engine/jobs.h"
+#include "reports/render.h"
 
 namespace samesink {
 
-/// Whether it takes escape sequences.
-[[nodiscard]] bool is_capable_terminal(int fd);
+[[nodiscard]] TerminalStyle style_for(int fd);
 
 /// Shows on standard error how far a check has come: one overwritten line on a terminal, and elsewhere a plain line
 /// now and then, so that a CI job is not taken for hung.
@@ -19,6 +19,8 @@ class ProgressLine {
   ~ProgressLine();
 
   void show(const Headway& headway);
+  /// Says that a finding has been confirmed and saved. The report tells all of it at the end.
+  void announce(const Finding& finding) const;
 
  private:
   bool overwrites_;

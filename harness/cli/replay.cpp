@@ -10,9 +10,8 @@
 #include "adapters/base/text.h"
 #include "adapters/os/files.h"
 #include "harness/cli/commands.h"
+#include "harness/cli/single_machine.h"
 #include "harness/machine/workspace/project_lock.h"
-#include "harness/search/findings.h"
-#include "harness/trial/failure.h"
 #include "reports/row_table.h"
 
 namespace samesink {
@@ -35,11 +34,11 @@ fs::path spec_of(const fs::path& scenario) {
 }
 
 /// A point with no `nth` is looked at in its first match.
-Scenario single_trial(const fs::path& file, const Setting& setting) {
-  Scenario scenario = read_scenario(TomlTable::load(file), setting.data).scenario;
+Scenario single_trial(const fs::path& file, const Servers& servers) {
+  Scenario scenario = read_scenario(TomlTable::load(file), servers.data).scenario;
   for (Step& step : scenario.steps) {
-    for (Injection& strike : step.injections) {
-      std::ranges::for_each(strike.points, [](Point& point) { point.nth = std::max<std::size_t>(point.nth, 1); });
+    for (Injection& injection : step.injections) {
+      std::ranges::for_each(injection.points, [](Point& point) { point.nth = std::max<std::size_t>(point.nth, 1); });
     }
   }
   return scenario;
@@ -60,23 +59,19 @@ void copy_workspace(const Layout& layout, const fs::path& to) {
   }
 }
 
-void keep_run(Player& player, const Scenario& scenario, const fs::path& folder) {
-  std::vector<AttemptLog> attempts;
-  std::shared_ptr<const Observation> observed;
-  std::ignore =
-      player.run(scenario, {.reuse = Reuse::kNothing, .options = {.paced = true, .log = &attempts}}, observed);
-  copy_workspace(player.lane().layout(), folder / "workspace");
+void keep_run(SingleMachine& single, const Scenario& scenario, const fs::path& folder) {
+  const std::vector<Attempt> attempts = single.run(scenario).history.attempts;
+  copy_workspace(single.machine.layout(), folder / "workspace");
   for (std::size_t index = 0; index < attempts.size(); ++index) {
     for (std::size_t run = 0; run < 2; ++run) {
-      if (const Ending& ending = attempts[index].performance.endings.at(run);
-          ending.kind != Ending::Kind::kNotStarted) {
+      if (const Ending& ending = attempts[index].endings.at(run); ending.kind != Ending::Kind::kNotStarted) {
         write_file(folder / fmt::format("attempt-{}{}.log", index + 1, run == 0 ? "" : "b"), ending.output);
       }
     }
   }
   // Servers do not outlive the command, so every sink is also kept as text, which suits diff.
   std::string rows;
-  for (const Observation::Part& part : player.lane().observe().parts) {
+  for (const Reading::Part& part : single.machine.read().parts) {
     for (const auto& [name, table] : part.snapshot.tables) {
       std::multiset<std::string> lines;
       for (std::size_t row = 0; row < table.size(); ++row) {
@@ -88,18 +83,18 @@ void keep_run(Player& player, const Scenario& scenario, const fs::path& folder) 
       std::ranges::for_each(lines, [&](const std::string& line) { rows += line; });
     }
   }
-  player.lane().mask(rows);
+  single.machine.sinks().mask(rows);
   write_file(folder / "sinks.tsv", rows);
 }
 
-void keep(Player& player, const Scenario& scenario, const fs::path& folder) {
+void keep(SingleMachine& single, const Scenario& scenario, const fs::path& folder) {
   // An earlier copy may have been worked in, so it is never replaced.
   fs::path fresh = folder;
   for (int number = 2; fs::exists(fresh); ++number) {
     fresh = fmt::format("{}-{}", folder.string(), number);
   }
-  keep_run(player, scenario, fresh / "trial");
-  keep_run(player, reference_of(scenario), fresh / "clean");
+  keep_run(single, scenario, fresh / "trial");
+  keep_run(single, reference_of(scenario), fresh / "clean");
   const std::string shown = shell_quote(display_path(fresh));
   fmt::print(
       "\nKept, each with its workspace/, its attempts' output and its sinks as text:\n  cd {0}/trial/workspace\n"
@@ -108,11 +103,10 @@ void keep(Player& player, const Scenario& scenario, const fs::path& folder) {
 }
 
 /// It needs the terminal, so unlike a run it stays in our session.
-void open_shell(Lane& lane, const Scenario& scenario, std::size_t step) {
+void open_shell(const SingleMachine& single, const Scenario& scenario, std::size_t step) {
   const char* chosen = std::getenv("SHELL");
-  SpawnOptions options =
-      lane.options_for(Command::program({chosen != nullptr && *chosen != '\0' ? chosen : "/bin/sh"}));
-  options.environment.merge(lane.courier().variables(scenario, step));
+  SpawnOptions options = single.machine.options_for(
+      Command::program({chosen != nullptr && *chosen != '\0' ? chosen : "/bin/sh"}), &scenario, step);
   options.input = STDIN_FILENO;
   options.output = STDOUT_FILENO;
   options.errors = STDERR_FILENO;
@@ -120,23 +114,20 @@ void open_shell(Lane& lane, const Scenario& scenario, std::size_t step) {
   fmt::print(
       "This shell is in the trial's workspace, just after the fault, with its servers up and its variables set.\n"
       "Nothing here is guarded. The pipeline's command is: {}\nLeave with `exit`.\n",
-      printable(lane.setting().spec.pipeline.run.text));
+      printable(single.servers.spec.pipeline.run.text));
   std::fflush(stdout);
   TEMP_FAILURE_RETRY(::waitpid(spawn(options), nullptr, 0));
 }
 
 /// Stops at the first fault at a point; any other fault is over when the last step is.
-void explore_in_shell(Player& player, const Scenario& scenario) {
+void explore_in_shell(SingleMachine& single, const Scenario& scenario) {
   const auto struck = std::ranges::find_if(scenario.steps, [](const Step& step) { return !step.injections.empty(); });
-  std::shared_ptr<const Observation> observed;
-  const Outcome outcome =
-      player.run(scenario, {.reuse = Reuse::kNothing, .options = {.paced = true}, .stops_after_fault = true}, observed);
+  const Outcome outcome = single.run(scenario, {.reduced = Manner::Reduced::kNot, .stops_after_fault = true});
   if (outcome.kind == Outcome::Kind::kUnreached) {
     throw UserError("the scenario's point was never reached",
                     "replay it without --shell to see the labels that did come");
   }
-  open_shell(player.lane(), scenario,
-             std::min<std::size_t>(struck - scenario.steps.begin(), scenario.steps.size() - 1));
+  open_shell(single, scenario, std::min<std::size_t>(struck - scenario.steps.begin(), scenario.steps.size() - 1));
 }
 
 }  // namespace
@@ -145,16 +136,18 @@ int replay_command(const ReplayOptions& options, const ReportFiles& files) {
   const fs::path spec = spec_of(options.scenario);
   const fs::path out = options.out.empty() ? spec.parent_path() / kOutName : options.out;
   const int code =
-      options.shell ? 0 : run_command(spec, {.scenarios = {options.scenario}, .out = out, .replay = true}, files);
+      options.shell
+          ? 0
+          : run_command(spec, {.check = {.replay = true}, .scenarios = {options.scenario}, .out = out, .files = files});
   if ((!options.keep && !options.shell) || code == exit_code_of(Verdict::kError)) {
     return code;
   }
   const auto explore = [&] {
-    Setting setting(load_spec(spec), out, 1);
-    const ProjectLock lock(setting.spec.project);
-    Player player(setting, 0);
-    const Scenario scenario = single_trial(options.scenario, setting);
-    options.shell ? explore_in_shell(player, scenario) : keep(player, scenario, out / "kept" / options.scenario.stem());
+    Spec loaded = load_spec(spec);
+    const ProjectLock lock(loaded.project);
+    SingleMachine single(std::move(loaded), out);
+    const Scenario scenario = single_trial(options.scenario, single.servers);
+    options.shell ? explore_in_shell(single, scenario) : keep(single, scenario, out / "kept" / options.scenario.stem());
     return code;
   };
   // The reports are written by now, and an error must not replace them.

@@ -1,5 +1,4 @@
 #include <fmt/core.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -10,23 +9,9 @@
 #include "harness/cli/commands.h"
 #include "harness/cli/progress.h"
 #include "harness/cli/version.h"
-#include "harness/search/check.h"
 #include "reports/render.h"
 
 namespace samesink {
-namespace {
-
-TerminalStyle style_for(int fd) {
-  constexpr std::size_t kNarrowest = 60;
-  const char* no_colour = std::getenv("NO_COLOR");
-  TerminalStyle style{.colour = is_capable_terminal(fd) && (no_colour == nullptr || *no_colour == '\0')};
-  if (winsize size{}; ::ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) {
-    style.width = std::max<std::size_t>(size.ws_col, kNarrowest);
-  }
-  return style;
-}
-
-}  // namespace
 
 int publish(Report report, const ReportFiles& files) {
   report.version = version();
@@ -67,12 +52,8 @@ int reporting_errors(const std::function<int()>& work, const ReportFiles& files)
   }
 }
 
-int run_command(const std::filesystem::path& where, CheckOptions options, const ReportFiles& files) {
-  std::optional<ProgressLine> progress(std::in_place);
-  options.on_headway = [&](const Headway& headway) { progress->show(headway); };
-  Report report = check(where, std::move(options));
-  progress.reset();
-  return publish(std::move(report), files);
+int run_command(const std::filesystem::path& where, const RunOptions& options) {
+  return publish(run_check(where, options), options.files);
 }
 
 int merge_command(const std::vector<std::string>& shards, const ReportFiles& files) {

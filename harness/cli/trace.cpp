@@ -3,10 +3,9 @@
 #include "adapters/base/printable.h"
 #include "adapters/base/text.h"
 #include "harness/cli/commands.h"
-#include "harness/machine/tracer/tracer.h"
+#include "harness/cli/single_machine.h"
+#include "harness/explain/errors.h"
 #include "harness/machine/workspace/project_lock.h"
-#include "harness/search/census.h"
-#include "harness/trial/failure.h"
 
 namespace samesink {
 namespace {
@@ -42,26 +41,24 @@ int trace_command(const std::filesystem::path& where, bool everything) {
     throw UserError(why.text, why.hint);
   }
   const ProjectLock lock(spec.project);
-  Setting setting(std::move(spec), kOutName, 1);
-  Player player(setting, 0);
-  std::vector<AttemptLog> attempts;
-  std::ignore = watch_clean_run(player, attempts);
-  const Scenario clean = clean_scenario(setting.data);
+  SingleMachine single(std::move(spec), kOutName);
+  const Servers& servers = single.servers;
+  const std::vector<Attempt> attempts = single.clean_run().attempts;
+  const Scenario clean = clean_scenario(servers.data);
   std::size_t hidden = 0;
-  for (const AttemptLog& attempt : attempts) {
+  for (const Attempt& attempt : attempts) {
     const Step& step = clean.steps[attempt.move.step];
     const std::string batch = fmt::format("batch {} ({})", printable(clean.data->label(step.batch, step.records)),
                                           plural(step.records.size(), "record"));
     fmt::print("{}{}: {}\n", attempt.move.kind == Move::Kind::kSettle ? "settle" : batch,
-               attempt.is_retry ? ", retry" : "",
-               describe_ending(attempt.performance.endings[0], setting.spec.pipeline));
-    hidden += print_events(attempt.performance.events, everything);
+               attempt.is_retry ? ", retry" : "", describe_ending(attempt.endings[0], servers.spec.pipeline));
+    hidden += print_events(attempt.events, everything);
   }
   if (hidden > 0) {
     fmt::print("\n--looks also shows the {} locks and looks, at which races switch.\n", hidden);
   }
-  for (const Refusal& refusal : setting.refusals()) {
-    fmt::print("warning: {}\n", printable(explain_refusal(refusal, setting.spec).text));
+  for (const Refusal& refusal : single.player.take_notes().refusals) {
+    fmt::print("warning: {}\n", printable(explain_refusal(refusal, servers.spec).text));
   }
   return 0;
 }

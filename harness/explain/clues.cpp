@@ -40,7 +40,7 @@ Clues::Clues(const Evidence& seen, const Spec& own_spec)
       }
     }
   }
-  for (const AttemptLog& attempt : seen.attempts) {
+  for (const Attempt& attempt : seen.attempts) {
     retry = struck == &attempt - 1 && attempt.is_retry ? &attempt : retry;
     if (attempt.move.kind == Move::Kind::kInject) {
       struck = &attempt;
@@ -104,7 +104,7 @@ bool Clues::lasts(const Effect& effect) const {
   return in_database(effect) ? effect.commits && !effect.reads_only : !effect.is_look() && effect.op != Op::kSync;
 }
 
-std::vector<Effect> Clues::lasting_in(const AttemptLog* attempt) const {
+std::vector<Effect> Clues::lasting_in(const Attempt* attempt) const {
   return done_in(attempt, [this](const Effect& effect) { return lasts(effect); });
 }
 
@@ -138,9 +138,9 @@ std::optional<RecordId> Clues::record_behind(const Row& row) const {
              : std::nullopt;
 }
 
-std::vector<Effect> done_in(const AttemptLog* attempt, const EffectTest& test) {
+std::vector<Effect> done_in(const Attempt* attempt, const EffectTest& test) {
   std::vector<Effect> effects;
-  for (const Event& event : attempt == nullptr ? std::vector<Event>{} : attempt->performance.events) {
+  for (const Event& event : attempt == nullptr ? std::vector<Event>{} : attempt->events) {
     if (event.fate == Event::Fate::kDone && !event.effect.is_bookkeeping() && test(event.effect)) {
       effects.push_back(event.effect);
     }

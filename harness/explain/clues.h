@@ -28,8 +28,8 @@ struct Clues {
   std::vector<Fault> faults;
   std::vector<Cell> changed;  ///< The cells that differ in `first`.
   /// The attempt of the last fault at a point, and the one after it. Either may be null.
-  const AttemptLog* struck = nullptr;
-  const AttemptLog* retry = nullptr;
+  const Attempt* struck = nullptr;
+  const Attempt* retry = nullptr;
   std::vector<std::pair<RecordId, Fields>> deliveries;  ///< In order, if they are few.
 
   [[nodiscard]] bool has(std::initializer_list<Fault> any) const;
@@ -44,7 +44,7 @@ struct Clues {
   [[nodiscard]] bool in_database(const Effect& effect) const;
   /// Leaves something that a later run can find.
   [[nodiscard]] bool lasts(const Effect& effect) const;
-  [[nodiscard]] std::vector<Effect> lasting_in(const AttemptLog* attempt) const;
+  [[nodiscard]] std::vector<Effect> lasting_in(const Attempt* attempt) const;
   /// The tables with rows that are just as the clean run left them.
   [[nodiscard]] std::vector<TableCount> intact_tables() const;
   /// Requires one of `deliveries`.
@@ -56,7 +56,7 @@ struct Clues {
 using EffectTest = std::function<bool(const Effect&)>;
 
 /// The effects of an attempt, which may be null, that happened and pass `test`. A database's own are left out.
-[[nodiscard]] std::vector<Effect> done_in(const AttemptLog* attempt, const EffectTest& test);
+[[nodiscard]] std::vector<Effect> done_in(const Attempt* attempt, const EffectTest& test);
 
 [[nodiscard]] bool mentions_any(const std::string& name, std::initializer_list<std::string_view> words);
 

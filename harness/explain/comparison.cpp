@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "adapters/base/text.h"
+#include "harness/engine/instability.h"
 #include "harness/explain/clues.h"
-#include "harness/search/census.h"
 
 namespace samesink {
 namespace {

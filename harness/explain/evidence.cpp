@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "adapters/base/text.h"
-#include "harness/machine/tracer/file_calls.h"
 
 namespace samesink {
 
@@ -12,10 +11,10 @@ Fields fields_of(const Spec& spec, const Dataset& data, RecordId id) {
   return fields_of(spec.sources[input], data.inputs()[input], {data.record(id)}).front();
 }
 
-std::vector<Effect> effects_prevented(const Evidence& evidence, const AttemptLog& struck) {
+std::vector<Effect> effects_prevented(const Evidence& evidence, const Attempt& struck) {
   const Step& step = evidence.scenario.steps[struck.move.step];
   const Scenario reference = reference_of(evidence.scenario);
-  const auto clean = std::ranges::find_if(evidence.clean_attempts, [&](const AttemptLog& attempt) {
+  const auto clean = std::ranges::find_if(evidence.clean_attempts, [&](const Attempt& attempt) {
     const Step& own = reference.steps[attempt.move.step];
     return own.batch == step.batch && own.records == step.records;
   });
@@ -23,10 +22,10 @@ std::vector<Effect> effects_prevented(const Evidence& evidence, const AttemptLog
   if (clean == evidence.clean_attempts.end() || struck.is_retry) {
     return prevented;
   }
-  const Point& point = step.injections[struck.move.strike].points.front();
+  const Point& point = step.injections[struck.move.injection].points.front();
   std::size_t matched = 0;
   std::string struck_path;
-  for (const Event& event : clean->performance.events) {
+  for (const Event& event : clean->events) {
     if (event.effect.is_look() || event.fate != Event::Fate::kDone) {
       continue;
     }
@@ -39,10 +38,9 @@ std::vector<Effect> effects_prevented(const Evidence& evidence, const AttemptLog
     struck_path = !is_past && matched == point.nth ? event.effect.path : struck_path;
   }
   // The clean run may have drawn another random name for the file that was struck.
-  const auto hit = std::ranges::find_if(struck.performance.events, &Event::is_marked);
+  const auto hit = std::ranges::find_if(struck.events, &Event::is_marked);
   for (Effect& effect : prevented) {
-    if (hit != struck.performance.events.end() && effect.changes_file() && !effect.commits &&
-        effect.path == struck_path) {
+    if (hit != struck.events.end() && effect.changes_file() && !effect.commits && effect.path == struck_path) {
       effect.path = hit->effect.path;
       effect.label = label_of(effect);
     }

@@ -6,14 +6,14 @@
 
 #include "adapters/base/text.h"
 #include "harness/explain/clues.h"
-#include "harness/search/vocabulary.h"
+#include "scenarios/labels.h"
 
 namespace samesink {
 namespace {
 
 bool clean_run_does(const Clues& clues, const EffectTest& test) {
   return std::ranges::any_of(clues.evidence.clean_attempts,
-                             [&](const AttemptLog& attempt) { return !done_in(&attempt, test).empty(); });
+                             [&](const Attempt& attempt) { return !done_in(&attempt, test).empty(); });
 }
 
 bool is_compared(const Clues& clues, const Effect& effect) {
@@ -61,7 +61,7 @@ std::optional<Diagnosis> stale_lock(const Clues& clues) {
 }
 
 std::optional<Diagnosis> swallowed_error(const Clues& clues) {
-  const std::vector<Event>& events = clues.struck->performance.events;
+  const std::vector<Event>& events = clues.struck->events;
   const auto hit = std::ranges::find(events, Event::Fate::kPrevented, &Event::fate);
   if (clues.retry != nullptr || !clues.has_only({Fault::kOutage, Fault::kHttpError}) || hit == events.end() ||
       clues.first.symptom == Symptom::kStuck || clues.applied_twice()) {
@@ -74,7 +74,7 @@ std::optional<Diagnosis> swallowed_error(const Clues& clues) {
 }
 
 std::optional<Diagnosis> blind_resend(const Clues& clues) {
-  const std::vector<Event>& events = clues.struck->performance.events;
+  const std::vector<Event>& events = clues.struck->events;
   const auto hit = std::ranges::find_if(events, &Event::is_marked);
   if (clues.retry != nullptr || !clues.has_only({Fault::kLostAck}) || !clues.applied_twice() || hit == events.end()) {
     return std::nullopt;
@@ -112,7 +112,7 @@ std::optional<Diagnosis> fragile_recovery(const Clues& clues) {
 
 std::optional<Diagnosis> missing_sync(const Clues& clues) {
   std::set<std::string> unsynced;
-  for (const AttemptLog* attempt = clues.evidence.attempts.data();
+  for (const Attempt* attempt = clues.evidence.attempts.data();
        attempt <= clues.struck && clues.has_only({Fault::kPowerLoss}); ++attempt) {
     for (const Effect& effect : done_in(attempt, [&](const Effect& one) { return !clues.in_database(one); })) {
       const bool was_unsynced = effect.op != Op::kWrite && !effect.is_look() && unsynced.erase(effect.path) > 0;
@@ -124,7 +124,7 @@ std::optional<Diagnosis> missing_sync(const Clues& clues) {
   const auto moved_into_place = [&](const Effect& effect) {
     return effect.op == Op::kRename && unsynced.contains(effect.target);
   };
-  for (const AttemptLog* attempt = clues.evidence.attempts.data(); attempt <= clues.struck && !clues.applied_twice();
+  for (const Attempt* attempt = clues.evidence.attempts.data(); attempt <= clues.struck && !clues.applied_twice();
        ++attempt) {
     if (const std::vector<Effect> renames = done_in(attempt, moved_into_place); !renames.empty()) {
       return Diagnosis{
@@ -139,7 +139,7 @@ std::optional<Diagnosis> missing_sync(const Clues& clues) {
 }
 
 std::optional<Diagnosis> written_in_place(const Clues& clues) {
-  const std::vector<Event>& events = clues.struck->performance.events;
+  const std::vector<Event>& events = clues.struck->events;
   const auto hit = std::ranges::find_if(events, &Event::is_marked);
   const auto opens = [&](const Effect& effect) {
     // A database guards its own writes, except those that first make it.
@@ -158,7 +158,7 @@ std::optional<Diagnosis> written_in_place(const Clues& clues) {
         clues.has({Fault::kPowerLoss})
             ? done_in(clues.struck, on_it(Op::kSync)).empty()
             : hit != events.end() && hit->effect.path == file.path &&
-                  (hit->effect.op != Op::kWrite || hit->mark.ends_with("during") || hit->fate != Event::Fate::kDone ||
+                  (hit->effect.op != Op::kWrite || hit->when == When::kDuring || hit->fate != Event::Fate::kDone ||
                    std::ranges::any_of(effects_prevented(clues.evidence, *clues.struck), on_it(Op::kWrite)));
     const auto on_its_like = [&](Op op) {
       return [&file, op](const Effect& effect) {
@@ -183,8 +183,9 @@ std::optional<Diagnosis> written_in_place(const Clues& clues) {
 }
 
 std::optional<Diagnosis> torn_append(const Clues& clues) {
-  const std::vector<Event>& events = clues.struck->performance.events;
-  const auto torn = std::ranges::find_if(events, [](const Event& event) { return event.mark.ends_with("during"); });
+  const std::vector<Event>& events = clues.struck->events;
+  const auto torn =
+      std::ranges::find_if(events, [](const Event& event) { return event.is_marked() && event.when == When::kDuring; });
   if (torn == events.end() || torn->effect.sink != clues.first.sink || clues.in_database(torn->effect) ||
       clues.applied_twice()) {
     return std::nullopt;

@@ -15,13 +15,13 @@ std::string shared_scratch(const Clues& clues) {
     return mentions_any(name, {"staging", "stage", "stg", "tmp", "temp", "scratch"});
   };
   std::array<std::set<std::string>, 2> changed;
-  for (const Event& event : clues.struck->performance.events) {
+  for (const Event& event : clues.struck->events) {
     if (event.effect.changes_file() && event.fate == Event::Fate::kDone && is_scratch(event.effect.path)) {
       changed.at(event.run).insert(event.effect.path);
     }
   }
   // A checkpoint's own temporary file holds none of the data.
-  for (const Event& event : clues.struck->performance.events) {
+  for (const Event& event : clues.struck->events) {
     const Effect& effect = event.effect;
     const bool feeds_sink = effect.op == Op::kRead || (!effect.sink.empty() && effect.sink == clues.first.sink);
     if (feeds_sink && changed[0].contains(effect.path) && changed[1].contains(effect.path)) {
@@ -39,7 +39,7 @@ std::string shared_scratch(const Clues& clues) {
 
 /// Whether, in the sink that differs, run A read, then run B wrote, and then run A wrote.
 bool writes_on_a_stale_read(const Clues& clues) {
-  const std::vector<Event>& events = clues.struck->performance.events;
+  const std::vector<Event>& events = clues.struck->events;
   const auto next = [&](auto from, int run, bool writes) {
     return std::find_if(from, events.end(), [&](const Event& event) {
       const Effect& effect = event.effect;

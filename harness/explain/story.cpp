@@ -8,8 +8,7 @@
 
 #include "adapters/base/printable.h"
 #include "adapters/base/text.h"
-#include "harness/search/conflict.h"
-#include "harness/trial/failure.h"
+#include "scenarios/footprint.h"
 
 namespace samesink {
 namespace {
@@ -47,7 +46,7 @@ class Teller {
       : evidence_(evidence), spec_(spec), scenario_(evidence.scenario), data_(*scenario_.data) {}
 
   std::vector<StoryLine> tell() {
-    for (const AttemptLog& attempt : evidence_.attempts) {
+    for (const Attempt& attempt : evidence_.attempts) {
       for (; told_steps_ <= attempt.move.step; ++told_steps_) {
         tell_step(told_steps_);
       }
@@ -113,12 +112,12 @@ class Teller {
     }
   }
 
-  void tell_attempt(const AttemptLog& attempt) {
+  void tell_attempt(const Attempt& attempt) {
     const Step& step = scenario_.steps[attempt.move.step];
     const bool settles = attempt.move.kind == Move::Kind::kSettle;
     const std::string name =
         settles ? "settle" : (attempt.is_retry ? "retry" : (step.rerun ? "run again, with nothing new" : "run"));
-    const Ending& ending = attempt.performance.endings[0];
+    const Ending& ending = attempt.endings[0];
     if (attempt.move.kind != Move::Kind::kInject) {
       const std::string text = fmt::format("{}: {}", name, describe_ending(ending, spec_.pipeline));
       repeats_ = attempt.is_retry && !lines_.empty() && lines_.back().text.starts_with(text) ? repeats_ + 1 : 1;
@@ -129,32 +128,31 @@ class Teller {
       }
       return;
     }
-    const Injection& strike = step.injections[attempt.move.strike];
+    const Injection& injection = step.injections[attempt.move.injection];
     bool unusual = false;
-    const std::string next = brings_next_delivery(strike.fault) ? name_records(attempt.move.step + 1, unusual) : "";
+    const std::string next = brings_next_delivery(injection.fault) ? name_records(attempt.move.step + 1, unusual) : "";
     brought_early_ = next.empty() ? brought_early_ : attempt.move.step + 1;
-    if (is_race(strike.fault)) {
+    if (is_race(injection.fault)) {
       say(next.empty() ? "two runs at once:" : fmt::format("run A is under way when run B starts on {}:", next), true);
-      tell_race(attempt.performance);
+      tell_race(attempt);
       return;
     }
-    const std::vector<Event>& events = attempt.performance.events;
+    const std::vector<Event>& events = attempt.events;
     const auto hit = std::ranges::find_if(events, &Event::is_marked);
-    std::string text =
-        hit == events.end() ? "next batch arrives as it ends" : hit->mark + " " + quoted(hit->effect.label);
-    if (strike.fault == Fault::kArrive) {
-      text = fmt::format("{} arrives {}", next, text.substr(std::string_view("next batch arrives ").size()));
-    }
+    std::string text = hit == events.end() ? "as it ends"
+                                           : fmt::format("{} {}", next.empty() ? hit->mark : name_of(hit->when),
+                                                         quoted(hit->effect.label));
+    text = next.empty() ? text : fmt::format("{} arrives {}", next, text);
     if (ending.kind != Ending::Kind::kKilled && ending.kind != Ending::Kind::kTerminated) {
       text += "; " + describe_ending(ending, spec_.pipeline);
     } else if (const std::vector<Effect> rest = effects_prevented(evidence_, attempt);
-               !rest.empty() && strike.points[0].when == When::kAfter) {
+               !rest.empty() && injection.points[0].when == When::kAfter) {
       text += ", before " + quoted(rest.front().label);
     }
     say(fmt::format("{}: {}", name, text), true);
   }
 
-  void tell_race(const Performance& race) {
+  void tell_race(const Attempt& race) {
     std::array<Footprint, 2> footprints;
     std::ranges::for_each(race.events, [&](const Event& event) { footprints.at(event.run).add(event.effect); });
     const std::size_t first = lines_.size();
@@ -166,8 +164,8 @@ class Teller {
           (lines_.back().actor != actor || lines_.back().text != text)) {
         say(text, false, actor);
       }
-      if (!event->mark.empty()) {
-        say(event->mark == kWaits ? "waits" : "is paused", event->mark != kWaits, actor);
+      if (event->is_marked() || event->fate == Event::Fate::kWaits) {
+        say(event->is_marked() ? "is paused" : "waits", event->is_marked(), actor);
       }
       if (std::none_of(event + 1, race.events.end(), [&](const Event& later) { return later.run == event->run; })) {
         say(describe_ending(race.endings.at(event->run), spec_.pipeline), false, actor);
@@ -179,7 +177,7 @@ class Teller {
   /// Empty for an event that would tell a reader nothing. Of a database's locks, that which begins a read does.
   [[nodiscard]] std::string plain_label(const Event& event) const {
     const Effect& effect = event.effect;
-    const bool is_noise = effect.op == Op::kSync || effect.path == "." || effect.is_bookkeeping();
+    const bool is_noise = effect.op == Op::kSync || effect.path == "." || effect.is_bookkeeping() || effect.continues;
     if (event.fate != Event::Fate::kDone || is_noise) {
       return {};
     }
@@ -225,20 +223,19 @@ std::vector<StoryLine> tell_story(const Evidence& evidence, const Spec& spec) { 
 std::vector<AttemptRecord> record_attempts(const Evidence& evidence, const Spec& spec) {
   std::vector<AttemptRecord> records;
   std::size_t order = 0;
-  for (const AttemptLog& attempt : evidence.attempts) {
-    const Performance& performance = attempt.performance;
-    const bool raced = performance.endings[1].kind != Ending::Kind::kNotStarted;
+  for (const Attempt& attempt : evidence.attempts) {
+    const bool raced = attempt.endings[1].kind != Ending::Kind::kNotStarted;
     const std::size_t first = records.size();
     for (std::size_t run = 0; run < (raced ? 2 : 1); ++run) {
       const char* alone = attempt.move.kind == Move::Kind::kSettle ? "settle" : (attempt.is_retry ? "retry" : "run");
       records.push_back({.step = attempt.move.step + 1,
                          .name = raced ? std::array{"run A", "run B"}.at(run) : alone,
-                         .ending = describe_ending(performance.endings.at(run), spec.pipeline),
-                         .output = performance.endings.at(run).output});
+                         .ending = describe_ending(attempt.endings.at(run), spec.pipeline),
+                         .output = attempt.endings.at(run).output});
     }
-    for (const Event& event : performance.events) {
+    for (const Event& event : attempt.events) {
       AttemptRecord& record = records[first + event.run];
-      const bool is_fault = !event.mark.empty() && event.mark != kWaits;
+      const bool is_fault = event.is_marked();
       const bool shown =
           event.fate == Event::Fate::kDone && !event.effect.is_bookkeeping() && (raced || !event.effect.is_look());
       if (is_fault || (shown && record.events.size() < kMostTimelineEvents)) {

@@ -14,10 +14,4 @@ namespace samesink {
 [[nodiscard]] Environment pipeline_environment(const Spec& spec, const Layout& layout,
                                                const std::vector<std::unique_ptr<Sink>>& sinks);
 
-/// Puts the clock a day ahead, with libfaketime.
-void shift_clock(Environment& environment);
-
-/// Why that would not work for a pipeline that executes `programs`; empty if it would.
-[[nodiscard]] std::string why_clock_cannot_shift(const std::set<std::string>& programs);
-
 }  // namespace samesink

@@ -33,7 +33,7 @@ class Requests : public Gate {
   void waiting(Client client) override;
   [[nodiscard]] Ruling finish(Client client) override;
 
-  // For the worker's thread. While the desk is closed, new connections pass freely: they are our own commands'.
+  // For the worker's thread. While it is closed, new connections pass freely: they are our own commands'.
 
   void open(const Alarm& alarm);
   /// `run` is about to connect. Returns once the other run's connections to that port have been accepted.

@@ -15,18 +15,7 @@ constexpr int kMostFruitlessTurns = 4;
 
 }  // namespace
 
-Runs::Runs(Tracer& tracer, const std::vector<Launch>& launches, Sight sight)
-    : tracer_(tracer), runs_(launches.size()), sight_(sight) {
-  for (std::size_t run = 0; run < launches.size(); ++run) {
-    runs_[run].launch = launches[run];
-  }
-}
-
-bool Runs::any_alive() const { return std::ranges::any_of(runs_, &Run::alive); }
-
-bool Runs::has_rival(int run) const {
-  return runs_.size() > 1 && turn_ == run && (runs_[1 - run].alive || !runs_[1 - run].output);
-}
+bool Runs::is_left(int run) const { return runs_.at(run).alive || (runs_.at(run).launch && !runs_.at(run).output); }
 
 bool Runs::is_at_rest(int run, pid_t except) const {
   // On a busy machine a working thread is mostly found at a stop that we have yet to hear of, which is no rest.
@@ -38,17 +27,17 @@ bool Runs::is_at_rest(int run, pid_t except) const {
 
 void Runs::start(int run) {
   Run& starting = runs_[run];
-  const UniqueFd input = starting.launch.input.empty() ? UniqueFd() : open_file(starting.launch.input, O_RDONLY);
-  SpawnOptions options = starting.launch.process;
+  const UniqueFd input = starting.launch->input.empty() ? UniqueFd() : open_file(starting.launch->input, O_RDONLY);
+  SpawnOptions options = starting.launch->process;
   options.input = input.get();
   options.output = options.errors = starting.output.emplace().fd();
-  tracer_.start(run, std::move(options), sight_);
+  tracer_.start(run, std::move(options), starting.launch->watched);
   starting.alive = true;
 }
 
 void Runs::terminate(int run) {
   tracer_.signal(run, SIGTERM);
-  runs_[run].kill_at = std::chrono::steady_clock::now() + runs_[run].launch.grace;
+  runs_[run].kill_at = std::chrono::steady_clock::now() + runs_[run].launch->grace;
 }
 
 void Runs::end(int run) {
@@ -58,15 +47,21 @@ void Runs::end(int run) {
   note_progress();
 }
 
-void Runs::hand_over(int from) {
-  if (!has_rival(from)) {
+void Runs::give_turn(int run) {
+  const int to = is_left(run) ? run : 1 - run;
+  if (!is_left(to) || (turn_ == to && runs_[to].alive)) {
     return;
   }
-  const int to = 1 - from;
   turn_ = to;
-  runs_[from].last_look.clear();
+  runs_[1 - to].last_look.clear();
   runs_[to].waiting.resume();
   runs_[to].alive ? wake_lock_waiters(to) : start(to);
+}
+
+void Runs::hand_over(int from) {
+  if (has_rival(from)) {
+    give_turn(1 - from);
+  }
 }
 
 bool Runs::give_way(int run) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <deque>
 #include <optional>
@@ -7,16 +8,24 @@
 #include <string>
 #include <vector>
 
+#include "harness/machine/held.h"
 #include "harness/machine/output.h"
 #include "harness/machine/tracer/tracer.h"
 #include "harness/machine/waiting.h"
-#include "harness/trial/held.h"
-#include "harness/trial/stage.h"
 
 namespace samesink {
 
+struct Launch {
+  SpawnOptions process;
+  std::string input;  ///< The file for its standard input, if any.
+  std::chrono::milliseconds timeout{};
+  std::chrono::milliseconds grace{};
+  std::optional<std::chrono::milliseconds> until_idle;
+  bool watched = true;
+};
+
 struct Run {
-  Launch launch;
+  std::optional<Launch> launch;
   std::optional<Output> output;  ///< Set once it has started.
   bool alive = false;
   std::deque<Held> queue;
@@ -25,27 +34,35 @@ struct Run {
   HeldLocks locks;
   std::set<std::string> made;  ///< Names that it has made, any of which may be a lock to the other run.
   std::string last_look;
-  bool yields_next = false;  ///< Ordered after a look, which lasts until the run does something else.
+  std::string last_continuation;  ///< Of that look.
+  /// A look that it is to stop after, which lasts until the run does something else.
+  std::optional<Effect> stops_after;
+  bool after_mapping = false;  ///< A mapped file has changed since its last effect.
+  Ending ending;
   std::chrono::nanoseconds spent{0};
   std::optional<std::chrono::steady_clock::time_point> kill_at;  ///< Set once it has had SIGTERM.
 };
 
-/// The one run on a stage, or the two of a race, and whose turn it is. The second starts when it first gets the turn.
+/// The one run of an attempt, or the two of a race, and whose turn it is. Each starts when it first gets the turn.
 class Runs {
  public:
-  Runs(Tracer& tracer, const std::vector<Launch>& launches, Sight sight);
+  static constexpr int kMost = 2;
 
-  [[nodiscard]] Run& operator[](int run) { return runs_[run]; }
-  [[nodiscard]] int size() const { return static_cast<int>(runs_.size()); }
-  [[nodiscard]] bool any_alive() const;
+  explicit Runs(Tracer& tracer) : tracer_(tracer) {}
+
+  [[nodiscard]] Run& operator[](int run) { return runs_.at(run); }
+  [[nodiscard]] bool race() const { return runs_[0].launch && runs_[1].launch; }
+  /// Whether any is alive, or has yet to start.
+  [[nodiscard]] bool any_left() const { return is_left(0) || is_left(1); }
   [[nodiscard]] bool both_move() const { return turn_ == kBothMove; }
   [[nodiscard]] bool moves(int run) const { return turn_ == run || both_move(); }
   /// Whether the other run has started and is held back for this one, which may therefore be waiting for it.
-  [[nodiscard]] bool holds_up_other(int run) const { return has_rival(run) && runs_[1 - run].alive; }
+  [[nodiscard]] bool holds_up_other(int run) const { return has_rival(run) && runs_.at(1 - run).alive; }
   /// Whether all its threads, `except` aside, sleep in the kernel or are held on purpose.
   [[nodiscard]] bool is_at_rest(int run, pid_t except = 0) const;
 
-  void start(int run);
+  /// To the other run, if this one has ended.
+  void give_turn(int run);
   /// Sends SIGTERM, and starts its grace time.
   void terminate(int run);
   /// Kills what is left of it. It keeps the turn until `hand_over`.
@@ -61,11 +78,12 @@ class Runs {
  private:
   static constexpr int kBothMove = -1;
 
-  [[nodiscard]] bool has_rival(int run) const;
+  [[nodiscard]] bool is_left(int run) const;
+  [[nodiscard]] bool has_rival(int run) const { return turn_ == run && is_left(1 - run); }
+  void start(int run);
 
   Tracer& tracer_;
-  std::vector<Run> runs_;
-  Sight sight_;
+  std::array<Run, kMost> runs_;
   int turn_ = 0;
   int fruitless_turns_ = 0;
 };

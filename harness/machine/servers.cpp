@@ -8,13 +8,12 @@ namespace fs = std::filesystem;
 
 namespace {
 
-constexpr std::size_t kMostRefusals = 100;
 // A workspace holds the project, a delivery, the sinks and a copy of them for reading.
 constexpr std::uint64_t kCopiesPerWorker = 6;
 
 }  // namespace
 
-Setting::Setting(Spec loaded, const fs::path& out, std::size_t workers)
+Servers::Servers(Spec loaded, const fs::path& out, std::size_t workers)
     : spec(std::move(loaded)),
       data(load_dataset(spec)),
       project(spec, {fs::weakly_canonical(fs::absolute(out))}),
@@ -34,18 +33,6 @@ Setting::Setting(Spec loaded, const fs::path& out, std::size_t workers)
 }
 
 // Servers must stop before their folders go.
-Setting::~Setting() { spec.sinks.clear(); }
-
-void Setting::note_refusals(const std::set<Refusal>& refusals) {
-  const std::scoped_lock lock(mutex_);
-  if (refusals_.size() < kMostRefusals) {
-    refusals_.insert(refusals.begin(), refusals.end());
-  }
-}
-
-std::set<Refusal> Setting::refusals() const {
-  const std::scoped_lock lock(mutex_);
-  return refusals_;
-}
+Servers::~Servers() { spec.sinks.clear(); }
 
 }  // namespace samesink

@@ -4,7 +4,7 @@
 #include <sys/file.h>
 
 #include "adapters/os/unique_fd.h"
-#include "harness/machine/tracer/file_calls.h"
+#include "harness/machine/tracer/network.h"
 
 namespace samesink {
 namespace {
@@ -80,19 +80,21 @@ void Waiting::resume() {
   repeats_ = 0;
 }
 
-void HeldLocks::note(const Effect& effect, const std::string& real) {
+void HeldLocks::note(const Call& done) {
+  const Effect& effect = done.effect;
+  const std::string& real = done.socket.empty() ? done.real : done.socket;
   if ((effect.op == Op::kLock || effect.op == Op::kUnlock) && effect.sink.empty()) {
     std::erase_if(held_, [&](const auto& lock) { return lock.first == real; });
     if (effect.op == Op::kLock) {
-      held_.emplace_back(real, Effect{.op = Op::kUnlock, .path = effect.path});
+      held_.emplace_back(real, Effect{.op = Op::kUnlock, .path = effect.path, .files = effect.files});
     }
   }
 }
 
-std::vector<Effect> HeldLocks::released() {
+std::vector<Effect> HeldLocks::released(const std::function<std::vector<pid_t>()>& threads) {
   std::vector<Effect> unlocks;
   std::erase_if(held_, [&](const auto& lock) {
-    const bool free = is_unlocked(lock.first);
+    const bool free = lock.first.starts_with('/') ? is_unlocked(lock.first) : !holds_socket(threads(), lock.first);
     if (free) {
       unlocks.push_back(lock.second);
       unlocks.back().label = label_of(lock.second);

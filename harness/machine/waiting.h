@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "scenarios/effect.h"
+#include "harness/machine/tracer/call.h"
 
 namespace samesink {
 
@@ -48,15 +48,15 @@ class Waiting {
   std::chrono::nanoseconds idle_{0};
 };
 
-/// Finds the file locks that a run has let go of by closing them, for which there is no call to stop at.
+/// Finds the locks that a run has let go of by closing a file or a socket, for which there is no call to stop at.
 class HeldLocks {
  public:
-  void note(const Effect& effect, const std::string& real);
-  /// Unlock events for those that are free now.
-  [[nodiscard]] std::vector<Effect> released();
+  void note(const Call& done);
+  /// Unlock events for those that are free now. `threads` gives the run's.
+  [[nodiscard]] std::vector<Effect> released(const std::function<std::vector<pid_t>()>& threads);
 
  private:
-  std::vector<std::pair<std::string, Effect>> held_;
+  std::vector<std::pair<std::string, Effect>> held_;  ///< Each with its real path or its socket.
 };
 
 }  // namespace samesink

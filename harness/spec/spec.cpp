@@ -87,9 +87,9 @@ WorkspaceSpec read_workspace(const TomlTable& table, const fs::path& project) {
     spec.writable.push_back(outside_path(path, table, project));
   }
   for (const std::string& address : spec.connect) {
-    if (!address.starts_with('/') && address.find(':') == std::string::npos) {
+    if (!address.starts_with('/') && !address.starts_with('@') && address.find(':') == std::string::npos) {
       table.fail("connect", fmt::format("names \"{}\", which has no port", address),
-                 "write \"HOST:PORT\", or the absolute path of a Unix socket");
+                 "write \"HOST:PORT\", the absolute path of a Unix socket, or \"@NAME\" for an abstract one");
     }
   }
   return spec;

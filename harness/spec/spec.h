@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "adapters/sinks/sink.h"
-#include "adapters/sources/source.h"
+#include "adapters/sources/modes/mode.h"
 #include "scenarios/fairness.h"
 #include "scenarios/fault.h"
 #include "scenarios/symptom.h"
@@ -85,10 +85,5 @@ struct Spec {
 [[nodiscard]] std::optional<std::filesystem::path> nearest_spec(const std::filesystem::path& file);
 
 [[nodiscard]] std::shared_ptr<const Dataset> load_dataset(const Spec& spec);
-
-/// Whether a delivery in this mode adds to what is there, and so can land in the middle of a run.
-[[nodiscard]] constexpr bool accumulates(SourceMode mode) {
-  return mode != SourceMode::kBatch && mode != SourceMode::kStdin;
-}
 
 }  // namespace samesink

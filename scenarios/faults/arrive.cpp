@@ -1,22 +1,15 @@
-#include <utility>
-
 #include "scenarios/faults/fault_type.h"
 
 namespace samesink {
 namespace {
 
-/// A delivery commutes with whatever does not look at it, so it need only land once between two things that do.
-std::vector<Opening> arrival_openings(const Site& site, std::uint64_t& epoch) {
-  const std::uint64_t before = std::exchange(epoch, epoch + (site.sees_delivery ? 1 : 0));
-  std::vector<Opening> openings = gaps_at(site, site.effect.internal);
-  for (Opening& opening : openings) {
-    opening.sameness = Hasher().add(opening.when == When::kBefore ? before : epoch).digest();
-  }
-  return openings;
+void inject_arrival(const Target& target, std::vector<Action>& actions) {
+  actions.emplace_back(target.advance_to(0));
+  actions.emplace_back(Deliver{target.first.scenario, target.first.step + 1, Deliver::Part::kAccumulating});
 }
 
-Order order_arrival(const Effect& /*effect*/, When when, int /*code*/) {
-  return {.mark = "next batch arrives " + name_of(when)};
+std::string mark_arrival(const Effect& /*effect*/, When when, int /*code*/) {
+  return "next batch arrives " + name_of(when);
 }
 
 std::string why_nothing_can_land(const PipelineShape& shape) {
@@ -31,9 +24,11 @@ FaultType arrive_fault() {
           .needs_records = true,
           .why_skipped = why_nothing_can_land,
           .at_point = AtPoint{.reach = AtPoint::Reach::kLooks,
+                              .nature = AtPoint::Nature::kInterleaving,
                               .brings_next_delivery = true,
-                              .openings = arrival_openings,
-                              .order = order_arrival}};
+                              .openings = between_events,
+                              .inject = inject_arrival,
+                              .mark = mark_arrival}};
 }
 
 }  // namespace samesink

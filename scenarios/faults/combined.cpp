@@ -2,7 +2,10 @@
 
 namespace samesink {
 
-// It has no trials of its own: the search makes them from the other faults.
-FaultType combined_fault() { return {.name = "combined", .on_by_default = true}; }
+FaultType combined_fault() {
+  return {.name = "combined",
+          .on_by_default = true,
+          .builds_on = BuildsOn{.fault = Fault::kKill, .twice = true, .mixes = true}};
+}
 
 }  // namespace samesink

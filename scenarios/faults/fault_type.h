@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "adapters/base/toml_table.h"
+#include "scenarios/action.h"
 #include "scenarios/draw.h"
 #include "scenarios/effect.h"
-#include "scenarios/order.h"
 #include "scenarios/scenario.h"
 #include "scenarios/schedules.h"
 
@@ -22,8 +22,9 @@ struct PipelineShape {
   bool input_accumulates = false;
   bool has_server = false;
   bool has_http = false;
+  bool sends_requests = false;  ///< The clean run did, to a sink.
+  bool sends_http = false;
   bool has_expiring_keys = false;
-  std::function<std::string()> why_clock_cannot_shift;
 };
 
 /// How a fault changes what is delivered and run. It has either `list`, or `move_one` and `sweep`.
@@ -37,6 +38,7 @@ struct Scheduling {
   void (*sweep)(Planner&) = nullptr;
   /// Makes one random edit to at most `size` records. The result need not be fair.
   void (*disturb)(Scenario&, std::size_t size, Draw&) = nullptr;
+  bool starts_afresh = false;  ///< That edit undoes any that came before it.
 };
 
 /// One event of a fault-free attempt, as a place to strike.
@@ -44,46 +46,49 @@ struct Site {
   const Effect& effect;
   bool is_first = false;
   bool is_last = false;
-  bool synced = false;         ///< A write that is durable when it returns.
-  bool starts_afresh = false;  ///< The state before it may differ from that after the previous effect.
-  bool sees_delivery = false;  ///< It could tell whether the next batch has landed.
-  /// Of what a kill would leave at each moment, where that is known.
-  std::optional<Digest> before;
-  std::optional<Digest> during;
-  std::optional<Digest> after;
-
-  /// Most flaws show just after a commit or a rename.
-  [[nodiscard]] bool publishes() const { return effect.commits || effect.op == Op::kRename; }
 };
 
 /// One way to strike at a site.
 struct Opening {
   When when = When::kBefore;
   int code = 0;
-  /// Equal for openings that lead to the same trial from here on. Nothing if that is not known.
-  std::optional<Digest> sameness;
-  bool likely = false;  ///< Tried before the others.
 };
 
-/// For a fault that strikes between events: before the site, unless it is `passed_over`, and always at both ends of the
-/// attempt.
-[[nodiscard]] inline std::vector<Opening> gaps_at(const Site& site, bool passed_over) {
-  std::vector<Opening> openings;
-  if (!passed_over || site.is_first) {
-    openings.push_back({.when = When::kBefore});
-  }
-  if (site.is_last) {
-    openings.push_back({.when = When::kAfter, .likely = site.publishes()});
-  }
-  return openings;
+/// For a fault that strikes between events: before each, and after the last.
+[[nodiscard]] inline std::vector<Opening> between_events(const Site& site) {
+  return site.is_last ? std::vector<Opening>{{When::kBefore}, {When::kAfter}} : std::vector<Opening>{{When::kBefore}};
+}
+
+/// An injection in its place.
+struct Target {
+  const Injection& injection;
+  Start first;  ///< How run A was started.
+
+  /// Lets the run that its `index`th point stops move until then.
+  [[nodiscard]] Advance advance_to(std::size_t index) const;
+};
+
+/// For a fault that makes one effect, or its reply, fail with the injection's code.
+inline void inject_failure(const Target& target, std::vector<Action>& actions) {
+  actions.emplace_back(target.advance_to(0));
+  actions.emplace_back(Answer{Answer::Kind::kFail, target.injection.code});
 }
 
 /// How a fault happens at a point of a run.
 struct AtPoint {
   enum class Reach { kRequests, kEffects, kLooks };
   Reach reach = Reach::kEffects;
+  /// What decides the trial's future, which is all that a reduction needs to know of a fault.
+  enum class Nature {
+    kCrash,         ///< The state that the run leaves.
+    kPowerCut,      ///< That, less what was not synced.
+    kFailure,       ///< The code that meets the error.
+    kSignal,        ///< Where the pipeline's own code stands.
+    kInterleaving,  ///< The order of the run's events and another's.
+  };
+  Nature nature = Nature::kFailure;
   /// Narrows the reach. A point's `nth` counts only the events that are left.
-  bool (*can_strike)(const Effect&, bool to_http_sink) = nullptr;
+  bool (*can_strike)(const Effect&) = nullptr;
   bool races = false;                 ///< Two runs at once, with a point for each switch.
   bool brings_next_delivery = false;  ///< Makes the next step's delivery at its first point.
 
@@ -96,9 +101,19 @@ struct AtPoint {
   /// Whether this code strikes after the effect, whatever its point says.
   bool (*comes_after)(int code) = nullptr;
 
-  /// Asked for each site of an attempt in turn. `epoch` is its own counter, from 0, for building a `sameness`.
-  std::vector<Opening> (*openings)(const Site&, std::uint64_t& epoch) = nullptr;
-  Order (*order)(const Effect&, When, int code) = nullptr;
+  std::vector<Opening> (*openings)(const Site&) = nullptr;
+  /// Adds what is done to the attempt once run A has started. Whatever is alive after that runs to its end.
+  void (*inject)(const Target&, std::vector<Action>&) = nullptr;
+  /// For the timeline: "killed after".
+  std::string (*mark)(const Effect&, When, int code) = nullptr;
+};
+
+/// For a fault whose trials are made of another's points.
+struct BuildsOn {
+  Fault fault = Fault::kKill;
+  void (*prepare)(Step&) = nullptr;  ///< Changes the step that is struck.
+  bool twice = false;                ///< Strikes the retry too.
+  bool mixes = false;                ///< Also draws trials that hold several of the other faults.
 };
 
 /// All that sets one fault apart. Each is made by a file in this folder, and listed in registry.cpp.
@@ -110,12 +125,16 @@ struct FaultType {
   std::string (*why_skipped)(const PipelineShape&) = nullptr;
   std::optional<Scheduling> scheduling;
   std::optional<AtPoint> at_point;
+  std::optional<BuildsOn> builds_on;
 };
 
 /// In the order of `Fault`.
 [[nodiscard]] const std::vector<FaultType>& fault_types();
 
 [[nodiscard]] inline const FaultType& type_of(Fault fault) { return fault_types().at(static_cast<std::size_t>(fault)); }
+
+/// Whether an event is one at which `fault` can happen. A point's `nth` counts only those.
+[[nodiscard]] bool can_strike(Fault fault, const Effect& effect);
 
 // These two require a fault of their kind.
 [[nodiscard]] const Scheduling& scheduling_of(Fault fault);

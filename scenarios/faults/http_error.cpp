@@ -13,16 +13,20 @@ int read_status(const TomlTable& table) {
   return static_cast<int>(status);
 }
 
-std::vector<Opening> status_openings(const Site& /*site*/, std::uint64_t& /*epoch*/) {
+std::vector<Opening> status_openings(const Site& /*site*/) {
   return {{.code = kTooManyRequests}, {.code = kServiceUnavailable}, {.code = kGatewayTimeout}};
 }
 
-Order order_status(const Effect& /*effect*/, When when, int status) {
-  return {Order::Kind::kFail, status,
-          fmt::format("answered {} {}", status, when == When::kAfter ? "after" : "instead of")};
+std::string mark_status(const Effect& /*effect*/, When when, int status) {
+  return fmt::format("answered {} {}", status, when == When::kAfter ? "after" : "instead of");
 }
 
-std::string why_no_status(const PipelineShape& shape) { return shape.has_http ? "" : "there is no http sink"; }
+std::string why_no_status(const PipelineShape& shape) {
+  if (!shape.has_http) {
+    return "there is no http sink";
+  }
+  return shape.sends_http ? "" : "the clean run sends no request to an http sink";
+}
 
 }  // namespace
 
@@ -30,14 +34,15 @@ FaultType http_error_fault() {
   return {.name = "http-error",
           .why_skipped = why_no_status,
           .at_point = AtPoint{.reach = AtPoint::Reach::kRequests,
-                              .can_strike = [](const Effect&, bool to_http_sink) { return to_http_sink; },
+                              .can_strike = [](const Effect& effect) { return effect.takes_status; },
                               .moments = {{"at", When::kBefore}, {"before", When::kBefore}},
                               .code_key = "status",
                               .read_code = read_status,
                               .write_code = [](int status) { return std::to_string(status); },
                               .comes_after = [](int status) { return status == kGatewayTimeout; },
                               .openings = status_openings,
-                              .order = order_status}};
+                              .inject = inject_failure,
+                              .mark = mark_status}};
 }
 
 }  // namespace samesink

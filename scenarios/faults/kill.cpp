@@ -9,49 +9,55 @@ const std::map<std::string, When>& crash_moments() {
   return moments;
 }
 
-/// A kill before an effect leaves what one after the previous effect does, so it is no point of its own.
-std::vector<Opening> kill_openings(const Site& site, std::uint64_t& /*epoch*/) {
+/// A crash before an effect leaves what one after the previous effect does, unless a mapped file came between.
+std::vector<Opening> crash_openings(const Site& site) {
   std::vector<Opening> openings;
-  if (site.starts_afresh) {
-    openings.push_back({.when = When::kBefore, .sameness = site.before});
+  if (site.is_first || site.effect.after_mapping) {
+    openings.push_back({.when = When::kBefore});
   }
   if (site.effect.can_be_torn()) {
-    openings.push_back({.when = When::kDuring, .sameness = site.during});
+    openings.push_back({.when = When::kDuring});
   }
-  openings.push_back({.when = When::kAfter, .sameness = site.after, .likely = site.publishes()});
+  openings.push_back({.when = When::kAfter});
   return openings;
 }
 
-/// An unsynced write is lost whole, so a power cut after it is the same as one before it.
-std::vector<Opening> power_loss_openings(const Site& site, std::uint64_t& epoch) {
-  std::vector<Opening> openings;
-  if (site.is_first) {
-    openings.push_back({.when = When::kBefore, .sameness = Hasher().add(epoch).digest()});
+void inject_kill(const Target& target, std::vector<Action>& actions) {
+  actions.emplace_back(target.advance_to(0));
+  if (target.injection.points[0].when == When::kDuring) {
+    actions.emplace_back(Answer{Answer::Kind::kTear});
   }
-  epoch += site.effect.op != Op::kWrite || site.synced ? 1 : 0;
-  openings.push_back({.when = When::kAfter, .sameness = Hasher().add(epoch).digest(), .likely = site.publishes()});
-  return openings;
+  actions.emplace_back(Signal::kKill);
 }
 
-Order order_kill(const Effect& /*effect*/, When when, int /*code*/) {
-  return {Order::Kind::kKill, 0, "killed " + name_of(when)};
+void inject_power_loss(const Target& target, std::vector<Action>& actions) {
+  inject_kill(target, actions);
+  actions.emplace_back(Disturb::kLoseUnsynced);
 }
 
-Order order_power_loss(const Effect& /*effect*/, When when, int /*code*/) {
-  return {Order::Kind::kKill, 0, "power lost " + name_of(when)};
-}
+std::string mark_kill(const Effect& /*effect*/, When when, int /*code*/) { return "killed " + name_of(when); }
+
+std::string mark_power_loss(const Effect& /*effect*/, When when, int /*code*/) { return "power lost " + name_of(when); }
 
 }  // namespace
 
 FaultType kill_fault() {
   return {.name = "kill",
           .on_by_default = true,
-          .at_point = AtPoint{.moments = crash_moments(), .openings = kill_openings, .order = order_kill}};
+          .at_point = AtPoint{.nature = AtPoint::Nature::kCrash,
+                              .moments = crash_moments(),
+                              .openings = crash_openings,
+                              .inject = inject_kill,
+                              .mark = mark_kill}};
 }
 
 FaultType power_loss_fault() {
   return {.name = "power-loss",
-          .at_point = AtPoint{.moments = crash_moments(), .openings = power_loss_openings, .order = order_power_loss}};
+          .at_point = AtPoint{.nature = AtPoint::Nature::kPowerCut,
+                              .moments = crash_moments(),
+                              .openings = crash_openings,
+                              .inject = inject_power_loss,
+                              .mark = mark_power_loss}};
 }
 
 }  // namespace samesink

@@ -3,15 +3,16 @@
 namespace samesink {
 namespace {
 
-std::vector<Opening> reply_openings(const Site& site, std::uint64_t& /*epoch*/) {
-  return {{.when = When::kAfter, .likely = site.effect.commits}};
-}
+std::vector<Opening> reply_openings(const Site& /*site*/) { return {{.when = When::kAfter}}; }
 
-Order order_lost_reply(const Effect& /*effect*/, When /*when*/, int /*code*/) {
-  return {Order::Kind::kFail, 0, "reply lost after"};
-}
+std::string mark_lost_reply(const Effect& /*effect*/, When /*when*/, int /*code*/) { return "reply lost after"; }
 
-std::string why_nothing_replies(const PipelineShape& shape) { return shape.has_server ? "" : "no sink is a server"; }
+std::string why_nothing_replies(const PipelineShape& shape) {
+  if (!shape.has_server) {
+    return "no sink is a server";
+  }
+  return shape.sends_requests ? "" : "the clean run sends no request to a sink";
+}
 
 }  // namespace
 
@@ -22,7 +23,8 @@ FaultType lost_ack_fault() {
           .at_point = AtPoint{.reach = AtPoint::Reach::kRequests,
                               .moments = {{"at", When::kAfter}, {"after", When::kAfter}},
                               .openings = reply_openings,
-                              .order = order_lost_reply}};
+                              .inject = inject_failure,
+                              .mark = mark_lost_reply}};
 }
 
 }  // namespace samesink

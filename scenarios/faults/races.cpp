@@ -3,21 +3,33 @@
 namespace samesink {
 namespace {
 
-/// The places for a first switch. Within a database, the locks around a commit stand for the rest.
-std::vector<Opening> switch_openings(const Site& site, std::uint64_t& /*epoch*/) {
-  return gaps_at(site, site.effect.internal);
+void inject_race(const Target& target, std::vector<Action>& actions) {
+  Start second = target.first;
+  second.run = 1;
+  actions.emplace_back(target.advance_to(0));
+  if (brings_next_delivery(target.injection.fault)) {
+    ++second.step;
+    second.attempt = 1;
+    actions.emplace_back(Deliver{second.scenario, second.step, Deliver::Part::kAccumulating});
+  }
+  actions.emplace_back(second);
+  const std::size_t switches = target.injection.points.size();
+  for (std::size_t index = 1; index < switches; ++index) {
+    actions.emplace_back(target.advance_to(index));
+  }
+  actions.emplace_back(Advance{.run = static_cast<int>(switches % 2)});
 }
 
-Order order_switch(const Effect& /*effect*/, When when, int /*code*/) {
-  return {Order::Kind::kYield, 0, "paused " + name_of(when)};
-}
+std::string mark_switch(const Effect& /*effect*/, When when, int /*code*/) { return "paused " + name_of(when); }
 
 AtPoint race(bool of_two_batches) {
   return {.reach = AtPoint::Reach::kLooks,
+          .nature = AtPoint::Nature::kInterleaving,
           .races = true,
           .brings_next_delivery = of_two_batches,
-          .openings = switch_openings,
-          .order = order_switch};
+          .openings = between_events,
+          .inject = inject_race,
+          .mark = mark_switch};
 }
 
 }  // namespace

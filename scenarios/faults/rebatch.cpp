@@ -50,8 +50,11 @@ FaultType rebatch_fault() {
   return {.name = "rebatch",
           .needs_records = true,
           .why_skipped = why_cuts_are_fixed,
-          .scheduling = Scheduling{
-              .is_in = has_other_cuts, .move_one = cut_before_one, .sweep = sweep_cuts, .disturb = draw_cuts}};
+          .scheduling = Scheduling{.is_in = has_other_cuts,
+                                   .move_one = cut_before_one,
+                                   .sweep = sweep_cuts,
+                                   .disturb = draw_cuts,
+                                   .starts_afresh = true}};
 }
 
 }  // namespace samesink

@@ -3,19 +3,21 @@
 namespace samesink {
 namespace {
 
-/// Of a database's own effects, only the commit can change what a signal's handler finds.
-std::vector<Opening> signal_openings(const Site& site, std::uint64_t& /*epoch*/) {
-  return gaps_at(site, site.effect.is_bookkeeping());
+void inject_signal(const Target& target, std::vector<Action>& actions) {
+  actions.emplace_back(target.advance_to(0));
+  actions.emplace_back(Signal::kTerminate);
 }
 
-Order order_signal(const Effect& /*effect*/, When when, int /*code*/) {
-  return {Order::Kind::kTerminate, 0, "SIGTERM " + name_of(when)};
-}
+std::string mark_signal(const Effect& /*effect*/, When when, int /*code*/) { return "SIGTERM " + name_of(when); }
 
 }  // namespace
 
 FaultType terminate_fault() {
-  return {.name = "terminate", .at_point = AtPoint{.openings = signal_openings, .order = order_signal}};
+  return {.name = "terminate",
+          .at_point = AtPoint{.nature = AtPoint::Nature::kSignal,
+                              .openings = between_events,
+                              .inject = inject_signal,
+                              .mark = mark_signal}};
 }
 
 }  // namespace samesink

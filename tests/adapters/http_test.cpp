@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "scenarios/order.h"
+#include "scenarios/action.h"
 #include "tests/adapters/served_sink.h"
 
 namespace samesink::test {

@@ -51,15 +51,15 @@ Files files_in(const Folder& folder) {
   return files;
 }
 
-std::optional<Digest> digest_now(LocalSink& sink, bool with_row_ids = false) {
+std::optional<Digest> digest_now(LocalSink& sink) {
   const Folder copy(files_in(sink.workspace));
-  return sink->recovery()->digest(copy / "w.db", with_row_ids);
+  return sink->recovery()->digest(copy / "w.db");
 }
 
-std::optional<Digest> digest_after(const std::string& sql, bool with_row_ids = false) {
+std::optional<Digest> digest_after(const std::string& sql) {
   LocalSink sink(kSpec);
   Connection(sink).run(sql);
-  return digest_now(sink, with_row_ids);
+  return digest_now(sink);
 }
 
 /// A VFS that hands each write, truncation, sync and removal of the real one to `on_effect`, as the tracer would.
@@ -248,9 +248,9 @@ TEST(SqliteRecovery, TheDigestFollowsWhatALaterRunCouldSee) {
   const std::string reversed = table + "INSERT INTO t VALUES (2), (1);";
 
   ASSERT_TRUE(digest_after(rows));
-  EXPECT_EQ(digest_after(rows), digest_after(reversed + "VACUUM"));
-  EXPECT_NE(digest_after(rows, true), digest_after(reversed, true));
-  EXPECT_TRUE(digest_after("CREATE TABLE k (v PRIMARY KEY) WITHOUT ROWID", true));
+  EXPECT_EQ(digest_after(rows), digest_after(rows + "VACUUM"));
+  EXPECT_NE(digest_after(rows), digest_after(reversed));
+  EXPECT_TRUE(digest_after("CREATE TABLE k (v PRIMARY KEY) WITHOUT ROWID"));
   for (const char* more :
        {"INSERT INTO t VALUES (2)", "UPDATE t SET v = '1' WHERE v = 1", "CREATE INDEX i ON t (v)",
         "INSERT INTO s VALUES (4); DELETE FROM s", "PRAGMA user_version = 3", "PRAGMA journal_mode = WAL"}) {
@@ -326,15 +326,16 @@ TEST(SqliteRecovery, RacesSwitchOnlyWhereATransactionBeginsOrEnds) {
   constexpr std::uint64_t kPending = 0x40000000;
   LocalSink sink(kSpec);
   const auto internal = [&](Op op, const char* path, std::uint64_t offset, std::uint64_t size, bool exclusive) {
-    return sink->recovery()->is_internal(
-        {.op = op, .path = path, .offset = offset, .size = size, .exclusive = exclusive});
+    Effect effect{.op = op, .path = path, .offset = offset, .size = size, .exclusive = exclusive};
+    sink->describe(effect);
+    return effect.internal;
   };
 
   EXPECT_FALSE(internal(Op::kLock, "w.db", kPending, 1, false));
   EXPECT_TRUE(internal(Op::kLock, "w.db", kPending + 2, 510, false));
   EXPECT_TRUE(internal(Op::kUnlock, "w.db", kPending, 1, false));
   EXPECT_FALSE(internal(Op::kLock, "w.db", kPending + 1, 1, true));
-  EXPECT_TRUE(internal(Op::kLock, "w.db", kPending, 1, true));
+  EXPECT_FALSE(internal(Op::kLock, "w.db", kPending, 1, true));
   EXPECT_FALSE(internal(Op::kUnlock, "w.db", 0, 0, false));
   EXPECT_FALSE(internal(Op::kLock, "w.db-shm", 124, 1, false));
   EXPECT_FALSE(internal(Op::kLock, "w.db-shm", 120, 1, true));

@@ -7,8 +7,9 @@
 #include <exception>
 #include <limits>
 
+#include "adapters/base/text.h"
 #include "adapters/sinks/http/head.h"
-#include "scenarios/order.h"
+#include "scenarios/action.h"
 
 namespace samesink::http {
 namespace {

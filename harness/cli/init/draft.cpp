@@ -18,8 +18,8 @@ std::string list_of(std::vector<std::string> items) {
   return "[" + join(items, ", ") + "]";
 }
 
-std::string line(const std::string& setting, const std::string& comment = {}) {
-  return comment.empty() ? setting + "\n" : fmt::format("{:<36}  # {}\n", setting, comment);
+std::string line(const std::string& servers, const std::string& comment = {}) {
+  return comment.empty() ? servers + "\n" : fmt::format("{:<36}  # {}\n", servers, comment);
 }
 
 std::string text_of(const Draft::Source& source) {

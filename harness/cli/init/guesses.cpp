@@ -7,8 +7,8 @@
 
 #include "adapters/base/text.h"
 #include "adapters/os/files.h"
-#include "harness/search/vocabulary.h"
 #include "scenarios/inline_records.h"
+#include "scenarios/labels.h"
 
 namespace samesink {
 namespace {
@@ -53,7 +53,7 @@ std::string output_root(const std::string& file, const std::vector<std::string>&
   return file;
 }
 
-std::set<std::string> paths_of(const Performance& run, Op op) {
+std::set<std::string> paths_of(const Attempt& run, Op op) {
   std::set<std::string> paths;
   for (const Event& event : run.events) {
     if (event.effect.op == op) {
@@ -98,9 +98,10 @@ bool is_named_like_records(const std::string& file) {
   return matches_any(file, {"*.jsonl", "*.ndjson", "*.json", "*.csv", "*.tsv"});
 }
 
-void guess_outputs(Lane& lane, const Performance& run, Draft& draft) {
-  const Layout& layout = lane.layout();
-  const Image image = lane.workspace().capture();
+void guess_outputs(SingleMachine& single, const Attempt& run, Draft& draft) {
+  const Layout& layout = single.machine.layout();
+  std::ignore = single.machine.workspace().capture();
+  const Entries& image = single.machine.workspace().entries();
   const std::set<std::string> read = paths_of(run, Op::kRead);
   std::vector<std::string> outputs;
   std::vector<std::string> others;
@@ -121,7 +122,7 @@ void guess_outputs(Lane& lane, const Performance& run, Draft& draft) {
   if (outputs.empty() && draft.sinks.empty()) {
     std::swap(outputs, draft.checkpoints);
   }
-  for (const auto& [name, original] : lane.setting().project.originals()) {
+  for (const auto& [name, original] : single.servers.project.originals()) {
     if (read.contains(name) && S_ISREG(original.mode) && !image.contains(layout.work() + "/" + name)) {
       others.push_back(name);
     }
@@ -134,7 +135,7 @@ void guess_outputs(Lane& lane, const Performance& run, Draft& draft) {
     }
   }
   for (const Draft::Sink& sink : draft.sinks) {
-    const auto& originals = lane.setting().project.originals();
+    const auto& originals = single.servers.project.originals();
     if (const auto original = originals.find(sink.path);
         original != originals.end() && S_ISDIR(original->second.mode)) {
       draft.folders.push_back(shell_quote(sink.path));
@@ -147,17 +148,17 @@ void guess_outputs(Lane& lane, const Performance& run, Draft& draft) {
   draft.checkpoints.assign(globs.begin(), globs.end());
 }
 
-std::optional<Draft::Source> guess_source(Lane& lane, const Performance& run) {
-  const Setting& setting = lane.setting();
+std::optional<Draft::Source> guess_source(SingleMachine& single, const Attempt& run) {
+  const Servers& servers = single.servers;
   const std::set<std::string> written = paths_of(run, Op::kWrite);
   std::vector<Draft::Source> found;
   for (const std::string& name : paths_of(run, Op::kRead)) {
-    if (!setting.project.originals().contains(name) || written.contains(name) || !is_named_like_records(name)) {
+    if (!servers.project.originals().contains(name) || written.contains(name) || !is_named_like_records(name)) {
       continue;
     }
     try {
       const SourceSpec spec = read_source_spec("", TomlTable::parse("file = " + quote_loosely(name), kSpecName));
-      found.push_back({.file = name, .records = load_source(spec, setting.spec.project).records.size()});
+      found.push_back({.file = name, .records = load_source(spec, servers.spec.project).records.size()});
     } catch (const UserError&) {
       continue;  // Settings, most likely.
     }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "harness/cli/init/draft.h"
-#include "harness/trial/lane.h"
+#include "harness/cli/single_machine.h"
 
 namespace samesink {
 
@@ -15,11 +15,11 @@ namespace samesink {
 [[nodiscard]] bool is_named_like_code(const std::string& file);
 [[nodiscard]] bool is_named_like_records(const std::string& file);
 
-/// Sorts what a run left in the lane's workspace into the draft's sinks and checkpoints.
-void guess_outputs(Lane& lane, const Performance& run, Draft& draft);
+/// Sorts what a run left in the workspace into the draft's sinks and checkpoints.
+void guess_outputs(SingleMachine& single, const Attempt& run, Draft& draft);
 
 /// The largest file of records that the run read and did not write.
-[[nodiscard]] std::optional<Draft::Source> guess_source(Lane& lane, const Performance& run);
+[[nodiscard]] std::optional<Draft::Source> guess_source(SingleMachine& single, const Attempt& run);
 
 /// `primary_keys` are those of the sinks' tables, which are the best witnesses.
 void guess_key(const Spec& spec, const Dataset& data, const std::vector<std::vector<std::string>>& primary_keys,

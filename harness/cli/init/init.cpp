@@ -8,10 +8,9 @@
 #include "adapters/base/printable.h"
 #include "adapters/base/text.h"
 #include "adapters/os/files.h"
-#include "adapters/os/interrupt.h"
 #include "harness/cli/init/guesses.h"
+#include "harness/engine/instability.h"
 #include "harness/machine/tracer/tracer.h"
-#include "harness/search/census.h"
 
 namespace samesink {
 namespace {
@@ -21,7 +20,7 @@ namespace fs = std::filesystem;
 constexpr std::size_t kUsualBatches = 3;
 constexpr std::chrono::minutes kPatience{10};
 
-using Observed = std::shared_ptr<const Observation>;
+using Observed = std::shared_ptr<const Reading>;
 
 /// A pipeline written for samesink finds its input by a variable, so that must name something from the start.
 std::string likeliest_input(const Project& project) {
@@ -42,20 +41,18 @@ std::vector<std::string> watch(Draft& draft, const std::vector<std::string>& fre
             .pipeline = {.run = draft.command, .timeout = kPatience, .retries = 0}};
   spec.workspace.fresh = fresh;
   spec.pipeline.env["SAMESINK_INPUT"] = likeliest_input(Project(spec, {}));
-  Setting setting(std::move(spec), kOutName, 1);
-  Player player(setting, 0);
-  std::vector<AttemptLog> attempts;
-  std::ignore = watch_clean_run(player, attempts);
-  const Performance& run = attempts.back().performance;
-  draft = {.command = draft.command, .is_shell_line = draft.is_shell_line, .source = guess_source(player.lane(), run)};
-  guess_outputs(player.lane(), run, draft);
+  SingleMachine single(std::move(spec), kOutName);
+  const Servers& servers = single.servers;
+  const Attempt run = single.clean_run().attempts.back();
+  draft = {.command = draft.command, .is_shell_line = draft.is_shell_line, .source = guess_source(single, run)};
+  guess_outputs(single, run, draft);
   std::vector<std::string> leftovers;
   for (const Event& event : run.events) {
     for (const std::string& name : {event.effect.path, event.effect.target}) {
-      const auto original = setting.project.originals().find(name);
+      const auto original = servers.project.originals().find(name);
       const bool is_own = !event.effect.is_look() ||
                           (sounds_like_bookkeeping(name) && !name.starts_with('.') && !is_named_like_code(name));
-      if (original != setting.project.originals().end() && S_ISREG(original->second.mode) && is_own &&
+      if (original != servers.project.originals().end() && S_ISREG(original->second.mode) && is_own &&
           !(draft.source && draft.source->file == name)) {
         leftovers.push_back(glob_escape(name));
       }
@@ -64,23 +61,9 @@ std::vector<std::string> watch(Draft& draft, const std::vector<std::string>& fre
   return leftovers;
 }
 
-/// Clean runs of a draft.
-class Rehearsal {
- public:
-  explicit Rehearsal(const Draft& draft)
-      : setting_(read_spec(TomlTable::parse(text_of(draft), kSpecName), kSpecName), kOutName, 1),
-        player_(setting_, 0) {}
-
-  [[nodiscard]] const Setting& setting() const { return setting_; }
-  [[nodiscard]] Observed run() {
-    std::vector<AttemptLog> attempts;
-    return watch_clean_run(player_, attempts);
-  }
-
- private:
-  Setting setting_;
-  Player player_;
-};
+SingleMachine machine_for(const Draft& draft) {
+  return {read_spec(TomlTable::parse(text_of(draft), kSpecName), kSpecName), kOutName};
+}
 
 Draft::Sink& sink_named(Draft& draft, const std::string& name) {
   return *std::ranges::find(draft.sinks, name, &Draft::Sink::name);
@@ -94,12 +77,11 @@ void add_once(std::vector<std::string>& list, const std::string& item) {
 
 /// Finds the keys, the bookkeeping tables, and the columns that differ a second later.
 void refine(Draft& draft) {
-  Rehearsal rehearsal(draft);
-  const Observed first = rehearsal.run();
-  pause_for(kOverASecond);
-  const Observed second = rehearsal.run();
+  SingleMachine rehearsal = machine_for(draft);
+  const Observed first = rehearsal.clean_run().reading;
+  const Observed second = rehearsal.clean_run(kOverASecond).reading;
   std::vector<std::vector<std::string>> primary_keys;
-  for (const Observation::Part& part : first->parts) {
+  for (const Reading::Part& part : first->parts) {
     const auto& tables = part.snapshot.tables;
     const bool has_results =
         std::ranges::any_of(tables, [](const auto& table) { return !sounds_like_bookkeeping(table.first); });
@@ -111,30 +93,30 @@ void refine(Draft& draft) {
       }
     }
   }
-  for (const Difference& difference : compare(*first, *second)) {
+  for (const Difference& difference : compare(first, second)) {
     Draft::Sink& sink = sink_named(draft, difference.sink);
     // Leaving a whole table out could empty the check, so `run` is left to explain that difference.
     if (!difference.confined_to.empty() && !any_glob_matches(sink.exclude, difference.table)) {
-      for (const std::string& glob : globs_to_ignore(difference, rehearsal.setting().spec)) {
+      for (const std::string& glob : globs_to_ignore(difference, rehearsal.servers.spec)) {
         add_once(sink.ignore, glob);
       }
     }
   }
   if (draft.source) {
-    guess_key(rehearsal.setting().spec, *rehearsal.setting().data, primary_keys, *draft.source);
+    guess_key(rehearsal.servers.spec, *rehearsal.servers.data, primary_keys, *draft.source);
   }
 }
 
 /// The way of delivering in several batches that ends as one batch does is the way that the pipeline expects.
 void choose_batches(Draft& draft) {
-  const Observed whole = Rehearsal(draft).run();
+  const Observed whole = machine_for(draft).clean_run().reading;
   Draft cut = draft;
   cut.source->batches = std::min(kUsualBatches, draft.source->records);
   for (const std::string& mode :
        draft.source->mode == "files" ? std::vector<std::string>{"files"} : std::vector<std::string>{"batch", "log"}) {
     cut.source->mode = mode;
     try {
-      if (compare(*whole, *Rehearsal(cut).run()).empty()) {
+      if (compare(whole, machine_for(cut).clean_run().reading).empty()) {
         draft = cut;
         return;
       }
@@ -165,7 +147,7 @@ int init_command(const std::vector<std::string>& words) {
   }
   if (draft.sinks.empty()) {
     throw UserError("the command wrote no file, so there is no sink to compare",
-                    "for PostgreSQL, Redis, HTTP or another store, write the spec by hand: see docs/sinks.md");
+                    "for PostgreSQL, Redis, HTTP or another store, write the spec by hand: see docs/server-sinks.md");
   }
   refine(draft);
   if (draft.source) {

@@ -13,7 +13,7 @@ namespace {
 
 constexpr int kAlarmSignal = SIGUSR1;
 
-/// It stays blocked outside the wait, so that no library sees EINTR.
+/// It stays blocked while no run moves, so that no library sees EINTR.
 void mask_alarm(int how) {
   sigset_t only;
   ::sigemptyset(&only);
@@ -45,12 +45,13 @@ Alarm::~Alarm() { ::timer_delete(timer_); }
 
 void Alarm::ring() const { ::pthread_kill(owner_, kAlarmSignal); }
 
+Alarm::Heard::Heard() { mask_alarm(SIG_UNBLOCK); }
+
+Alarm::Heard::~Heard() { mask_alarm(SIG_BLOCK); }
+
 pid_t Alarm::wait_for_child(int& status) {
-  mask_alarm(SIG_UNBLOCK);
   const pid_t child = ::waitpid(-1, &status, __WALL | __WNOTHREAD);
-  const bool rang = child < 0 && errno == EINTR;
-  mask_alarm(SIG_BLOCK);
-  return rang ? 0 : child;
+  return child < 0 && errno == EINTR ? 0 : child;
 }
 
 }  // namespace samesink

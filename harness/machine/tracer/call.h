@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 
+#include "harness/engine/history.h"
 #include "scenarios/effect.h"
 
 namespace samesink {
@@ -24,15 +25,18 @@ struct Call {
   std::string copied_from;      ///< A file whose bytes it takes in bulk, as a backup would.
   bool dirties = false;         ///< Those files may change through it, now or later, even if it is no event.
   bool maps = false;            ///< From now on the file may change with no call at all.
-  bool synced = false;          ///< A write that is durable when it returns.
   bool opens = false;           ///< A look that begins afresh, even at the file that was just read.
   bool may_wait = false;        ///< A lock that blocks until it is free.
-  bool takes_port = false;      ///< It binds a port of its own choosing, which two workers could not both have.
+  bool by_descriptor = false;   ///< A `stat` of a file that is open.
+  bool dates_now = false;       ///< It sets a file's time to the present.
+  std::string unnamed;          ///< Our own way to a file with no name, which it syncs or links.
+  std::string socket;           ///< "socket:[7]", which it connects to a sink, or whose address it takes as a lock.
   std::uint16_t sink_port = 0;  ///< It connects to this proxy.
+  std::string uncaptured;       ///< What it changes that no state holds.
+  std::string exclusive;        ///< What it uses that two workers could not both have.
 
   int error = 0;
-  std::string refused;  ///< The path or address to name in the report; empty for one not worth a word.
-  bool refused_connection = false;
+  Refusal refusal;  ///< With no name, it is not worth a word.
 };
 
 }  // namespace samesink

@@ -50,24 +50,29 @@ class Decoder {
       case Family::kAllocate:
         return resize();
       case Family::kChmod:
-      case Family::kAttribute:
         return alter(Op::kChmod);
+      case Family::kChown:
+        return change_owner();
       case Family::kTouch:
-        return alter(Op::kTouch);
+        return touch();
       case Family::kWrite:
       case Family::kWriteVector:
       case Family::kCopy:
         return write();
       case Family::kSync:
-        return watch(Op::kSync, file());
+        return sync();
+      case Family::kSyncMap:
+        return watch(Op::kSync, paths_.layout().real(tracee_.file_mapped_at(registers_.argument(0))));
       case Family::kSyncAll:
-        return watch(Op::kSync, paths_.layout().work(), {.synced = true});
+        return watch(Op::kSync, paths_.layout().work(), {.effect = {.synced = true}});
       case Family::kMap:
         return map();
       case Family::kFlock:
       case Family::kFcntl:
         return lock();
       case Family::kStat:
+      case Family::kStatx:
+      case Family::kProbe:
         return look(Op::kStat, follows());
       case Family::kRead:
         return streams() ? streamed(file()) : watch(Op::kRead, file());
@@ -76,6 +81,18 @@ class Decoder {
       default:
         return {.kind = Call::Kind::kSleep};
     }
+  }
+
+  [[nodiscard]] Call make(const std::string& real) const {
+    if (exists(real)) {
+      return contended(real);
+    }
+    Call call = change(Op::kCreate, real);
+    if (parent_exists(real)) {
+      return call;
+    }
+    // Another thread may make the parent before the call runs, so a forbidden one is still not made.
+    return call.kind == Call::Kind::kRefused ? Call{.kind = call.kind, .error = ENOENT} : unseen(call);
   }
 
  private:
@@ -88,10 +105,8 @@ class Decoder {
     return syscall_.follows && (flags() & AT_SYMLINK_NOFOLLOW) == 0;
   }
 
-  /// Databases read pages at an offset, and their shells peek at one block to tell the file's type.
   [[nodiscard]] bool streams() const {
-    constexpr std::uint64_t kBlock = 4096;
-    return std::string_view(syscall_.name) == "read" && registers_.argument(2) > kBlock;
+    return std::string_view(syscall_.name) == "read" && registers_.argument(2) > kLargestPeek;
   }
 
   [[nodiscard]] std::string text_of(Operand operand) const {
@@ -103,7 +118,7 @@ class Decoder {
     if (text.empty()) {
       return fd == AT_FDCWD ? "" : paths_.resolve(tracee_, fd);
     }
-    return paths_.resolve(tracee_, fd, text, follow);
+    return paths_.resolve(tracee_, fd, text, follow, &links_);
   }
 
   [[nodiscard]] std::string file() const { return resolve(syscall_.file, text_of(syscall_.file), follows()); }
@@ -113,6 +128,10 @@ class Decoder {
     if (paths_.zone_of(real) != Zone::kManaged) {
       return {};
     }
+    if (const std::optional<struct stat> status = status_of(real); status && !S_ISDIR(status->st_mode)) {
+      call.effect.files = {status->st_ino};
+    }
+    call.effect.links = links_;
     call.kind = Call::Kind::kEvent;
     call.real = real;
     call.effect.op = op;
@@ -121,13 +140,20 @@ class Decoder {
     return call;
   }
 
-  [[nodiscard]] Call streamed(const std::string& real) const { return watch(Op::kRead, real, {.copied_from = real}); }
+  [[nodiscard]] Call streamed(const std::string& real) const {
+    return watch(Op::kRead, real, {.copied_from = paths_.layout().name_of(real)});
+  }
 
   [[nodiscard]] Call change(Op op, const std::string& real, Call call = {}) const {
     if (paths_.zone_of(real) == Zone::kForbidden) {
       const bool worth_a_word = real.find("/__pycache__") == std::string::npos;
-      return {.kind = Call::Kind::kRefused, .error = EROFS, .refused = worth_a_word ? real : ""};
+      return {
+          .kind = Call::Kind::kRefused, .error = EROFS, .refusal = {Refusal::Kind::kWrite, worth_a_word ? real : ""}};
     }
+    if (paths_.is_opened_up(real)) {
+      return {.uncaptured = real};
+    }
+    call.exclusive = is_within(real, paths_.layout().root) ? "" : "the fixed name " + real;
     call.dirties = true;
     return watch(op, real, std::move(call));
   }
@@ -146,7 +172,11 @@ class Decoder {
 
   [[nodiscard]] Call look(Op op, bool follow) const {
     const std::string text = text_of(syscall_.file);
-    return paths_.may_be_managed(text) ? watch(op, resolve(syscall_.file, text, follow)) : Call{};
+    if (!paths_.may_be_managed(text)) {
+      return {};
+    }
+    const std::string real = resolve(syscall_.file, text, follow);
+    return watch(op, real, {.by_descriptor = text.empty()});
   }
 
   [[nodiscard]] Call open(int how) const {
@@ -181,29 +211,37 @@ class Decoder {
     return change((how & O_ACCMODE) == O_RDWR ? Op::kRead : Op::kStat, real);
   }
 
-  [[nodiscard]] Call make(const std::string& real) const {
-    if (exists(real)) {
-      return contended(real);
-    }
-    Call call = change(Op::kCreate, real);
-    if (parent_exists(real)) {
-      return call;
-    }
-    // Another thread may make the parent before the call runs, so a forbidden one is still not made.
-    return call.kind == Call::Kind::kRefused ? Call{.kind = call.kind, .error = ENOENT} : unseen(call);
-  }
-
   [[nodiscard]] Call alter(Op op) const {
     const std::string real = file();
     if (!exists(real)) {
       return watch(Op::kStat, real);
     }
-    Call call = change(op, real);
-    // Owners and extended attributes are guarded, but are not state.
-    if (syscall_.family == Family::kAttribute) {
-      return call.kind == Call::Kind::kRefused ? call : Call{};
-    }
+    return change(op, real);
+  }
+
+  /// Tools give a file the owner that it has as a matter of course, which is no effect.
+  [[nodiscard]] Call change_owner() const {
+    Call call = alter(Op::kChmod);
+    const std::optional<struct stat> status = status_of(call.real);
+    const auto keeps = [&](int argument, unsigned present) {
+      return registers_.integer(argument) == -1 || std::cmp_equal(registers_.integer(argument), present);
+    };
+    return status && keeps(syscall_.buffer, status->st_uid) && keeps(syscall_.buffer + 1, status->st_gid) ? Call{}
+                                                                                                          : call;
+  }
+
+  [[nodiscard]] Call touch() const {
+    Call call = alter(Op::kTouch);
+    const std::uint64_t times = registers_.argument(syscall_.buffer);
+    const bool has_nanoseconds = syscall_.flags != kNone;
+    call.dates_now =
+        times == 0 || (has_nanoseconds && tracee_.value<std::array<timespec, 2>>(times)[1].tv_nsec == UTIME_NOW);
     return call;
+  }
+
+  [[nodiscard]] Call sync() const {
+    const std::string real = file();
+    return real.empty() ? Call{.unnamed = tracee_.link_to(registers_.integer(0))} : watch(Op::kSync, real);
   }
 
   [[nodiscard]] Call resize() const {
@@ -232,9 +270,15 @@ class Decoder {
       return call.kind == Call::Kind::kRefused ? call : source;
     }
     if (source.kind == Call::Kind::kEvent) {
+      call.effect.files.insert(call.effect.files.end(), source.effect.files.begin(), source.effect.files.end());
       call.real_target = std::exchange(call.real, from);
       call.effect.target = std::exchange(call.effect.path, source.effect.path);
       call.effect.label = label_of(call.effect);
+    } else if (from.empty()) {
+      const std::string text = text_of(syscall_.file);
+      const std::size_t number = text.rfind("/fd/");
+      call.unnamed =
+          tracee_.link_to(number == std::string::npos ? registers_.integer(0) : std::atoi(text.c_str() + number + 4));
     }
     return call;
   }
@@ -270,9 +314,10 @@ class Decoder {
       call.effect.offset = static_cast<std::uint64_t>(status->st_size);
     }
     call.effect.size = write_size();
-    call.synced = (descriptor.flags & O_DSYNC) != 0 || (own_flags & (RWF_DSYNC | RWF_SYNC)) != 0;
+    call.effect.synced = (descriptor.flags & O_DSYNC) != 0 || (own_flags & (RWF_DSYNC | RWF_SYNC)) != 0;
     call.dirties = true;
-    call.copied_from = syscall_.family == Family::kCopy ? resolve(syscall_.other, "", true) : "";
+    call.copied_from =
+        syscall_.family == Family::kCopy ? paths_.layout().name_of(resolve(syscall_.other, "", true)) : "";
     return call.effect.size == 0 || (descriptor.flags & O_ACCMODE) == O_RDONLY ? Call{} : call;
   }
 
@@ -299,6 +344,7 @@ class Decoder {
   const Registers& registers_;
   const Tracee& tracee_;
   const Paths& paths_;
+  mutable std::vector<std::string> links_;
 };
 
 }  // namespace
@@ -307,14 +353,6 @@ Call decode_file_call(const Syscall& syscall, const Registers& registers, const 
   return Decoder(syscall, registers, tracee, paths).decode();
 }
 
-std::string label_of(const Effect& effect) {
-  constexpr std::array<std::string_view, 15> kVerbs = {"create", "write",  "truncate", "link",  "rename",
-                                                       "remove", "sync",   "touch",    "chmod", "send",
-                                                       "lock",   "unlock", "read",     "stat",  "list"};
-  std::string label = fmt::format("{} {}{}{}", kVerbs.at(static_cast<std::size_t>(effect.op)), effect.path,
-                                  effect.target.empty() ? "" : " -> ", effect.target);
-  std::ranges::replace(label, '\n', '?');
-  return label;
-}
+Call decode_creation(const std::string& real, const Paths& paths) { return Decoder({}, {}, {}, paths).make(real); }
 
 }  // namespace samesink

@@ -12,7 +12,7 @@ namespace samesink {
 [[nodiscard]] Call decode_file_call(const Syscall& syscall, const Registers& registers, const Tracee& tracee,
                                     const Paths& paths);
 
-/// "rename state.tmp -> state.json".
-[[nodiscard]] std::string label_of(const Effect& effect);
+/// The same for any other call that makes a name.
+[[nodiscard]] Call decode_creation(const std::string& real, const Paths& paths);
 
 }  // namespace samesink

@@ -73,6 +73,21 @@ std::set<std::string> listeners_on(std::uint16_t port, bool datagram) {
   return sockets;
 }
 
+/// The same for an abstract address, spelt with an @.
+std::set<std::string> sockets_named(const std::string& name) {
+  std::set<std::string> sockets;
+  std::istringstream lines(try_read_file("/proc/net/unix").value_or(""));
+  for (std::string line; std::getline(lines, line);) {
+    std::array<std::string, 7> fields;
+    std::istringstream words(line);
+    std::ranges::for_each(fields, [&](std::string& field) { words >> field; });
+    if (line.ends_with(" " + name)) {
+      sockets.insert(fmt::format("socket:[{}]", fields[6]));
+    }
+  }
+  return sockets;
+}
+
 bool holds_any(const std::vector<pid_t>& threads, const std::set<std::string>& sockets) {
   return !sockets.empty() && std::ranges::any_of(threads, [&](pid_t thread) {
     std::error_code gone;
@@ -87,7 +102,17 @@ bool holds_any(const std::vector<pid_t>& threads, const std::set<std::string>& s
 }
 
 Call refusal(const std::string& name) {
-  return {.kind = Call::Kind::kRefused, .error = ECONNREFUSED, .refused = name, .refused_connection = true};
+  return {.kind = Call::Kind::kRefused, .error = ECONNREFUSED, .refusal = {Refusal::Kind::kConnection, name}};
+}
+
+/// Only one socket at a time can have an address, so programs take one as a lock that ends with its holder.
+Call lock_on(const std::string& address, const std::string& socket, std::string exclusive) {
+  Call call{.kind = Call::Kind::kEvent,
+            .effect = {.op = Op::kLock, .path = address, .exclusive = true},
+            .socket = socket,
+            .exclusive = std::move(exclusive)};
+  call.effect.label = label_of(call.effect);
+  return call;
 }
 
 Call send_to(const std::string& entry) {
@@ -97,6 +122,8 @@ Call send_to(const std::string& entry) {
 }
 
 }  // namespace
+
+bool holds_socket(const std::vector<pid_t>& threads, const std::string& socket) { return holds_any(threads, {socket}); }
 
 struct Network::Attempt {
   const Syscall& syscall;
@@ -114,6 +141,10 @@ struct Network::Attempt {
 
 Network::Network(const std::vector<std::string>& allowed) {
   for (const std::string& entry : allowed) {
+    if (entry.starts_with('@')) {
+      allowed_[entry] = entry;
+      continue;
+    }
     if (entry.starts_with('/')) {
       allowed_[std::filesystem::weakly_canonical(entry)] = entry;
       continue;
@@ -175,14 +206,29 @@ Call Network::reach(const Attempt& attempt, const std::string& address) {
   const bool binds = attempt.syscall.family == Family::kBind;
   if (storage.ss_family == AF_INET || storage.ss_family == AF_INET6) {
     const auto [host, port] = numeric(reinterpret_cast<const sockaddr*>(&storage), sizeof storage);
-    return binds ? Call{.takes_port = port != 0} : reach_internet(attempt, host, port);
+    if (!binds) {
+      return reach_internet(attempt, host, port);
+    }
+    return port == 0 ? Call{} : lock_on(fmt::format(":{}", port), attempt.tracee.target_of(attempt.fd), "a fixed port");
+  }
+  if (constexpr std::size_t kName = offsetof(sockaddr_un, sun_path);
+      storage.ss_family == AF_UNIX && address.size() > kName && address[kName] == '\0') {
+    std::string name = address.substr(kName);
+    std::ranges::replace(name, '\0', '@');
+    return binds ? lock_on(name, attempt.tracee.target_of(attempt.fd), "the socket " + name)
+                 : reach_abstract(attempt, name);
   }
   const std::string path = storage.ss_family == AF_UNIX ? reinterpret_cast<const sockaddr_un&>(storage).sun_path : "";
   const std::string real = path.empty() ? "" : attempt.paths.resolve(attempt.tracee, AT_FDCWD, path, !binds);
   const Zone zone = attempt.paths.zone_of(real);
   if (binds) {
-    return zone == Zone::kForbidden ? Call{.kind = Call::Kind::kRefused, .error = EROFS, .refused = real}
-                                    : Call{.real = real, .dirties = zone == Zone::kManaged};
+    if (zone != Zone::kManaged) {
+      return zone == Zone::kForbidden
+                 ? Call{.kind = Call::Kind::kRefused, .error = EROFS, .refusal = {Refusal::Kind::kWrite, real}}
+                 : Call{};
+    }
+    // The socket's file stays when its process has gone.
+    return decode_creation(real, attempt.paths);
   }
   if (const auto entry = allowed_.find(real); entry != allowed_.end()) {
     return allow_outside(attempt, entry->second);
@@ -191,9 +237,18 @@ Call Network::reach(const Attempt& attempt, const std::string& address) {
   return zone != Zone::kForbidden || looks_up_names || real == "/dev/log" ? Call{} : refusal(real);
 }
 
+Call Network::reach_abstract(const Attempt& attempt, const std::string& name) {
+  if (const auto entry = allowed_.find(name); entry != allowed_.end()) {
+    return allow_outside(attempt, entry->second);
+  }
+  const std::set<std::string> listeners = sockets_named(name);
+  return holds_any(attempt.threads(), listeners) ? Call{} : refusal(listeners.empty() ? "" : name);
+}
+
 Call Network::reach_internet(const Attempt& attempt, const std::string& host, std::uint16_t port) {
   if (host == "127.0.0.1" && sink_ports_.contains(port)) {
-    return {.sink_port = attempt.is_datagram() ? std::uint16_t{0} : port};
+    return {.socket = attempt.tracee.target_of(attempt.fd),
+            .sink_port = attempt.is_datagram() ? std::uint16_t{0} : port};
   }
   if (const auto entry = allowed_.find(endpoint(host, port)); entry != allowed_.end()) {
     return allow_outside(attempt, entry->second);

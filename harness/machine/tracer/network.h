@@ -15,10 +15,13 @@
 
 namespace samesink {
 
+/// Whether any of the threads has "socket:[7]" open.
+[[nodiscard]] bool holds_socket(const std::vector<pid_t>& threads, const std::string& socket);
+
 /// The guard on connections: a run may reach its sinks, its own listeners, name services and `workspace.connect`.
 class Network {
  public:
-  /// Resolves the spec's "HOST:PORT" and "/socket/path" entries, or throws a UserError.
+  /// Resolves the spec's "HOST:PORT", "/socket/path" and "@abstract" entries, or throws a UserError.
   explicit Network(const std::vector<std::string>& allowed);
 
   void add_sink(std::uint16_t port) { sink_ports_.insert(port); }
@@ -31,6 +34,7 @@ class Network {
   struct Attempt;
 
   [[nodiscard]] Call reach(const Attempt& attempt, const std::string& address);
+  [[nodiscard]] Call reach_abstract(const Attempt& attempt, const std::string& name);
   [[nodiscard]] Call reach_internet(const Attempt& attempt, const std::string& host, std::uint16_t port);
   [[nodiscard]] Call allow_outside(const Attempt& attempt, const std::string& entry);
 

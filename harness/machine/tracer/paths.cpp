@@ -21,14 +21,13 @@ bool in_shared_temporary(std::string_view path) {
   return std::ranges::any_of(kSharedTemporary, [&](std::string_view folder) { return is_within(path, folder); });
 }
 
-/// Caches that interpreters keep for themselves, and rebuild whatever state they find them in.
-bool is_runtime_cache(std::string_view path) {
-  return path.find("/__pycache__") != std::string_view::npos || path.find("/hsperfdata_") != std::string_view::npos;
-}
-
 bool has_path(const std::string& target) { return target.starts_with('/') && !target.ends_with(" (deleted)"); }
 
 }  // namespace
+
+bool is_runtime_cache(std::string_view path) {
+  return path.find("/__pycache__") != std::string_view::npos || path.find("/hsperfdata_") != std::string_view::npos;
+}
 
 std::string Layout::seen(const std::string& real) const {
   return mounted && is_within(real, work()) ? project + real.substr(work().size()) : real;
@@ -55,7 +54,8 @@ std::string Layout::name_of(const std::string& real) const {
   return real;
 }
 
-std::string Paths::resolve(const Tracee& tracee, int folder_fd, const std::string& path, bool follow) const {
+std::string Paths::resolve(const Tracee& tracee, int folder_fd, const std::string& path, bool follow,
+                           std::vector<std::string>* links) const {
   // `done` is the part resolved so far, as the run sees it, and is empty for the root folder.
   std::string done = path.starts_with('/') ? "/" : tracee.target_of(folder_fd);
   if (!has_path(done)) {
@@ -63,7 +63,7 @@ std::string Paths::resolve(const Tracee& tracee, int folder_fd, const std::strin
   }
   done.resize(done == "/" ? 0 : done.size());
   std::string rest = path;
-  for (int links = 0; !rest.empty();) {
+  for (int followed = 0; !rest.empty();) {
     const std::size_t slash = rest.find('/');
     const std::string name = rest.substr(0, slash);
     rest.erase(0, slash == std::string::npos ? slash : slash + 1);
@@ -77,9 +77,12 @@ std::string Paths::resolve(const Tracee& tracee, int folder_fd, const std::strin
     const std::optional<std::string> target = is_last && !follow ? std::nullopt : read_link(layout_.real(next));
     if (!target) {
       done = next;
-    } else if ((next.starts_with("/proc/") && !has_path(*target)) || ++links > kMostLinks) {
+    } else if ((next.starts_with("/proc/") && !has_path(*target)) || ++followed > kMostLinks) {
       return {};
     } else {
+      if (links != nullptr && is_within(layout_.real(next), layout_.root)) {
+        links->push_back(layout_.name_of(layout_.real(next)));
+      }
       done.resize(target->starts_with('/') ? 0 : done.size());
       rest = fmt::format("{}/{}", *target, rest);
     }
@@ -89,7 +92,29 @@ std::string Paths::resolve(const Tracee& tracee, int folder_fd, const std::strin
 
 std::string Paths::resolve(const Tracee& tracee, int fd) const {
   const std::string target = tracee.target_of(fd);
-  return has_path(target) ? layout_.real(target) : "";
+  if (has_path(target)) {
+    return layout_.real(target);
+  }
+  // /proc goes on calling a file deleted once the name that it was opened by is, whatever other it has.
+  struct stat open{};
+  struct stat named{};
+  const auto link = target.starts_with('/') && ::stat(tracee.link_to(fd).c_str(), &open) == 0
+                        ? linked_.find({open.st_dev, open.st_ino})
+                        : linked_.end();
+  return link != linked_.end() && ::lstat(link->second.c_str(), &named) == 0 && named.st_ino == open.st_ino
+             ? link->second
+             : "";
+}
+
+void Paths::note_link(const std::string& real) {
+  if (struct stat status{}; ::lstat(real.c_str(), &status) == 0) {
+    linked_[{status.st_dev, status.st_ino}] = real;
+  }
+}
+
+bool Paths::is_opened_up(const std::string& real) const {
+  return !is_runtime_cache(real) && !is_within(real, "/dev") &&
+         std::ranges::any_of(layout_.writable, [&](const auto& path) { return is_within(real, path); });
 }
 
 Zone Paths::zone_of(const std::string& real) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <set>
 #include <string>
 #include <string_view>
@@ -38,6 +39,9 @@ struct Layout {
 /// whenever one of them changes, so that a later check can clear up after one that was killed.
 inline constexpr const char* kStrayList = "strays";
 
+/// Caches that interpreters keep for themselves, and rebuild whatever state they find them in.
+[[nodiscard]] bool is_runtime_cache(std::string_view path);
+
 enum class Zone {
   kManaged,    ///< Changes are effects and state.
   kUnmanaged,  ///< May be written and is not watched: devices, `writable`, interpreters' caches.
@@ -52,12 +56,19 @@ class Paths {
   [[nodiscard]] const Layout& layout() const { return layout_; }
 
   /// The real path that `path`, relative to the thread's `folder_fd`, leads to. It need not exist. Empty for
-  /// something with no path, such as a pipe, a deleted file or a loop of links.
-  [[nodiscard]] std::string resolve(const Tracee& tracee, int folder_fd, const std::string& path, bool follow) const;
+  /// something with no path, such as a pipe, a deleted file or a loop of links. `links` gains those that were followed.
+  [[nodiscard]] std::string resolve(const Tracee& tracee, int folder_fd, const std::string& path, bool follow,
+                                    std::vector<std::string>* links = nullptr) const;
   /// The same for an open descriptor.
   [[nodiscard]] std::string resolve(const Tracee& tracee, int fd) const;
 
   [[nodiscard]] Zone zone_of(const std::string& real) const;
+
+  /// Whether it lies under `writable`, and so may hold state that is never restored.
+  [[nodiscard]] bool is_opened_up(const std::string& real) const;
+
+  /// A file that may be open under no name, or under one that will be removed, is now at `real`.
+  void note_link(const std::string& real);
 
   /// Where `path` leads, for a write of samesink's own: a delivery, a sink's rows, a restored file. It is judged as a
   /// run's write is, and no other way to a path is written. Throws a UserError if it leaves this worker's files.
@@ -76,6 +87,7 @@ class Paths {
 
   Layout layout_;
   std::set<std::string, std::less<>> strays_;
+  std::map<std::pair<dev_t, ino_t>, std::string> linked_;
 };
 
 }  // namespace samesink

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <linux/fs.h>
+#include <linux/futex.h>
 #include <seccomp.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -10,6 +11,7 @@
 #include <array>
 #include <cerrno>
 #include <cstring>
+#include <ctime>
 #include <memory>
 #include <string_view>
 
@@ -20,93 +22,117 @@ namespace samesink {
 namespace {
 
 using enum Family;
-constexpr Sight kGuard = Sight::kGuard;
-constexpr Sight kEffects = Sight::kEffects;
-constexpr Sight kLooks = Sight::kLooks;
 
 constexpr Operand kPath{.path = 0};
 constexpr Operand kAt{.fd = 0, .path = 1};
 constexpr Operand kFd{.fd = 0};
 
 constexpr auto kSyscalls = std::to_array<Syscall>({
-    {"open", kOpen, kGuard, kPath, {}, 1},
-    {"openat", kOpen, kGuard, kAt, {}, 2},
-    {"openat2", kOpenHow, kGuard, kAt, {}, 2},
-    {"creat", kCreat, kGuard, kPath},
-    {"mkdir", kMake, kGuard, kPath, {}, kNone, kNone, false},
-    {"mkdirat", kMake, kGuard, kAt, {}, kNone, kNone, false},
-    {"mknod", kMake, kGuard, kPath, {}, kNone, kNone, false},
-    {"mknodat", kMake, kGuard, kAt, {}, kNone, kNone, false},
-    {"unlink", kRemove, kGuard, kPath, {}, kNone, kNone, false},
-    {"unlinkat", kRemove, kGuard, kAt, {}, kNone, kNone, false},
-    {"rmdir", kRemove, kGuard, kPath, {}, kNone, kNone, false},
-    {"rename", kRename, kGuard, kPath, {.path = 1}, kNone, kNone, false},
-    {"renameat", kRename, kGuard, kAt, {2, 3}, kNone, kNone, false},
-    {"renameat2", kRename, kGuard, kAt, {2, 3}, 4, kNone, false},
-    {"link", kLink, kGuard, kPath, {.path = 1}, kNone, kNone, false},
-    {"linkat", kLink, kGuard, kAt, {2, 3}, 4, kNone, false},
-    {"symlink", kSymlink, kGuard, {.path = 1}, {}, kNone, kNone, false},
-    {"symlinkat", kSymlink, kGuard, {1, 2}, {}, kNone, kNone, false},
-    {"truncate", kTruncate, kGuard, kPath},
-    {"ftruncate", kTruncate, kEffects, kFd},
-    {"fallocate", kAllocate, kEffects, kFd},
-    {"chmod", kChmod, kGuard, kPath},
-    {"fchmod", kChmod, kGuard, kFd},
-    {"fchmodat", kChmod, kGuard, kAt},
-    {"fchmodat2", kChmod, kGuard, kAt, {}, 3},
-    {"utime", kTouch, kGuard, kPath},
-    {"utimes", kTouch, kGuard, kPath},
-    {"futimesat", kTouch, kGuard, kAt},
-    {"utimensat", kTouch, kGuard, kAt, {}, 3},
-    {"chown", kAttribute, kGuard, kPath},
-    {"lchown", kAttribute, kGuard, kPath, {}, kNone, kNone, false},
-    {"fchown", kAttribute, kGuard, kFd},
-    {"fchownat", kAttribute, kGuard, kAt, {}, 4},
-    {"setxattr", kAttribute, kGuard, kPath},
-    {"lsetxattr", kAttribute, kGuard, kPath, {}, kNone, kNone, false},
-    {"fsetxattr", kAttribute, kGuard, kFd},
-    {"removexattr", kAttribute, kGuard, kPath},
-    {"lremovexattr", kAttribute, kGuard, kPath, {}, kNone, kNone, false},
-    {"fremovexattr", kAttribute, kGuard, kFd},
-    {"write", kWrite, kEffects, kFd},
-    {"pwrite64", kWrite, kEffects, kFd, {}, kNone, 3},
-    {"writev", kWriteVector, kEffects, kFd},
-    {"pwritev", kWriteVector, kEffects, kFd, {}, kNone, 3},
-    {"pwritev2", kWriteVector, kEffects, kFd, {}, 5, 3},
-    {"sendfile", kCopy, kEffects, kFd, {.fd = 1}, 3},
-    {"copy_file_range", kCopy, kEffects, {.fd = 2}, kFd, 4, 3},
-    {"splice", kCopy, kEffects, {.fd = 2}, kFd, 4, 3},
-    {"fsync", kSync, kEffects, kFd},
-    {"fdatasync", kSync, kEffects, kFd},
-    {"sync", kSyncAll, kEffects},
-    {"syncfs", kSyncAll, kEffects},
-    {"mmap", kMap, kEffects, {.fd = 4}},
-    {"flock", kFlock, kLooks, kFd},
-    {"fcntl", kFcntl, kLooks, kFd},
-    {"stat", kStat, kLooks, kPath},
-    {"lstat", kStat, kLooks, kPath, {}, kNone, kNone, false},
-    {"newfstatat", kStat, kLooks, kAt, {}, 3},
-    {"statx", kStat, kLooks, kAt, {}, 2},
-    {"access", kStat, kLooks, kPath},
-    {"faccessat", kStat, kLooks, kAt},
-    {"faccessat2", kStat, kLooks, kAt, {}, 3},
-    {"readlink", kStat, kLooks, kPath, {}, kNone, kNone, false},
-    {"readlinkat", kStat, kLooks, kAt, {}, kNone, kNone, false},
-    {"read", kRead, kLooks, kFd},
-    {"pread64", kRead, kLooks, kFd},
-    {"readv", kRead, kLooks, kFd},
-    {"preadv", kRead, kLooks, kFd},
-    {"preadv2", kRead, kLooks, kFd},
-    {"getdents64", kList, kLooks, kFd},
-    {"nanosleep", kSleep, kLooks},
-    {"clock_nanosleep", kSleep, kLooks},
-    {"select", kSleep, kLooks, {}, {}, 0},
-    {"pselect6", kSleep, kLooks, {}, {}, 0},
-    {"connect", kConnect, kGuard, kFd},
-    {"bind", kBind, kGuard, kFd},
-    {"sendto", kSendTo, kGuard, kFd},
-    {"sendmsg", kSendMessage, kGuard, kFd},
-    {"sendmmsg", kSendMessage, kGuard, kFd},
+    {"open", kOpen, kPath, {}, 1},
+    {"openat", kOpen, kAt, {}, 2},
+    {"openat2", kOpenHow, kAt, {}, 2},
+    {"creat", kCreat, kPath},
+    {"mkdir", kMake, kPath, {}, kNone, kNone, false},
+    {"mkdirat", kMake, kAt, {}, kNone, kNone, false},
+    {"mknod", kMake, kPath, {}, kNone, kNone, false},
+    {"mknodat", kMake, kAt, {}, kNone, kNone, false},
+    {"unlink", kRemove, kPath, {}, kNone, kNone, false},
+    {"unlinkat", kRemove, kAt, {}, kNone, kNone, false},
+    {"rmdir", kRemove, kPath, {}, kNone, kNone, false},
+    {"rename", kRename, kPath, {.path = 1}, kNone, kNone, false},
+    {"renameat", kRename, kAt, {2, 3}, kNone, kNone, false},
+    {"renameat2", kRename, kAt, {2, 3}, 4, kNone, false},
+    {"link", kLink, kPath, {.path = 1}, kNone, kNone, false},
+    {"linkat", kLink, kAt, {2, 3}, 4, kNone, false},
+    {"symlink", kSymlink, {.path = 1}, {}, kNone, kNone, false},
+    {"symlinkat", kSymlink, {1, 2}, {}, kNone, kNone, false},
+    {"truncate", kTruncate, kPath},
+    {"ftruncate", kTruncate, kFd},
+    {"fallocate", kAllocate, kFd},
+    {"chmod", kChmod, kPath},
+    {"fchmod", kChmod, kFd},
+    {"fchmodat", kChmod, kAt},
+    {"fchmodat2", kChmod, kAt, {}, 3},
+    {"utime", kTouch, kPath, {}, kNone, kNone, true, 1},
+    {"utimes", kTouch, kPath, {}, kNone, kNone, true, 1},
+    {"futimesat", kTouch, kAt, {}, kNone, kNone, true, 2},
+    {"utimensat", kTouch, kAt, {}, 3, kNone, true, 2},
+    {"chown", kChown, kPath, {}, kNone, kNone, true, 1},
+    {"lchown", kChown, kPath, {}, kNone, kNone, false, 1},
+    {"fchown", kChown, kFd, {}, kNone, kNone, true, 1},
+    {"fchownat", kChown, kAt, {}, 4, kNone, true, 2},
+    {"setxattr", kChmod, kPath},
+    {"lsetxattr", kChmod, kPath, {}, kNone, kNone, false},
+    {"fsetxattr", kChmod, kFd},
+    {"removexattr", kChmod, kPath},
+    {"lremovexattr", kChmod, kPath, {}, kNone, kNone, false},
+    {"fremovexattr", kChmod, kFd},
+    {"write", kWrite, kFd},
+    {"pwrite64", kWrite, kFd, {}, kNone, 3},
+    {"writev", kWriteVector, kFd},
+    {"pwritev", kWriteVector, kFd, {}, kNone, 3},
+    {"pwritev2", kWriteVector, kFd, {}, 5, 3},
+    {"sendfile", kCopy, kFd, {.fd = 1}, 3},
+    {"copy_file_range", kCopy, {.fd = 2}, kFd, 4, 3},
+    {"splice", kCopy, {.fd = 2}, kFd, 4, 3},
+    {"fsync", kSync, kFd},
+    {"fdatasync", kSync, kFd},
+    {"sync", kSyncAll},
+    {"syncfs", kSyncAll},
+    {"mmap", kMap, {.fd = 4}},
+    {"msync", kSyncMap, {}, {}, 2},
+    {"flock", kFlock, kFd},
+    {"fcntl", kFcntl, kFd},
+    {"stat", kStat, kPath, {}, kNone, kNone, true, 1},
+    {"lstat", kStat, kPath, {}, kNone, kNone, false, 1},
+    {"fstat", kStat, kFd, {}, kNone, kNone, true, 1},
+    {"newfstatat", kStat, kAt, {}, 3, kNone, true, 2},
+    {"statx", kStatx, kAt, {}, 2, kNone, true, 4},
+    {"access", kProbe, kPath},
+    {"faccessat", kProbe, kAt},
+    {"faccessat2", kProbe, kAt, {}, 3},
+    {"readlink", kProbe, kPath, {}, kNone, kNone, false},
+    {"readlinkat", kProbe, kAt, {}, kNone, kNone, false},
+    {"getxattr", kProbe, kPath},
+    {"lgetxattr", kProbe, kPath, {}, kNone, kNone, false},
+    {"fgetxattr", kProbe, kFd},
+    {"listxattr", kProbe, kPath},
+    {"llistxattr", kProbe, kPath, {}, kNone, kNone, false},
+    {"flistxattr", kProbe, kFd},
+    {"read", kRead, kFd},
+    {"pread64", kRead, kFd},
+    {"readv", kRead, kFd},
+    {"preadv", kRead, kFd},
+    {"preadv2", kRead, kFd},
+    {"getdents64", kList, kFd},
+    {"nanosleep", kSleep},
+    {.name = "clock_nanosleep", .family = kSleep, .buffer = 2},
+    {"select", kSleep, {}, {}, 0},
+    {"pselect6", kSleep, {}, {}, 0},
+    {.name = "clock_gettime", .family = kTime, .buffer = 1},
+    {.name = "gettimeofday", .family = kTimeInMicroseconds, .buffer = 0},
+    {.name = "time", .family = kTimeInSeconds, .buffer = 0},
+    {.name = "futex", .family = kDeadline, .flags = 1, .buffer = 3},
+    {.name = "mq_timedsend", .family = kDeadline, .buffer = 4},
+    {.name = "mq_timedreceive", .family = kDeadline, .buffer = 4},
+    {.name = "timer_settime", .family = kTimer, .flags = 1, .buffer = 2},
+    {.name = "timerfd_settime", .family = kTimer, .file = kFd, .flags = 1, .buffer = 2},
+    {"kill", kSignal, {}, {}, 1},
+    {"tkill", kSignal, {}, {}, 1},
+    {"tgkill", kSignal, {}, {}, 2},
+    {"rt_sigqueueinfo", kSignal, {}, {}, 1},
+    {"rt_tgsigqueueinfo", kSignal, {}, {}, 2},
+    {"pidfd_send_signal", kSignal, kFd, {}, 1},
+    {"semget", kKernelObject},
+    {"shmget", kKernelObject},
+    {"msgget", kKernelObject},
+    {"mq_open", kKernelObject, kPath},
+    {"mq_unlink", kKernelObject, kPath},
+    {"connect", kConnect, kFd},
+    {"bind", kBind, kFd},
+    {"sendto", kSendTo, kFd},
+    {"sendmsg", kSendMessage, kFd},
+    {"sendmmsg", kSendMessage, kFd},
 });
 
 // Later calls, such as setxattrat, could change files unseen. A program falls back from them as on an older kernel.
@@ -126,11 +152,15 @@ scmp_arg_cmp masked(int argument, std::uint64_t mask, std::uint64_t value) {
 }
 
 /// The call stops if any of these holds.
-std::vector<Condition> conditions_of(const Syscall& call, Sight sight) {
+std::vector<Condition> conditions_of(const Syscall& call, bool watched) {
   constexpr std::uint64_t kInteger = 0xFFFFFFFF;
   std::vector<Condition> conditions;
-  if (call.family == kOpen && sight != kLooks) {
-    for (const int flag : {O_WRONLY, O_RDWR, O_CREAT, O_TRUNC}) {
+  if (!watched && (call.family == kRead || call.family == kList)) {
+    if (std::string_view(call.name) == "read") {
+      conditions.push_back({{2, SCMP_CMP_GT, kLargestPeek, 0}});
+    }
+  } else if (!watched && call.family == kOpen) {
+    for (const std::uint64_t flag : {O_WRONLY, O_RDWR, O_CREAT, O_TRUNC}) {
       conditions.push_back({masked(call.flags, flag, flag)});
     }
   } else if (call.family == kFcntl) {
@@ -139,19 +169,30 @@ std::vector<Condition> conditions_of(const Syscall& call, Sight sight) {
     }
   } else if (call.family == kMap) {
     conditions.push_back({masked(2, PROT_WRITE, PROT_WRITE), masked(3, MAP_SHARED | MAP_ANONYMOUS, MAP_SHARED)});
-  } else if (call.family == kStat && call.flags != kNone) {
-    conditions.push_back({masked(call.flags, AT_EMPTY_PATH, 0)});
+  } else if (call.family == kSyncMap) {
+    conditions.push_back({masked(call.flags, MS_SYNC, MS_SYNC)});
   } else if (call.family == kSleep && call.flags != kNone) {
     conditions.push_back({masked(call.flags, kInteger, 0)});
-  } else if (call.family == kSendTo && sight == kGuard) {
-    conditions.push_back({{4, SCMP_CMP_NE, 0, 0}});
+  } else if (call.family == kTime) {
+    for (const int clock : {CLOCK_REALTIME, CLOCK_REALTIME_COARSE, CLOCK_REALTIME_ALARM, CLOCK_TAI}) {
+      conditions.push_back({masked(0, kInteger, clock)});
+    }
+  } else if (call.family == kDeadline && call.flags != kNone) {
+    // Only these operations take a deadline, as opposed to a length of time.
+    for (const int operation :
+         {FUTEX_WAIT_BITSET | FUTEX_CLOCK_REALTIME, FUTEX_WAIT_REQUEUE_PI | FUTEX_CLOCK_REALTIME, FUTEX_LOCK_PI}) {
+      conditions.push_back({masked(call.flags, kInteger & ~FUTEX_PRIVATE_FLAG, operation),
+                            {static_cast<unsigned>(call.buffer), SCMP_CMP_NE, 0, 0}});
+    }
+  } else if (call.family == kTimer) {
+    conditions.push_back({masked(call.flags, TIMER_ABSTIME, TIMER_ABSTIME)});
   } else {
     conditions.emplace_back();
   }
   return conditions;
 }
 
-std::vector<sock_filter> compile(Sight sight) {
+std::vector<sock_filter> compile(bool watched) {
   const std::unique_ptr<void, decltype(&seccomp_release)> filter(seccomp_init(SCMP_ACT_ALLOW), seccomp_release);
   const auto add_numbered = [&](std::uint32_t action, int number, const Condition& condition = {}) {
     require(seccomp_rule_add_array(filter.get(), action, number, condition.size(), condition.data()) == 0,
@@ -163,14 +204,14 @@ std::vector<sock_filter> compile(Sight sight) {
     }
   };
   for (const Syscall& call : kSyscalls) {
-    if (call.sight <= sight) {
-      for (const Condition& condition : conditions_of(call, sight)) {
-        add(SCMP_ACT_TRACE(0), call.name, condition);
-      }
-    } else if (call.family == kSync || call.family == kSyncAll) {
-      add(SCMP_ACT_ERRNO(0), call.name);
+    for (const Condition& condition : conditions_of(call, watched)) {
+      const bool syncs = call.family == kSync || call.family == kSyncAll || call.family == kSyncMap;
+      add(syncs && !watched ? SCMP_ACT_ERRNO(0) : SCMP_ACT_TRACE(0), call.name, condition);
     }
   }
+  // With no vDSO, every reading of a monotonic clock goes through the filter too.
+  constexpr std::uint32_t kBinaryTree = 2;
+  seccomp_attr_set(filter.get(), SCMP_FLTATR_CTL_OPTIMIZE, kBinaryTree);
   // A process that is not dumpable hides its memory and descriptors from an unprivileged tracer.
   add(SCMP_ACT_ERRNO(0), "prctl", {masked(0, 0xFFFFFFFF, PR_SET_DUMPABLE), masked(1, 0xFFFFFFFF, 0)});
   // The default ends only the thread that makes a 32-bit call, and may leave the rest waiting for it.
@@ -206,9 +247,9 @@ const Syscall* syscall_numbered(long number) {
   return number >= 0 && number < kMostNumbers ? by_number.at(number) : nullptr;
 }
 
-const std::vector<sock_filter>& filter_for(Sight sight) {
-  static const std::array filters = {compile(kGuard), compile(kEffects), compile(kLooks)};
-  return filters.at(static_cast<std::size_t>(sight));
+const std::vector<sock_filter>& seccomp_program(bool watched) {
+  static const std::array programs = {compile(false), compile(true)};
+  return programs.at(watched ? 1 : 0);
 }
 
 }  // namespace samesink

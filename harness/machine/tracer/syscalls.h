@@ -2,16 +2,10 @@
 
 #include <linux/filter.h>
 
+#include <cstdint>
 #include <vector>
 
 namespace samesink {
-
-/// How much of a run is seen. Each level includes those before it, and costs more stops.
-enum class Sight {
-  kGuard,    ///< Only what the guard must judge: calls that change names, open for writing, or connect.
-  kEffects,  ///< Every effect.
-  kLooks,    ///< Locks, looks and sleeps too.
-};
 
 enum class Family {
   kOpen,
@@ -26,19 +20,29 @@ enum class Family {
   kAllocate,
   kChmod,
   kTouch,
-  kAttribute,
+  kChown,
   kWrite,
   kWriteVector,
   kCopy,
   kSync,
   kSyncAll,
   kMap,
+  kSyncMap,
   kFlock,
   kFcntl,
   kStat,
+  kStatx,
+  kProbe,  ///< A look at a file that gives less than its status.
   kRead,
   kList,
   kSleep,
+  kTime,
+  kTimeInMicroseconds,
+  kTimeInSeconds,
+  kDeadline,
+  kTimer,
+  kSignal,
+  kKernelObject,
   kConnect,
   kBind,
   kSendTo,
@@ -46,6 +50,10 @@ enum class Family {
 };
 
 inline constexpr int kNone = -1;
+
+/// A `read` of more takes a file's bytes in bulk. Databases read pages at an offset, and their shells peek at one block
+/// to tell the file's type.
+inline constexpr std::uint64_t kLargestPeek = 4096;
 
 /// Which arguments name a file: a descriptor, a path, or a path relative to a descriptor.
 struct Operand {
@@ -56,19 +64,20 @@ struct Operand {
 struct Syscall {
   const char* name;
   Family family;
-  Sight sight;  ///< The first level that stops at it.
   Operand file;
   Operand other;        ///< The new name of a rename or link; the source of a copy.
-  int flags = kNone;    ///< The argument with its flags, or a copy's length.
+  int flags = kNone;    ///< The argument with its flags, a copy's length, or a signal's number.
   int offset = kNone;   ///< The argument with a write's offset, or a pointer to a copy's.
   bool follows = true;  ///< Whether a link in the last component is followed, unless the flags say otherwise.
+  int buffer = kNone;   ///< The argument that points to a status or a time; or an owner, which the group follows.
 };
 
 /// Null for one that is never traced.
 [[nodiscard]] const Syscall* syscall_numbered(long number);
 
-/// The seccomp program that stops at the calls of `sight`. It also fakes syncs that it does not stop at, and refuses
-/// the ways to write that the tracer cannot follow (io_uring, kernel AIO, reflinks), which all have fallbacks.
-[[nodiscard]] const std::vector<sock_filter>& filter_for(Sight sight);
+/// The seccomp program that stops at those calls. It also refuses the ways to write that the tracer cannot follow
+/// (io_uring, kernel AIO, reflinks), which all have fallbacks. Unless `watched`, it lets the looks pass that neither
+/// ask a file's status nor take its bytes in bulk, and answers syncs itself.
+[[nodiscard]] const std::vector<sock_filter>& seccomp_program(bool watched);
 
 }  // namespace samesink

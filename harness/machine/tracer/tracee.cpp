@@ -8,8 +8,10 @@
 #include <array>
 #include <climits>
 #include <cstdlib>
+#include <sstream>
+#include <utility>
 
-#include "adapters/os/unique_fd.h"
+#include "adapters/os/files.h"
 
 namespace samesink {
 namespace {
@@ -44,6 +46,24 @@ std::string Tracee::text(std::uint64_t address) const {
     }
   }
   return text;
+}
+
+bool Tracee::put_bytes(std::uint64_t address, const void* bytes, std::size_t size) const {
+  const iovec local{const_cast<void*>(bytes), size};
+  const iovec remote{reinterpret_cast<void*>(address), size};  // NOLINT(performance-no-int-to-ptr)
+  return std::cmp_equal(::process_vm_writev(thread, &local, 1, &remote, 1, 0), size);
+}
+
+std::string Tracee::file_mapped_at(std::uint64_t address) const {
+  std::istringstream lines(try_read_file(fmt::format("/proc/{}/maps", thread)).value_or(""));
+  for (std::string line; std::getline(lines, line);) {
+    char* dash = nullptr;
+    const std::uint64_t first = std::strtoull(line.c_str(), &dash, 16);
+    if (first <= address && address < std::strtoull(dash + 1, nullptr, 16)) {
+      return line.substr(std::min(line.find('/'), line.size()));
+    }
+  }
+  return {};
 }
 
 std::string Tracee::link_to(int fd) const {

@@ -24,6 +24,16 @@ struct Tracee {
     return plain;
   }
 
+  /// False if the memory cannot be written.
+  [[nodiscard]] bool put_bytes(std::uint64_t address, const void* bytes, std::size_t size) const;
+  template <typename Plain>
+  [[nodiscard]] bool put(std::uint64_t address, const Plain& plain) const {
+    return put_bytes(address, &plain, sizeof plain);
+  }
+
+  /// The path of the file that is mapped at `address`, or empty.
+  [[nodiscard]] std::string file_mapped_at(std::uint64_t address) const;
+
   /// The link in /proc for a descriptor, or for the working folder if it is AT_FDCWD.
   [[nodiscard]] std::string link_to(int fd) const;
   /// Where that link leads: a path, or a name such as "pipe:[7]".

@@ -29,10 +29,26 @@ constexpr long kOptions = PTRACE_O_EXITKILL | PTRACE_O_TRACESECCOMP | PTRACE_O_T
 
 /// The last thing that a child does before exec, since from here on a filtered call needs a tracer that answers.
 int submit_to_tracing(const sock_fprog& filter) {
+  const auto load = [&](unsigned flags) {
+    return ::syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &filter) == 0;
+  };
+  // The flag only saves time, and gVisor does not know it.
   const bool done = ::ptrace(PTRACE_TRACEME, 0, nullptr, nullptr) == 0 &&
                     ::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
-                    ::syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, &filter) == 0;
+                    (load(SECCOMP_FILTER_FLAG_SPEC_ALLOW) || (errno == EINVAL && load(0)));
   return done ? 0 : errno;
+}
+
+bool has_deadline(const Syscall& syscall, const Registers& registers) {
+  const bool sleeps_until = syscall.family == Family::kSleep && syscall.buffer != kNone &&
+                            registers.integer(0) == CLOCK_REALTIME && (registers.integer(1) & TIMER_ABSTIME) != 0;
+  return sleeps_until || syscall.family == Family::kDeadline || syscall.family == Family::kTimer;
+}
+
+void hide_vdso(pid_t thread) {
+  if (const std::optional<Registers> registers = Registers::of(thread)) {
+    PipelineClock::hide_vdso(Tracee{thread}, *registers);
+  }
 }
 
 void resume(__ptrace_request how, pid_t thread, long signal = 0) { ::ptrace(how, thread, nullptr, signal); }
@@ -50,8 +66,8 @@ void seize(pid_t pid, const std::string& name) {
   }
 }
 
-pid_t spawn_traced(SpawnOptions options, Sight sight) {
-  const std::vector<sock_filter>& program = filter_for(sight);
+pid_t spawn_traced(SpawnOptions options, bool watched) {
+  const std::vector<sock_filter>& program = seccomp_program(watched);
   const sock_fprog filter{static_cast<unsigned short>(program.size()), const_cast<sock_filter*>(program.data())};
   options.before_exec = [&filter, first = std::move(options.before_exec)] {
     const int error = first ? first() : 0;
@@ -64,13 +80,14 @@ pid_t spawn_traced(SpawnOptions options, Sight sight) {
     // The filter kept the child from reporting why, and a missing interpreter is the usual reason.
     throw std::system_error(ENOEXEC, std::generic_category(), "cannot start " + options.argv.at(0));
   }
+  hide_vdso(pid);
   seize(pid, options.argv.at(0));
   return pid;
 }
 
 std::string probe_tracing() {
   try {
-    const pid_t pid = spawn_traced({.argv = {"/bin/sh", "-c", ":"}}, Sight::kGuard);
+    const pid_t pid = spawn_traced({.argv = {"/bin/sh", "-c", ":"}}, false);
     const std::optional<Registers> registers = Registers::of(pid);
     const bool readable = registers && !Tracee{pid}.bytes(registers->stack(), 1).empty();
     ::kill(pid, SIGKILL);
@@ -111,15 +128,14 @@ Tracer::~Tracer() {
   }
 }
 
-void Tracer::start(int run, SpawnOptions options, Sight sight) {
-  const Layout& layout = paths_.layout();
+void Tracer::start(int run, SpawnOptions options, bool watched) {
+  const Layout& layout = around_.paths.layout();
   const bool traced = why_tracing_is_forbidden().empty();
   if (!traced && !layout.mounted) {
     options.before_exec = confine_writes(layout);
   }
-  const pid_t pid = traced ? spawn_traced(std::move(options), sight) : spawn(options);
+  const pid_t pid = traced ? spawn_traced(std::move(options), watched) : spawn(options);
   commands_[run] = pid;
-  note_program(pid);
   threads_[pid] = {.run = run};
   proceed(pid);
 }
@@ -167,7 +183,8 @@ Stop Tracer::on_status(pid_t thread, int status) {
     return {};
   }
   if (event == PTRACE_EVENT_EXEC) {
-    note_program(thread);
+    hide_vdso(thread);
+    threads_.at(thread) = {.run = run};
     // A thread that execs takes its leader's id, and its own ends unreported.
     if (const pid_t former = event_message(thread); former != thread && threads_.erase(former) > 0) {
       proceed(thread);
@@ -178,12 +195,6 @@ Stop Tracer::on_status(pid_t thread, int status) {
   }
   resume(PTRACE_CONT, thread, event == 0 ? signal : 0);
   return {};
-}
-
-void Tracer::note_program(pid_t process) {
-  if (const std::optional<std::string> program = read_link("/proc/" + std::to_string(process) + "/exe")) {
-    programs_.insert(paths_.layout().real(*program));
-  }
 }
 
 void Tracer::adopt(pid_t parent, int run) {
@@ -199,17 +210,37 @@ Stop Tracer::on_entry(pid_t thread, Thread& known) {
     proceed(thread);
     return {};
   }
-  known.entry = *registers;
+  known = {.run = known.run, .entry = *registers, .at_entry = true};
+  const Family family = syscall->family;
+  if (family == Family::kTime || family == Family::kTimeInMicroseconds || family == Family::kTimeInSeconds) {
+    clock_readers_.insert(known.run);
+    skip(thread, around_.clock.answer(*syscall, known.entry, Tracee{thread}));
+    return {};
+  }
+  if (family == Family::kDeadline || family == Family::kTimer) {
+    proceed(thread);
+    return {};
+  }
   return {.kind = Stop::Kind::kEntry, .run = known.run, .thread = thread, .call = decode(thread)};
 }
 
 Call Tracer::decode(pid_t thread) {
-  const Thread& known = threads_.at(thread);
+  Thread& known = threads_.at(thread);
   const Syscall& syscall = *syscall_numbered(known.entry.number());
   const Tracee tracee{thread};
+  if (syscall.family == Family::kSignal) {
+    return decode_signal(syscall, known.entry, tracee, all_threads());
+  }
+  if (syscall.family == Family::kKernelObject) {
+    return around_.kernel_objects.decode(syscall, known.entry, tracee);
+  }
   std::optional<Call> call =
-      network_.decode(syscall, known.entry, tracee, paths_, [&] { return threads_of(known.run); });
-  return call ? std::move(*call) : decode_file_call(syscall, known.entry, tracee, paths_);
+      around_.network.decode(syscall, known.entry, tracee, around_.paths, [&] { return all_threads(); });
+  if (!call) {
+    call = decode_file_call(syscall, known.entry, tracee, around_.paths);
+  }
+  known.corrects = (syscall.family == Family::kStat || syscall.family == Family::kStatx) && !call->real.empty();
+  return std::move(*call);
 }
 
 Stop Tracer::on_return(pid_t thread, Thread& known) {
@@ -217,24 +248,45 @@ Stop Tracer::on_return(pid_t thread, Thread& known) {
   if (!registers) {
     return {};
   }
+  const Syscall& syscall = *syscall_numbered(known.entry.number());
   if (std::exchange(known.altered, false)) {
-    registers->set_argument(1, known.entry.argument(1));
+    const int argument = syscall.buffer == kNone ? 1 : syscall.buffer;
+    registers->set_argument(argument, known.entry.argument(argument));
     registers->apply(thread);
+  }
+  if (known.corrects && registers->result() == 0) {
+    around_.identities.correct(syscall.family, Tracee{thread}, known.entry.argument(syscall.buffer));
+  }
+  if (!known.reports) {
+    proceed(thread);
+    return {};
   }
   return {.kind = Stop::Kind::kReturn, .run = known.run, .thread = thread, .result = registers->result()};
 }
 
-void Tracer::proceed(pid_t thread) const {
-  if (threads_.contains(thread)) {
-    resume(PTRACE_CONT, thread);
+void Tracer::proceed(pid_t thread) {
+  const auto found = threads_.find(thread);
+  if (found == threads_.end()) {
+    return;
   }
+  Thread& known = found->second;
+  const bool enters = std::exchange(known.at_entry, false);
+  if (const Syscall* syscall = enters ? syscall_numbered(known.entry.number()) : nullptr;
+      syscall != nullptr && has_deadline(*syscall, known.entry)) {
+    Registers registers = known.entry;
+    known.altered = around_.clock.translate_deadline(*syscall, registers, Tracee{thread});
+    registers.apply(thread);
+  }
+  resume(enters && (known.altered || known.corrects) ? PTRACE_SYSCALL : PTRACE_CONT, thread);
 }
 
 void Tracer::follow(pid_t thread, bool without_waiting) {
   Thread& known = threads_.at(thread);
   const Family family = syscall_numbered(known.entry.number())->family;
+  known.at_entry = false;
+  known.reports = true;
   Registers registers = known.entry;
-  if (family == Family::kSync || family == Family::kSyncAll) {
+  if (family == Family::kSync || family == Family::kSyncAll || family == Family::kSyncMap) {
     // Nothing here has to survive a real power cut.
     registers.skip(0);
     registers.apply(thread);
@@ -252,6 +304,7 @@ void Tracer::skip(pid_t thread, long result) {
   Registers registers = threads_.at(thread).entry;
   registers.skip(result);
   registers.apply(thread);
+  threads_.at(thread).at_entry = false;
   proceed(thread);
 }
 
@@ -259,6 +312,7 @@ void Tracer::rewind(pid_t thread) {
   Registers registers = threads_.at(thread).entry;
   registers.rewind();
   registers.apply(thread);
+  threads_.at(thread).at_entry = false;
   proceed(thread);
 }
 
@@ -294,6 +348,12 @@ void Tracer::kill(int run) {
   std::erase_if(threads_, [&](const auto& thread) { return thread.second.run == run; });
   commands_.erase(run);
   await_reaping(victims);
+}
+
+std::vector<pid_t> Tracer::all_threads() const {
+  std::vector<pid_t> threads;
+  std::ranges::transform(threads_, std::back_inserter(threads), [](const auto& thread) { return thread.first; });
+  return threads;
 }
 
 std::vector<pid_t> Tracer::threads_of(int run) const {

@@ -9,7 +9,10 @@
 
 #include "adapters/os/spawn.h"
 #include "harness/machine/tracer/call.h"
+#include "harness/machine/tracer/clock.h"
+#include "harness/machine/tracer/identities.h"
 #include "harness/machine/tracer/network.h"
+#include "harness/machine/tracer/other_calls.h"
 #include "harness/machine/tracer/paths.h"
 #include "harness/machine/tracer/registers.h"
 #include "harness/machine/tracer/syscalls.h"
@@ -35,6 +38,15 @@ struct Stop {
   long result = 0;
 };
 
+/// What a worker's runs find around them.
+struct Surroundings {
+  Paths paths;
+  Network network;
+  PipelineClock clock;
+  Identities identities;
+  KernelObjects kernel_objects;
+};
+
 /// Runs process trees under ptrace. A seccomp filter, inherited by every thread and child, picks the calls that
 /// stop, so the rest run at full speed; PTRACE_O_EXITKILL makes sure that none outlives us, daemons included.
 /// Where tracing is forbidden it only starts commands and reports their exit.
@@ -42,12 +54,13 @@ struct Stop {
 /// Everything must be called from one thread, which starts no other children.
 class Tracer {
  public:
-  Tracer(const Paths& paths, Network& network) : paths_(paths), network_(network) {}
+  explicit Tracer(Surroundings& around) : around_(around) {}
   Tracer(const Tracer&) = delete;
   Tracer& operator=(const Tracer&) = delete;
   ~Tracer();
 
-  void start(int run, SpawnOptions options, Sight sight);
+  /// `watched` is as in `Start`.
+  void start(int run, SpawnOptions options, bool watched);
 
   /// Waits for a stop, or for the thread's `Alarm`.
   [[nodiscard]] Stop next();
@@ -55,7 +68,7 @@ class Tracer {
   /// What a thread that is held at a call's entry would do if it went on now.
   [[nodiscard]] Call decode(pid_t thread);
 
-  void proceed(pid_t thread) const;
+  void proceed(pid_t thread);
   /// Lets a call run and stops again at its return. With `without_waiting`, a lock fails rather than blocks.
   void follow(pid_t thread, bool without_waiting);
   void skip(pid_t thread, long result);
@@ -68,27 +81,30 @@ class Tracer {
   void kill(int run);
 
   [[nodiscard]] std::vector<pid_t> threads_of(int run) const;
-  /// Every file that has been executed.
-  [[nodiscard]] const std::set<std::string>& programs() const { return programs_; }
+  /// Whether the run has read the time of day since that was last forgotten.
+  [[nodiscard]] bool has_read_clock(int run) const { return clock_readers_.contains(run); }
+  void forget_clock_reads(int run) { clock_readers_.erase(run); }
 
  private:
   struct Thread {
     int run = 0;
     Registers entry;
-    bool altered = false;  ///< An argument was changed, and must be put back.
+    bool at_entry = false;
+    bool altered = false;   ///< An argument was changed, and must be put back.
+    bool corrects = false;  ///< Its result is the status of one of our files.
+    bool reports = false;   ///< Its return is a stop for the caller.
   };
 
   [[nodiscard]] Stop on_status(pid_t thread, int status);
   [[nodiscard]] Stop on_entry(pid_t thread, Thread& known);
-  [[nodiscard]] static Stop on_return(pid_t thread, Thread& known);
+  [[nodiscard]] Stop on_return(pid_t thread, Thread& known);
   void adopt(pid_t parent, int run);
-  void note_program(pid_t process);
+  [[nodiscard]] std::vector<pid_t> all_threads() const;
 
-  const Paths& paths_;
-  Network& network_;
+  Surroundings& around_;
   std::unordered_map<pid_t, Thread> threads_;
   std::map<int, pid_t> commands_;
-  std::set<std::string> programs_;
+  std::set<int> clock_readers_;
   /// What waitpid reported before it could be used: a child's first stop ahead of its parent's, or another run's
   /// stop during a kill.
   std::vector<std::pair<pid_t, int>> backlog_;

@@ -18,7 +18,8 @@ struct Damage {
   void add(std::uint64_t offset, std::uint64_t size);
 };
 
-/// A file's content at one moment, in chunks that it shares with the file's other moments.
+/// A file's content at one moment, in chunks that it shares with the file's other moments. Holes and zeros take no
+/// room.
 class Blob {
  public:
   enum class Keep { kIfThereIsRoom, kAlways };
@@ -40,7 +41,12 @@ class Blob {
  private:
   struct Chunk;
 
-  std::vector<std::shared_ptr<const Chunk>> chunks_;
+  /// By their place in the file, in order.
+  using Chunks = std::vector<std::pair<std::size_t, std::shared_ptr<const Chunk>>>;
+
+  [[nodiscard]] std::shared_ptr<const Chunk> chunk_at(std::size_t index) const;
+
+  Chunks chunks_;
   std::uint64_t size_ = 0;
   Digest digest_;
   bool complete_ = true;

@@ -5,33 +5,41 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 
+#include "harness/machine/tracer/identities.h"
 #include "harness/machine/workspace/blob.h"
 
 namespace samesink {
 
+/// Extended attributes, by name.
+using Attributes = std::map<std::string, std::string>;
+
 /// One name in a workspace.
 struct Entry {
-  mode_t mode = 0;         ///< Type and permissions; 0 for a name that is gone.
+  mode_t mode = 0;  ///< Type and permissions; 0 for a name that is gone.
+  uid_t owner = 0;
+  gid_t group = 0;
   std::int64_t mtime = 0;  ///< In nanoseconds.
+  Identity identity;
+  bool linked = false;  ///< The file has other names too.
   Blob content;
   std::string target;  ///< Of a symbolic link.
-  ino_t inode = 0;     ///< Of a file that has other names too.
+  Attributes attributes;
 
   [[nodiscard]] bool exists() const { return mode != 0; }
+  /// Of all but its times and identity.
+  [[nodiscard]] Digest digest() const;
 };
+using EntryPtr = std::shared_ptr<const Entry>;
 
-/// How a workspace differs from a fresh copy of the project, by absolute path.
-using Image = std::map<std::string, std::shared_ptr<const Entry>>;
+// None of these follows a link.
 
-inline constexpr std::int64_t kSecond = 1'000'000'000;
-
-[[nodiscard]] constexpr std::int64_t nanoseconds_of(const timespec& time) {
-  return time.tv_sec * kSecond + time.tv_nsec;
-}
-
-/// Follows no link.
+[[nodiscard]] std::optional<struct stat> link_status(const std::string& path);
 void set_mtime(const std::string& path, std::int64_t mtime);
+[[nodiscard]] Attributes attributes_of(const std::string& path);
+/// Leaves out those that the file system or our rights do not allow, as they would not have allowed a run.
+void set_attributes(const std::string& path, const Attributes& wanted);
 
 }  // namespace samesink

@@ -1,5 +1,6 @@
 #include "harness/machine/workspace/project.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 #include "adapters/os/files.h"
 #include "adapters/os/interrupt.h"
 #include "adapters/os/spawn.h"
+#include "harness/machine/tracer/clock.h"
 #include "harness/machine/workspace/borrowed.h"
 #include "harness/machine/workspace/entry.h"
 
@@ -18,24 +20,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kMostFiles = 200'000;
-// Larger files are data, not code.
-constexpr std::uint64_t kLargestSearched = std::uint64_t{32} << 20U;
-
-/// Prose, data, and our own reports and scenarios mention a database's files without touching them.
-bool may_be_code(const std::string& name) {
-  return !any_glob_matches(
-      {"*.md", "*.rst", "*.html", "*.xml", "*.json", "*.jsonl", "*.csv", "*.log", "scenarios/*.toml"}, name);
-}
-
-bool has_word(std::string_view text, std::string_view ending) {
-  for (std::size_t at = text.find(ending); at != std::string_view::npos; at = text.find(ending, at + 1)) {
-    if (const std::size_t end = at + ending.size();
-        end == text.size() || std::isalpha(static_cast<unsigned char>(text[end])) == 0) {
-      return true;
-    }
-  }
-  return false;
-}
 
 }  // namespace
 
@@ -131,22 +115,29 @@ void Project::copy(const std::string& name, const Layout& layout) const {
   } else {
     fs::copy_file(from, to);
   }
+  if (!original.shared) {
+    set_attributes(to, attributes_of(from));
+  }
   set_mtime(to, original.mtime);
 }
 
-std::vector<bool> Project::mentions(const std::vector<std::string_view>& words) const {
-  std::vector<bool> found(words.size());
+Digest Project::digest(const std::function<bool(const fs::path&)>& is_skipped) const {
+  Hasher hasher;
   for (const auto& [name, original] : originals_) {
-    const bool is_source = std::ranges::count(spec_.sources, name, &SourceSpec::file) > 0;
-    if (S_ISREG(original.mode) && !original.shared && !is_source && may_be_code(name) &&
-        original.size <= kLargestSearched) {
-      const std::string text = lower_case(try_read_file(spec_.project / name).value_or(""));
-      for (std::size_t index = 0; index < words.size(); ++index) {
-        found[index] = found[index] || has_word(text, words[index]);
-      }
+    const fs::path path = spec_.project / name;
+    // A folder counts by its files alone, since a checkout has no empty ones and a shard may have made one for its
+    // report.
+    if (original.shared || S_ISDIR(original.mode) || is_runtime_cache(path.string()) || is_skipped(path)) {
+      continue;
+    }
+    hasher.add(name).add(original.mode & (S_IFMT | S_IXUSR));
+    if (S_ISLNK(original.mode)) {
+      hasher.add(fs::read_symlink(path).string());
+    } else {
+      hasher.add(Blob::read(open_file(path, O_RDONLY).get(), {}, {.whole = true}, Blob::Keep::kIfThereIsRoom).digest());
     }
   }
-  return found;
+  return hasher.digest();
 }
 
 }  // namespace samesink

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <string>
 #include <string_view>
@@ -35,8 +36,8 @@ class Project {
   /// Makes `name` in the workspace, where nothing stands yet. A folder starts empty and writable.
   void copy(const std::string& name, const Layout& layout) const;
 
-  /// For each of `words`, whether the spec or the project's code has a word that ends so, in any letter case.
-  [[nodiscard]] std::vector<bool> mentions(const std::vector<std::string_view>& words) const;
+  /// Of the names and contents of its files, but not their times, which no checkout keeps.
+  [[nodiscard]] Digest digest(const std::function<bool(const std::filesystem::path&)>& is_skipped) const;
 
  private:
   /// A sink that is left out, with the folder above it as the spec spells it and as links lead to it.

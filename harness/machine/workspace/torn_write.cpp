@@ -6,7 +6,9 @@
 #include <filesystem>
 
 #include "adapters/os/files.h"
+#include "harness/machine/tracer/clock.h"
 #include "harness/machine/workspace/borrowed.h"
+#include "harness/machine/workspace/entry.h"
 
 namespace samesink {
 
@@ -20,6 +22,7 @@ TornWrite::TornWrite(const Call& write) : path_(write.real), offset_(write.effec
 void TornWrite::apply(std::uint64_t written) {
   const Borrowed writable(path_, R_OK | W_OK);
   const UniqueFd file = open_file(path_, O_RDWR);
+  mtime_ = nanoseconds_of(link_status(path_).value().st_mtim);
   std::uint64_t kept = written / 2;
   // A cut between two lines would look like a shorter write, not a torn one.
   kept -= kept > 1 && read_at(file.get(), offset_ + kept - 1, 1) == "\n" ? 2 : 0;
@@ -30,11 +33,13 @@ void TornWrite::apply(std::uint64_t written) {
     write_at(file.get(), cut_, std::string_view(overwritten_).substr(kept, written - kept));
   }
   std::filesystem::resize_file(path_, std::max(old_size_, cut_));
+  set_mtime(path_, mtime_);
 }
 
 void TornWrite::revert() const {
   const Borrowed writable(path_, W_OK);
   write_at(open_file(path_, O_WRONLY).get(), cut_, second_half_);
+  set_mtime(path_, mtime_);
 }
 
 }  // namespace samesink

@@ -26,6 +26,7 @@ class TornWrite {
   std::string overwritten_;
   std::uint64_t cut_ = 0;
   std::string second_half_;
+  std::int64_t mtime_ = 0;
 };
 
 }  // namespace samesink

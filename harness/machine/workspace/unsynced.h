@@ -5,30 +5,41 @@
 #include <utility>
 
 #include "adapters/os/unique_fd.h"
-#include "harness/machine/workspace/workspace.h"
-#include "harness/trial/policy.h"
+#include "harness/machine/workspace/mappings.h"
 
 namespace samesink {
 
 /// Follows a whole trial, and knows for each file what a power cut would leave of it: its content when it was last
 /// synced, or before the pipeline first wrote it. Names and truncations survive.
-class Durability : public Policy {
+class Unsynced {
  public:
-  [[nodiscard]] Sight sight() const override { return Sight::kEffects; }
-  [[nodiscard]] Order before(int run, const Call& call) override;
-  [[nodiscard]] Order after(int run, const Call& call) override;
+  Unsynced(Workspace& workspace, const Mappings& mappings) : workspace_(workspace), mappings_(mappings) {}
 
+  /// A call is about to be made, whether or not it is an event.
+  void before(const Call& call);
+  /// An effect has happened.
+  void after(const Call& call);
   /// We have written the file ourselves.
   void forget(const std::string& path);
-  void cut_power(Workspace& workspace);
+  void forget_all() { files_.clear(); }
+  void cut_power();
 
  private:
-  struct Unsynced {
-    UniqueFd file;  ///< Follows it through renames, and keeps its inode's number from being used again.
-    std::string durable;
+  struct File {
+    UniqueFd file;     ///< Follows it through renames, and keeps its inode's number from being used again.
+    std::string path;  ///< Where it was last seen.
+    Blob durable;
+    std::int64_t mtime = 0;
+    std::uint64_t most_bytes = UINT64_MAX;  ///< What truncations have left of `durable`.
   };
+  using Number = std::pair<dev_t, ino_t>;
 
-  std::map<std::pair<dev_t, ino_t>, Unsynced> unsynced_;
+  /// Takes what `path` holds now to be durable.
+  void remember(const std::string& path);
+
+  Workspace& workspace_;
+  const Mappings& mappings_;
+  std::map<Number, File> files_;
 };
 
 }  // namespace samesink

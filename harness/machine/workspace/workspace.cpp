@@ -10,6 +10,7 @@
 #include "adapters/os/files.h"
 #include "adapters/os/interrupt.h"
 #include "adapters/os/spawn.h"
+#include "harness/machine/tracer/clock.h"
 #include "harness/machine/workspace/borrowed.h"
 
 namespace samesink {
@@ -17,11 +18,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The keys of `map` that lie below `folder`, each with `prefix` before it.
 template <typename Map>
-void add_keys_below(const Map& map, const std::string& folder, const std::string& prefix, std::set<std::string>& keys) {
-  for (auto item = map.lower_bound(folder); item != map.end() && item->first.starts_with(folder); ++item) {
-    keys.insert(prefix + item->first);
+void add_keys_below(const Map& map, const std::string& folder, std::set<std::string>& keys) {
+  for (auto item = map.lower_bound(folder + "/"); item != map.end() && is_within(item->first, folder); ++item) {
+    keys.insert(item->first);
   }
 }
 
@@ -32,42 +32,50 @@ bool has_real_parent(const std::string& path) {
   return fs::canonical(parent, missing) == parent;
 }
 
-const Entry* entry_at(const Image& image, const std::string& path) {
-  const auto found = image.find(path);
-  return found == image.end() ? nullptr : found->second.get();
-}
-
 bool can_rewrite_in_place(const Entry* present, const Entry* wanted) {
   return present != nullptr && wanted != nullptr && S_ISREG(present->mode) && S_ISREG(wanted->mode) &&
-         present->inode == 0 && wanted->inode == 0;
+         !present->linked && !wanted->linked;
+}
+
+bool are_alike(const Entry& one, const Entry& other) {
+  return one.digest() == other.digest() && one.mtime == other.mtime && one.identity == other.identity &&
+         one.linked == other.linked && one.content.complete() == other.content.complete();
+}
+
+std::array<std::string, 4> own_folders(const Layout& layout) {
+  return {layout.work(), layout.home(), layout.tmp(), layout.input()};
 }
 
 }  // namespace
 
-Workspace::Workspace(const Project& project, Paths& paths)
-    : project_(project), paths_(paths), work_(paths.layout().work()) {
+Workspace::Workspace(const Project& project, Paths& paths, Identities& identities)
+    : project_(project), paths_(paths), identities_(identities) {
   const Layout& layout = paths.layout();
-  for (const std::string& folder : {work_, layout.home(), layout.tmp(), layout.input()}) {
+  for (const std::string& folder : own_folders(layout)) {
     fs::create_directories(folder);
+    fresh_[folder] = {};
   }
   for (const auto& [name, original] : project.originals()) {
     throw_if_interrupted();
     project.copy(name, layout);
+    fresh_[layout.work() + "/" + name] = {&original};
+  }
+  for (auto& [path, fresh] : fresh_) {
+    // Filling a folder has changed its time.
+    if (fresh.original != nullptr && S_ISDIR(fresh.original->mode)) {
+      set_mtime(path, fresh.original->mtime);
+    }
+    ::lstat(path.c_str(), &fresh.status);
+    fresh.identity = identities_.of(fresh.status);
   }
 }
 
 Workspace::~Workspace() {
   for (const std::string& stray : paths_.strays()) {
-    if (image_.contains(stray) || changes_.contains(stray)) {
+    if (entries_.contains(stray) || changes_.contains(stray)) {
       remove_tree(stray);
     }
   }
-}
-
-std::string Workspace::writable(const std::string& path, bool follow) {
-  std::string real = paths_.writable(path, follow);
-  note(real);
-  return real;
 }
 
 void Workspace::note(const Call& call) {
@@ -83,94 +91,119 @@ void Workspace::note(const Call& call) {
   change.below = change.below || effect.op == Op::kRename;
   if (!call.real_target.empty()) {
     paths_.claim(call.real_target);
-    changes_[call.real_target] = {{.whole = true}, true};
-  }
-  if (call.maps) {
-    mapped_.insert(call.real);
-  } else if (effect.op == Op::kRename && mapped_.contains(call.real)) {
-    mapped_.insert(call.real_target);
+    note(call.real_target);
   }
 }
 
-void Workspace::note(const std::string& path) { changes_[path] = {{.whole = true}, true}; }
+void Workspace::note(const std::string& path) {
+  Change& change = changes_[path];
+  change.damage.whole = change.below = true;
+  change.doubtful = false;
+}
 
 void Workspace::note_anything() {
-  const Layout& layout = paths_.layout();
-  for (const std::string& folder : {work_, layout.home(), layout.tmp(), layout.input()}) {
-    changes_[folder] = {{.whole = true}, true, true};
+  for (const std::string& folder : own_folders(paths_.layout())) {
+    note(folder);
+    changes_[folder].doubtful = true;
   }
 }
 
-void Workspace::forget_mappings() {
-  std::ranges::for_each(std::exchange(mapped_, {}), [&](const std::string& path) { note(path); });
+const Entry* Workspace::entry_at(const std::string& path) const {
+  const auto found = entries_.find(path);
+  return found == entries_.end() ? nullptr : found->second.get();
+}
+
+const Workspace::Fresh* Workspace::fresh_at(const std::string& path) const {
+  const auto found = fresh_.find(path);
+  return found == fresh_.end() ? nullptr : &found->second;
 }
 
 const Image& Workspace::capture(Blob::Keep keep) {
-  std::ranges::for_each(mapped_, [&](const std::string& path) { note(path); });
-  // A write through one name of a file changes its other names too.
-  std::set<ino_t> linked;
+  // A change through one name of a file shows under its other names too.
+  std::set<std::string> more = keep == Blob::Keep::kAlways ? incomplete_ : std::set<std::string>{};
   for (const auto& [path, change] : changes_) {
-    if (const Entry* entry = entry_at(image_, path); entry != nullptr && entry->inode != 0) {
-      linked.insert(entry->inode);
+    if (const Entry* entry = entry_at(path); entry != nullptr && entry->linked) {
+      more.insert(names_.at(entry->identity.number).begin(), names_.at(entry->identity.number).end());
     }
   }
-  for (const auto& [path, entry] : image_) {
-    if (linked.contains(entry->inode) || (keep == Blob::Keep::kAlways && !entry->content.complete())) {
-      note(path);
-    }
-  }
+  std::ranges::for_each(more, [&](const std::string& path) { note(path); });
   for (const auto& [path, change] : changes_) {
     scan(path, change, keep);
   }
   changes_.clear();
+  image_ = image_.with(std::exchange(scanned_, {}));
   return image_;
 }
 
-const Project::Original* Workspace::original_at(const std::string& path) const {
-  if (path.size() <= work_.size() || !is_within(path, work_)) {
-    return nullptr;
+void Workspace::enter(const std::string& path, const EntryPtr& entry) {
+  if (const Entry* previous = entry_at(path); previous != nullptr && previous->linked) {
+    names_.at(previous->identity.number).erase(path);
   }
-  const auto found = project_.originals().find(path.substr(work_.size() + 1));
-  return found == project_.originals().end() ? nullptr : &found->second;
+  incomplete_.erase(path);
+  touched_.insert(path);
+  if (!entry) {
+    entries_.erase(path);
+    return;
+  }
+  entries_[path] = entry;
+  if (entry->linked) {
+    names_[entry->identity.number].insert(path);
+    touched_.insert(names_[entry->identity.number].begin(), names_[entry->identity.number].end());
+  }
+  if (!entry->content.complete()) {
+    incomplete_.insert(path);
+  }
+}
+
+Entry Workspace::read_entry(const std::string& path, const struct stat& status, const Damage& damage,
+                            Blob::Keep keep) const {
+  Entry entry{.mode = status.st_mode,
+              .owner = status.st_uid,
+              .group = status.st_gid,
+              .mtime = nanoseconds_of(status.st_mtim),
+              .identity = identities_.of(status)};
+  if (S_ISLNK(entry.mode)) {
+    entry.target = fs::read_symlink(path);
+    return entry;
+  }
+  const Borrowed readable(path, R_OK);
+  entry.attributes = attributes_of(path);
+  if (S_ISREG(entry.mode)) {
+    const Entry* previous = entry_at(path);
+    entry.content = Blob::read(open_file(path, O_RDONLY | O_NOFOLLOW).get(),
+                               previous != nullptr ? previous->content : Blob(), damage, keep);
+    entry.linked = status.st_nlink > 1;
+  }
+  return entry;
 }
 
 void Workspace::scan(const std::string& path, const Change& change, Blob::Keep keep) {
-  const Project::Original* original = original_at(path);
-  const Entry* previous = entry_at(image_, path);
-  const bool is_own_folder = fs::path(path).parent_path() == paths_.layout().root;
-  struct stat status{};
-  // A socket is of no use without its process.
-  const bool exists = ::lstat(path.c_str(), &status) == 0 && !S_ISSOCK(status.st_mode) && has_real_parent(path);
-  const bool untouched =
-      exists && change.doubtful && previous == nullptr && original != nullptr &&
-      (S_ISDIR(status.st_mode) ||
-       (nanoseconds_of(status.st_mtim) == original->mtime &&
-        (!S_ISREG(status.st_mode) || original->shared || std::cmp_equal(status.st_size, original->size))));
-  if (!exists && original == nullptr && !S_ISSOCK(status.st_mode)) {
-    image_.erase(path);
-  } else if (!untouched && !is_own_folder) {
-    Entry entry{.mode = exists ? status.st_mode : 0, .mtime = nanoseconds_of(status.st_mtim)};
-    if (S_ISREG(entry.mode)) {
-      const Borrowed readable(path, R_OK);
-      const UniqueFd file = open_file(path, O_RDONLY | O_NOFOLLOW);
-      entry.content = Blob::read(file.get(), previous != nullptr ? previous->content : Blob(), change.damage, keep);
-      entry.inode = status.st_nlink > 1 ? status.st_ino : 0;
-    } else if (S_ISLNK(entry.mode)) {
-      entry.target = fs::read_symlink(path);
+  const Fresh* fresh = fresh_at(path);
+  const Entry* previous = entry_at(path);
+  const std::optional<struct stat> status = has_real_parent(path) ? link_status(path) : std::nullopt;
+  const bool untouched = status && change.doubtful && previous == nullptr && fresh != nullptr &&
+                         nanoseconds_of(status->st_mtim) == nanoseconds_of(fresh->status.st_mtim) &&
+                         (S_ISDIR(status->st_mode) || status->st_size == fresh->status.st_size);
+  if (!status && fresh == nullptr) {
+    if (previous != nullptr) {
+      enter(path, scanned_[path] = nullptr);
     }
-    image_[path] = std::make_shared<const Entry>(std::move(entry));
+  } else if (!untouched) {
+    Entry entry = status ? read_entry(path, *status, change.damage, keep) : Entry{};
+    if (previous == nullptr || !are_alike(*previous, entry)) {
+      enter(path, scanned_[path] = std::make_shared<const Entry>(std::move(entry)));
+    }
+    touched_.insert(path);
   }
-  if (change.below || !exists) {
+  if (change.below || !status) {
     scan_below(path, change, keep);
   }
 }
 
 void Workspace::scan_below(const std::string& path, const Change& change, Blob::Keep keep) {
   std::set<std::string> below;
-  add_keys_below(image_, path + "/", "", below);
-  if (is_within(path, work_)) {
-    add_keys_below(project_.originals(), (path + "/").substr(work_.size() + 1), work_ + "/", below);
-  }
+  add_keys_below(entries_, path, below);
+  add_keys_below(fresh_, path, below);
   std::error_code gone;
   if (fs::is_directory(fs::symlink_status(path, gone))) {
     for (fs::recursive_directory_iterator item(path, fs::directory_options::skip_permission_denied, gone), end;
@@ -180,70 +213,81 @@ void Workspace::scan_below(const std::string& path, const Change& change, Blob::
       }
     }
   }
+  const Change whole{.damage = {.whole = true}, .doubtful = change.doubtful};
   for (const std::string& inner : below) {
-    scan(inner, {.damage = {.whole = true}, .doubtful = change.doubtful}, keep);
+    scan(inner, whole, keep);
   }
 }
 
 void Workspace::restore(const Image& image) {
-  std::ignore = capture();
-  std::set<std::string> differing;
-  for (const Image* side : {static_cast<const Image*>(&image_), &image}) {
-    for (const auto& [path, entry] : *side) {
-      // Names of one file are only right together.
-      if (entry_at(image_, path) != entry_at(image, path) || entry->inode != 0) {
-        differing.insert(path);
-      }
-    }
+  std::set<std::string> differing = capture().differences_from(image);
+  // Names of one file are only right together.
+  for (const auto& [number, names] : differing.empty() ? decltype(names_){} : names_) {
+    differing.insert(names.begin(), names.end());
   }
   // Until this is done the files match no image, and an interruption must still find what to remove.
   for (const std::string& path : differing) {
     paths_.claim(path);
     note(path);
   }
+  std::set<std::string> dated;
   for (const std::string& path : std::views::reverse(differing)) {
-    const Entry* present = entry_at(image_, path);
-    const Entry* wanted = entry_at(image, path);
-    const auto mode_of = [&](const Entry* entry) {
-      const Project::Original* original = original_at(path);
-      return entry != nullptr ? entry->mode : original != nullptr && !original->shared ? original->mode : 0;
+    const Entry* present = entry_at(path);
+    const EntryPtr wanted = image.at(path);
+    const auto is_folder = [fresh = fresh_at(path)](const Entry* entry) {
+      return entry != nullptr ? S_ISDIR(entry->mode) : fresh != nullptr && S_ISDIR(fresh->status.st_mode);
     };
-    const bool stays_folder = S_ISDIR(mode_of(present)) && S_ISDIR(mode_of(wanted));
-    if (!stays_folder && !can_rewrite_in_place(present, wanted) && has_real_parent(path)) {
-      const Borrowed parent(fs::path(path).parent_path(), W_OK);
+    if (!(is_folder(present) && is_folder(wanted.get())) && !can_rewrite_in_place(present, wanted.get()) &&
+        has_real_parent(path)) {
+      const Borrowed parent(folder_of(path), W_OK);
       remove_tree(path);
     }
+    dated.insert({path, folder_of(path)});
   }
-  std::map<ino_t, std::string> links;
+  std::map<std::uint64_t, std::string> links;
   for (const std::string& path : differing) {
-    const Entry* wanted = entry_at(image, path);
-    if (wanted != nullptr ? !wanted->exists() : original_at(path) == nullptr) {
-      continue;
+    const EntryPtr wanted = image.at(path);
+    if (wanted ? wanted->exists() : fresh_at(path) != nullptr) {
+      const std::string real = paths_.writable(path, false);
+      const Borrowed parent(folder_of(real), W_OK);
+      wanted ? put_back(real, *wanted, links) : put_back(real, *fresh_at(path));
     }
-    const std::string real = paths_.writable(path, false);
-    const Borrowed parent(fs::path(real).parent_path(), W_OK);
-    if (wanted != nullptr) {
-      put_back(real, entry_at(image_, path), *wanted, links);
-    } else {
-      project_.copy(real.substr(work_.size() + 1), paths_.layout());
+  }
+  std::ranges::for_each(differing, [&](const std::string& path) { enter(path, image.at(path)); });
+  std::erase_if(names_, [](const auto& file) { return file.second.empty(); });
+  for (const std::string& path : dated) {
+    const Entry* entry = entry_at(path);
+    if (const Fresh* fresh = fresh_at(path); entry != nullptr ? entry->exists() : fresh != nullptr) {
+      set_mtime(path, entry != nullptr ? entry->mtime : nanoseconds_of(fresh->status.st_mtim));
+      identities_.restore(link_status(path).value(), entry != nullptr ? entry->identity : fresh->identity);
     }
   }
   image_ = image;
   changes_.clear();
 }
 
-void Workspace::put_back(const std::string& path, const Entry* present, const Entry& wanted,
-                         std::map<ino_t, std::string>& links) {
+void Workspace::put_back(const std::string& path, const Fresh& wanted) {
+  if (wanted.original != nullptr) {
+    project_.copy(path.substr(paths_.layout().work().size() + 1), paths_.layout());
+  } else {
+    fs::create_directory(path);
+    fs::permissions(path, static_cast<fs::perms>(wanted.status.st_mode & kPermissions));
+    set_attributes(path, {});
+  }
+  std::ignore = ::lchown(path.c_str(), wanted.status.st_uid, wanted.status.st_gid);
+}
+
+void Workspace::put_back(const std::string& path, const Entry& wanted, std::map<std::uint64_t, std::string>& links) {
   if (S_ISLNK(wanted.mode)) {
     fs::create_symlink(wanted.target, path);
   } else if (S_ISDIR(wanted.mode)) {
     fs::create_directory(path);
   } else if (!S_ISREG(wanted.mode)) {
-    ::mkfifo(path.c_str(), wanted.mode & kPermissions);
-  } else if (const auto [first, is_first] = links.emplace(wanted.inode, path); wanted.inode != 0 && !is_first) {
-    fs::create_hard_link(first->second, path);
+    ::mknod(path.c_str(), wanted.mode, 0);
+  } else if (wanted.linked && !links.emplace(wanted.identity.number, path).second) {
+    fs::create_hard_link(links.at(wanted.identity.number), path);
   } else {
-    // In place where it can be, because log readers remember a file by its inode.
+    const Entry* present = entry_at(path);
     const auto write = [&] {
       const Borrowed writable(path, W_OK);
       const UniqueFd file = open_file(path, O_WRONLY | O_CREAT | O_NOFOLLOW);
@@ -251,10 +295,13 @@ void Workspace::put_back(const std::string& path, const Entry* present, const En
     };
     (wanted.mode & S_IXUSR) != 0 ? without_spawns(write) : write();
   }
+  // It fails only where a run could not have changed the owner either.
+  std::ignore = ::lchown(path.c_str(), wanted.owner, wanted.group);
   if (!S_ISLNK(wanted.mode)) {
+    ::chmod(path.c_str(), (wanted.mode & kPermissions) | S_IRUSR | S_IWUSR);
+    set_attributes(path, wanted.attributes);
     ::chmod(path.c_str(), wanted.mode & kPermissions);
   }
-  set_mtime(path, wanted.mtime);
 }
 
 }  // namespace samesink

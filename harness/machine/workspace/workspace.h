@@ -5,8 +5,9 @@
 #include <string>
 
 #include "harness/machine/tracer/call.h"
+#include "harness/machine/tracer/identities.h"
 #include "harness/machine/tracer/paths.h"
-#include "harness/machine/workspace/entry.h"
+#include "harness/machine/workspace/image.h"
 #include "harness/machine/workspace/project.h"
 
 namespace samesink {
@@ -17,28 +18,37 @@ namespace samesink {
 /// cost only as much as the change.
 class Workspace {
  public:
-  Workspace(const Project& project, Paths& paths);
+  Workspace(const Project& project, Paths& paths, Identities& identities);
   Workspace(const Workspace&) = delete;
   Workspace& operator=(const Workspace&) = delete;
   /// Removes what runs left outside the root, which belongs to the scratch folder.
   ~Workspace();
 
-  /// `Paths::writable`, with the note that the file is about to change.
-  [[nodiscard]] std::string writable(const std::string& path, bool follow);
-
   /// A call has changed its files, or is about to.
   void note(const Call& call);
   void note(const std::string& path);
+  /// Only its times have changed.
+  void note_times(const std::string& path) { changes_.try_emplace(path); }
   /// Something untraced has run here.
   void note_anything();
-  /// No run is alive, so nothing is mapped any more.
-  void forget_mappings();
-  /// Files that a live run can change with no call.
-  [[nodiscard]] const std::set<std::string>& mapped() const { return mapped_; }
 
   [[nodiscard]] const Image& capture(Blob::Keep keep = Blob::Keep::kIfThereIsRoom);
-  /// Requires every blob in `image` to be complete.
+  /// Requires that `is_restorable()` held when it was captured.
   void restore(const Image& image);
+
+  // As of the latest capture or restore.
+
+  [[nodiscard]] bool is_restorable() const { return incomplete_.empty(); }
+  /// What differs from a fresh copy.
+  [[nodiscard]] const Entries& entries() const { return entries_; }
+  /// Null for a path that is as in a fresh copy.
+  [[nodiscard]] const Entry* entry_at(const std::string& path) const;
+  /// Requires a linked entry.
+  [[nodiscard]] const std::string& first_name_of(const Entry& entry) const {
+    return *names_.at(entry.identity.number).begin();
+  }
+  /// The paths that may have changed since the last call.
+  [[nodiscard]] std::set<std::string> take_touched() { return std::exchange(touched_, {}); }
 
  private:
   struct Change {
@@ -46,19 +56,33 @@ class Workspace {
     bool below = false;     ///< So may everything in it, if it is a folder.
     bool doubtful = false;  ///< An original with its old size and time is taken to be unchanged.
   };
+  /// A path as it is in a fresh copy.
+  struct Fresh {
+    const Project::Original* original = nullptr;  ///< Null for one of the layout's own folders.
+    struct stat status{};
+    Identity identity;
+  };
 
   void scan(const std::string& path, const Change& change, Blob::Keep keep);
   void scan_below(const std::string& path, const Change& change, Blob::Keep keep);
-  void put_back(const std::string& path, const Entry* present, const Entry& wanted,
-                std::map<ino_t, std::string>& links);
-  [[nodiscard]] const Project::Original* original_at(const std::string& path) const;
+  [[nodiscard]] Entry read_entry(const std::string& path, const struct stat& status, const Damage& damage,
+                                 Blob::Keep keep) const;
+  void enter(const std::string& path, const EntryPtr& entry);
+  void put_back(const std::string& path, const Entry& wanted, std::map<std::uint64_t, std::string>& links);
+  void put_back(const std::string& path, const Fresh& wanted);
+  [[nodiscard]] const Fresh* fresh_at(const std::string& path) const;
 
   const Project& project_;
   Paths& paths_;
-  std::string work_;
+  Identities& identities_;
+  std::map<std::string, Fresh> fresh_;
+  std::map<std::string, Change> changes_;  ///< Not yet scanned.
+  Entries entries_;
+  Entries scanned_;  ///< What `entries_` has over `image_`.
   Image image_;
-  std::map<std::string, Change> changes_;
-  std::set<std::string> mapped_;
+  std::set<std::string> touched_;
+  std::set<std::string> incomplete_;
+  std::map<std::uint64_t, std::set<std::string>> names_;  ///< Of each file that has several.
 };
 
 }  // namespace samesink

@@ -1,0 +1,18 @@
+#include <fmt/core.h>
+
+#include "adapters/sources/modes/mode.h"
+
+namespace samesink {
+namespace {
+
+std::string file_in_inbox(const SourceSpec& spec, const SourceFolders& folders, std::size_t /*number*/,
+                          std::uint32_t batch) {
+  return fmt::format("{}/{}batch-{:04}{}", folders.work, spec.dir == "." ? "" : spec.dir + "/", batch,
+                     extension_of(spec));
+}
+
+}  // namespace
+
+Mode files_mode() { return {.name = "files", .file = file_in_inbox, .accumulates = true, .file_per_batch = true}; }
+
+}  // namespace samesink

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "adapters/sinks/sink.h"
+#include "adapters/sources/source.h"
+
+namespace samesink {
+
+/// Where a worker's sources are delivered.
+struct SourceFolders {
+  std::string work;
+  std::string input;  ///< For deliveries that have no place in the project.
+};
+
+/// One `source.mode`: where a delivery's file goes, and what else happens with it.
+struct Mode {
+  const char* name;
+  /// The file that holds a batch's records. `number` is the source's place in the spec, from 1.
+  std::string (*file)(const SourceSpec&, const SourceFolders&, std::size_t number, std::uint32_t batch);
+  /// A delivery adds to what is there, and so can land in the middle of a run.
+  bool accumulates = false;
+  /// The file holds every record so far, and grows in place under a reader that has it open.
+  bool grows = false;
+  /// Each batch has a file of its own, in a folder that is there from the start.
+  bool file_per_batch = false;
+  bool on_standard_input = false;
+  /// Null, or puts the rows into the source's sink. False if a paused run holds a lock that it needs.
+  bool (*insert)(const SourceSpec&, Sink&, const std::vector<Fields>&) = nullptr;
+
+  /// A run that neither opens nor moves the file has not taken the delivery.
+  [[nodiscard]] bool must_be_opened() const { return !on_standard_input && insert == nullptr; }
+};
+
+/// In the order of `SourceMode`.
+[[nodiscard]] const std::vector<Mode>& all_modes();
+[[nodiscard]] inline const Mode& mode_of(SourceMode mode) { return all_modes().at(static_cast<std::size_t>(mode)); }
+[[nodiscard]] inline bool accumulates(SourceMode mode) { return mode_of(mode).accumulates; }
+
+// The two places that modes share.
+
+[[nodiscard]] std::string file_in_project(const SourceSpec& spec, const SourceFolders& folders, std::size_t number,
+                                          std::uint32_t batch);
+[[nodiscard]] std::string file_beside_project(const SourceSpec& spec, const SourceFolders& folders, std::size_t number,
+                                              std::uint32_t batch);
+
+}  // namespace samesink

@@ -1,0 +1,191 @@
+#include "harness/engine/check.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "reports/wording.h"
+
+namespace samesink {
+namespace {
+
+using Stop = Results::Stop;
+
+constexpr const char* kCleanRun = "clean run";
+constexpr std::size_t kMostRefusals = 100;
+constexpr std::size_t kMostWarnings = 20;
+
+}  // namespace
+
+Check::Check(const Spec& spec, std::shared_ptr<const Dataset> data, CheckOptions options, Hooks hooks)
+    : spec_(spec),
+      options_(std::move(options)),
+      hooks_(std::move(hooks)),
+      reductions_(std::make_shared<const Reductions>(options_.reductions)),
+      results_{.outline = {.seed = options_.seed, .records = data->size(), .batches = data->batches()},
+               .faults = options_.faults,
+               .lists_faults = !options_.replay,
+               .require_exhaustive = options_.require_exhaustive,
+               .acceptances = spec.acceptances},
+      findings_(spec, options_, hooks_, results_, jobs_,
+                [this](const auto& is_blamed, const std::string& why) { turn_off(is_blamed, why); }) {
+  std::ranges::transform(options_.scenarios, std::back_inserter(results_.scenarios), &NamedScenario::name);
+  for (const Reduction& reduction : *reductions_) {
+    results_.outline.reductions.push_back({reduction.name});
+  }
+  jobs_.add({.account = kCleanRun,
+             .work = [this, clean = clean_scenario(std::move(data))](Player& player, Job&) -> Job::Then {
+               return [this, clean, made = make_clean_runs(player, clean, spec_), limits = player.machine().limits()] {
+                 begin_search(clean, made, limits);
+               };
+             },
+             .searches = false});
+}
+
+void Check::begin_search(const Scenario& clean, CleanRun clean_run, const MachineLimits& limits) {
+  results_.outline.clean_run = count_rows(*clean_run.first.reading);
+  results_.outline.doubts = clean_run.doubts;
+  if (!clean_run.doubts.empty()) {
+    return;
+  }
+  results_.has_clean_run = true;
+  if (const Differences& broken = clean_run.first.reading->broken_assertions; !broken.empty() && !options_.replay) {
+    results_.note_failure({kCleanRun, clean, {0}}, {.kind = Outcome::Kind::kFailed, .differences = broken}, spec_);
+  }
+  if (clean_run.needs_real_waits) {
+    turn_off(&Reduction::skips_waits,
+             fmt::format("the clean run ends otherwise when {} is left behind", limits.unmoved_clock));
+  }
+  search_.emplace(spec_, options_, clean, std::move(clean_run), limits, results_, jobs_);
+  search_->plan();
+}
+
+bool Check::has_ended() const { return results_.stop > Stop::kBudget || results_.instability; }
+
+bool Check::is_over() const { return has_ended() ? under_way_ == 0 : jobs_.is_idle(); }
+
+Job* Check::take(std::size_t worker) {
+  if (has_ended() || (worker > 0 && (!search_ || !search_->clean_run.why_serial.empty()))) {
+    return nullptr;
+  }
+  Job* job = jobs_.take(worker);
+  if (job != nullptr) {
+    job->reductions = reductions_;
+    ++under_way_;
+  }
+  return job;
+}
+
+Job::Then Check::run(Job& job, Player& player) {
+  player.use(job.reductions);
+  return job.work(player, job);
+}
+
+void Check::finish(Job* job, const Job::Then& then, Notes notes, double seconds) {
+  const Job done = jobs_.remove(job, seconds);
+  --under_way_;
+  for (const auto& [trial, outcome] : done.failures) {
+    results_.note_failure(trial, outcome, spec_);
+  }
+  enter(std::move(notes));
+  if (done.searches) {
+    results_.accounts[done.account].tally.seconds += seconds;
+    search_->planner = done.worker;
+  }
+  // What passed under a reduction that has been turned off is owed again.
+  if (then && (!done.searches || done.reductions == reductions_)) {
+    then();
+  }
+  if (done.searches && jobs_.is_idle(done.account)) {
+    plan_audits(done.account);
+  }
+  if (options_.fail_fast && findings_.any()) {
+    stop(Stop::kFirstFinding);
+  }
+  if (!has_ended()) {
+    findings_.examine();
+  }
+}
+
+void Check::stop(Stop why) {
+  results_.stop = std::max(results_.stop, why);
+  jobs_.give_up_search();
+  if (!has_ended()) {
+    findings_.examine();
+  }
+}
+
+void Check::enter(Notes notes) {
+  Report& outline = results_.outline;
+  outline.runs += notes.runs;
+  for (const auto& [name, saved] : notes.saved) {
+    add_savings(*std::ranges::find(outline.reductions, name, &ReductionResult::name), saved);
+  }
+  if (refusals_.size() < kMostRefusals) {
+    refusals_.merge(notes.refusals);
+  }
+  for (const std::string& warning : notes.warnings) {
+    if (outline.warnings.size() < kMostWarnings && std::ranges::count(outline.warnings, warning, &Note::text) == 0) {
+      outline.warnings.push_back({warning});
+    }
+  }
+  for (const auto& breach : notes.breaches) {
+    turn_off([&](const Reduction& reduction) { return reduction.name == breach.first; }, breach.second);
+  }
+}
+
+void Check::turn_off(const std::function<bool(const Reduction&)>& is_blamed, const std::string& why) {
+  Reductions kept;
+  for (const Reduction& reduction : *reductions_) {
+    if (is_blamed(reduction)) {
+      std::ranges::find(results_.outline.reductions, reduction.name, &ReductionResult::name)->off = why;
+    } else {
+      kept.push_back(reduction);
+    }
+  }
+  if (kept.size() == reductions_->size()) {
+    return;
+  }
+  reductions_ = std::make_shared<const Reductions>(std::move(kept));
+  if (search_) {
+    jobs_.give_up_search();
+    results_.reopen();
+    search_->plan();
+  }
+}
+
+void Check::plan_audits(const std::string& account) {
+  const bool skips_something = std::ranges::any_of(*reductions_, [&](const Reduction& reduction) {
+    return !reduction.skips_waits || !search_->limits.unmoved_clock.empty();
+  });
+  // An audit guards a pass, and a failure has settled that.
+  const bool has_failed = std::ranges::any_of(results_.failures, [&](const auto& entry) {
+    return !entry.first.acceptance && entry.second.standing != Failure::Standing::kArtefact &&
+           entry.second.counts.contains(account);
+  });
+  for (Audits::Sample& sample :
+       skips_something && !has_failed ? search_->audits.take(account) : std::vector<Audits::Sample>{}) {
+    search_->add({account, sample.trial.rank, options_.quick ? Tier::kCore : Tier::kPoint,
+                  [this, sample = std::move(sample)](Player& player, Job& job) { return audit(player, job, sample); }});
+  }
+}
+
+Job::Then Check::audit(Player& player, Job& job, const Audits::Sample& sample) {
+  const Outcome real = Search::play(player, job, sample.trial, {.reduced = Manner::Reduced::kNot});
+  const bool differs = real.kind == Outcome::Kind::kFailed;
+  // If it fails under the reductions too, then only its merging with another point was wrong.
+  const bool only_merged =
+      differs && !sample.merged_by.empty() && player.play(sample.trial.scenario, {}).kind == real.kind;
+  const std::string seen = differs ? summarise(real.differences.front()) : "";
+  return [this, differs, only_merged, seen, merged_by = sample.merged_by] {
+    ++results_.outline.audits;
+    const auto was_used = [&](const Reduction& reduction) {
+      const bool in_every_trial =
+          reduction.skips_waits ? !search_->limits.unmoved_clock.empty() : reduction.key_states || reduction.simplify;
+      return differs && (reduction.name == merged_by || (!only_merged && in_every_trial));
+    };
+    turn_off(was_used, fmt::format("a trial that passed with it fails without it ({})", seen));
+  };
+}
+
+}  // namespace samesink

@@ -1,0 +1,46 @@
+#include "harness/engine/history.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace samesink {
+
+void Seen::add(Seen later) {
+  std::ranges::move(later.events, std::back_inserter(events));
+  std::ranges::move(later.delivered, std::back_inserter(delivered));
+  std::ranges::move(later.offered, std::back_inserter(offered));
+  for (std::size_t run = 0; run < endings.size(); ++run) {
+    if (later.endings.at(run).kind != Ending::Kind::kNotStarted) {
+      endings.at(run) = std::move(later.endings.at(run));
+    }
+  }
+  refusals.merge(later.refusals);
+  copied.merge(later.copied);
+  uncaptured.merge(later.uncaptured);
+  exclusive.merge(later.exclusive);
+}
+
+bool succeeded(const Ending& ending, const PipelineSpec& pipeline) {
+  return ending.kind == Ending::Kind::kIdle ||
+         (ending.kind == Ending::Kind::kExited && std::ranges::count(pipeline.ok_exit_codes, ending.exit_code) > 0);
+}
+
+std::string describe_ending(const Ending& ending, const PipelineSpec& pipeline) {
+  switch (ending.kind) {
+    case Ending::Kind::kExited:
+      return fmt::format("exit {}", ending.exit_code);
+    case Ending::Kind::kIdle:
+      return "stopped once idle";
+    case Ending::Kind::kKilled:
+      return "killed";
+    case Ending::Kind::kTerminated:
+      return "terminated";
+    case Ending::Kind::kTimedOut:
+      return fmt::format("timed out after {}s", std::chrono::duration<double>(pipeline.timeout).count());
+    default:
+      return "not started";
+  }
+}
+
+}  // namespace samesink

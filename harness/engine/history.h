@@ -1,0 +1,106 @@
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "adapters/compare/diff.h"
+#include "harness/spec/spec.h"
+#include "scenarios/effect.h"
+#include "scenarios/moves.h"
+
+// What runs were seen to do. The engine knows a pipeline by nothing else.
+
+namespace samesink {
+
+struct Event {
+  enum class Fate {
+    kDone,
+    kPrevented,  ///< A fault stopped it, or put it off.
+    kContended,  ///< A lock that was not free.
+    kImplied,    ///< An unlock by closing a file or by ending, seen only afterwards.
+    kWaits,      ///< No effect: the run gives up its turn to wait for the other.
+  };
+
+  int run = 0;
+  Effect effect;
+  Fate fate = Fate::kDone;
+  std::string mark;          ///< What a fault did here: "killed after".
+  When when = When::kAfter;  ///< Of that fault.
+
+  [[nodiscard]] bool is_marked() const { return !mark.empty(); }
+};
+
+struct Ending {
+  enum class Kind { kNotStarted, kExited, kIdle, kKilled, kTerminated, kTimedOut };
+
+  Kind kind = Kind::kNotStarted;
+  int exit_code = 0;
+  std::string output;  ///< The end of what it printed.
+};
+
+/// Something that the guard kept a run from.
+struct Refusal {
+  enum class Kind { kWrite, kConnection, kSignal, kObject };
+
+  Kind kind = Kind::kWrite;
+  std::string name;
+
+  auto operator<=>(const Refusal&) const = default;
+};
+
+/// What a machine saw during one action, or during several.
+struct Seen {
+  std::vector<Event> events;
+  std::array<Ending, 2> endings;
+  std::vector<Effect> delivered;  ///< What deliveries changed.
+  /// The files among those that a run must open or move in order to take its records.
+  std::vector<std::pair<std::size_t, std::string>> offered;
+  std::set<Refusal> refusals;
+  std::set<std::string> copied;      ///< Files whose bytes were taken in bulk.
+  std::set<std::string> uncaptured;  ///< What runs changed that no state holds.
+  std::set<std::string> exclusive;   ///< What they used that two workers could not both have: "a fixed port".
+
+  void add(Seen later);
+};
+
+/// One run, or the two runs of a race. `offered` includes the deliveries that came just before it.
+struct Attempt : Seen {
+  Move move;
+  bool is_retry = false;
+  std::size_t switched_at = 0;  ///< How many of `events` came before another run or a delivery cut in.
+};
+
+/// The sinks, as a reader finds them.
+struct Reading {
+  struct Part {
+    std::string sink;
+    Snapshot snapshot;
+    CompareRules rules;
+  };
+
+  /// For each sink that is compared: its tables, then its queries' results if it has any.
+  std::vector<Part> parts;
+  std::vector<Difference> broken_assertions;
+  std::chrono::nanoseconds time{};  ///< Since `setup`, by the pipeline's clock.
+};
+
+inline constexpr const char* kQueryFails = "its query fails: ";
+
+/// How a trial went.
+struct History {
+  std::vector<Attempt> attempts;           ///< Kept only where that is asked for.
+  std::shared_ptr<const Reading> reading;  ///< At its end, if it got there.
+  std::string stuck;                       ///< Why a step never succeeded.
+  bool evicted = false;
+};
+
+[[nodiscard]] bool succeeded(const Ending& ending, const PipelineSpec& pipeline);
+
+/// "exit 1", "timed out after 60s".
+[[nodiscard]] std::string describe_ending(const Ending& ending, const PipelineSpec& pipeline);
+
+}  // namespace samesink

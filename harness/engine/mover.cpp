@@ -1,0 +1,218 @@
+#include "harness/engine/mover.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ranges>
+#include <utility>
+
+#include "adapters/base/text.h"
+#include "scenarios/faults/fault_type.h"
+
+namespace samesink {
+namespace {
+
+using Status = Progress::Status;
+
+// Between an attempt or a delivery and the next, so that even times in whole seconds tell them apart.
+constexpr std::chrono::seconds kPause{1};
+
+/// Puts a fault's mark on the event at which `run` stands.
+void mark(Attempt& attempt, const Injection& injection, int run, const Effect& effect, When when) {
+  std::string text = at_point_of(injection.fault).mark(effect, when, injection.code);
+  if (when == When::kBefore) {
+    attempt.events.push_back({run, effect, Event::Fate::kPrevented, std::move(text), when});
+    return;
+  }
+  Event& last = *std::ranges::find_if(std::views::reverse(attempt.events), [&](const Event& event) {
+    return event.run == run && event.fate == Event::Fate::kDone;
+  });
+  last.mark = std::move(text);
+  last.when = when;
+}
+
+}  // namespace
+
+Mover::Mover(Machine& machine, const Spec& spec, const Scenario& scenario, bool skips_waits, bool watches_all,
+             std::function<void(const Attempt&)> on_attempt)
+    : machine_(machine),
+      pipeline_(spec.pipeline),
+      scenario_(scenario),
+      skips_waits_(skips_waits),
+      watches_all_(watches_all),
+      on_attempt_(std::move(on_attempt)) {}
+
+Progress Mover::make(const Move& move, const Progress& before) {
+  switch (move.kind) {
+    case Move::Kind::kEvict:
+      std::ignore = machine_.perform(Disturb::kEvict);
+      return {};
+    case Move::Kind::kDeliver:
+      deliver(move.step, move.part);
+      return {};
+    case Move::Kind::kNextDay:
+      std::ignore = machine_.perform(Elapse{kDay, false});
+      return {.status = before.status, .attempts = before.attempts};
+    case Move::Kind::kInject:
+      return inject(move, before);
+    case Move::Kind::kFinish:
+      return finish(move, {.attempts = before.attempts});
+    default:
+      return finish(move, {});
+  }
+}
+
+void Mover::elapse(std::chrono::nanoseconds time) {
+  waits_skipped_ += skips_waits_ && !machine_.limits().unmoved_clock.empty() ? 1 : 0;
+  std::ignore = machine_.perform(Elapse{time, !skips_waits_});
+}
+
+void Mover::deliver(std::size_t step, Deliver::Part part) {
+  elapse(kPause);
+  Reply reply = machine_.perform(Deliver{&scenario_, step, part});
+  if (!reply.done) {
+    throw UserError("a delivery found its table locked while no run was alive");
+  }
+  std::ranges::move(reply.seen.offered, std::back_inserter(offered_));
+}
+
+Start Mover::begin(Attempt& attempt, const Move& move, std::size_t attempts, bool watched) {
+  attempt.move = move;
+  attempt.is_retry = attempts > 0;
+  attempt.offered = std::exchange(offered_, {});
+  elapse(kPause);
+  const Start start{.scenario = &scenario_,
+                    .step = move.step,
+                    .attempt = attempts + 1,
+                    .settles = move.kind == Move::Kind::kSettle,
+                    .watched = watched || cuts_power(scenario_),
+                    .keeps_unsynced = cuts_power(scenario_)};
+  perform(attempt, start);
+  return start;
+}
+
+Reply Mover::perform(Attempt& attempt, const Action& action) {
+  Reply reply = machine_.perform(action);
+  attempt.add(std::exchange(reply.seen, {}));
+  return reply;
+}
+
+void Mover::end(Attempt& attempt) {
+  perform(attempt, Advance{});
+  on_attempt_(attempt);
+}
+
+Attempt Mover::watch(const Move& move, const Progress& before,
+                     const std::function<void(When, const Effect&, std::size_t)>& at_effect) {
+  Attempt attempt;
+  begin(attempt, move, before.attempts);
+  std::size_t over = 0;
+  for (When when = When::kBefore; at_effect; when = when == When::kBefore ? When::kDuring : When::kBefore) {
+    const auto known = std::ssize(attempt.events);
+    const Reply reply =
+        perform(attempt, Advance{0, Point{when, "*", 1}, [](const Effect& effect) { return !effect.is_look(); }});
+    if (!reply.done) {
+      break;
+    }
+    over += std::ranges::count(attempt.events.begin() + known, attempt.events.end(), Event::Fate::kDone, &Event::fate);
+    at_effect(when == When::kBefore ? When::kBefore : When::kAfter, *reply.at, over);
+  }
+  end(attempt);
+  return attempt;
+}
+
+Progress Mover::inject(const Move& move, const Progress& before) {
+  const Injection& injection = scenario_.steps[move.step].injections[move.injection];
+  const AtPoint& at_point = at_point_of(injection.fault);
+  if (at_point.races && at_point.brings_next_delivery) {
+    deliver(move.step + 1, Deliver::Part::kAside);
+  }
+  const auto attempt = std::make_shared<Attempt>();
+  std::vector<Action> actions;
+  at_point.inject({injection, begin(*attempt, move, before.attempts)}, actions);
+  Progress progress{.attempts = before.attempts + 1};
+  for (auto action = actions.begin(); action != actions.end() && progress.status == Status::kPending; ++action) {
+    Reply reply = perform(*attempt, *action);
+    const Advance* advance = std::get_if<Advance>(&*action);
+    if (advance == nullptr || !advance->until) {
+      continue;
+    }
+    if (!reply.done) {
+      progress.status = Status::kUnreached;
+      continue;
+    }
+    progress.labels.push_back(reply.at->label);
+    When when = advance->until->when;
+    if (action + 1 != actions.end() && std::holds_alternative<Deliver>(action[1])) {
+      // A delivery that a lock holds up lands before the first event at which that is free.
+      for (++action; !perform(*attempt, *action).done; when = When::kBefore) {
+        if (!reply.done) {
+          throw UserError("a delivery found its table locked while no run was alive");
+        }
+        reply = perform(*attempt, Advance{0, Point{When::kBefore, "*", when == When::kBefore ? 2U : 1U}});
+      }
+    }
+    if (reply.done) {
+      mark(*attempt, injection, advance->run, *reply.at, when);
+    }
+    attempt->switched_at = progress.labels.size() == 1 ? attempt->events.size() : attempt->switched_at;
+  }
+  end(*attempt);
+  const bool is_kept = progress.status == Status::kUnreached || at_point.nature == AtPoint::Nature::kInterleaving;
+  if (progress.status == Status::kPending && at_point.races) {
+    progress = finish_race(move, *attempt, progress);
+  } else if (progress.status == Status::kPending && succeeded(attempt->endings[0], pipeline_)) {
+    progress.status = Status::kSucceeded;
+  }
+  progress.attempt = is_kept ? attempt : nullptr;
+  return progress;
+}
+
+Progress Mover::finish_race(const Move& move, const Attempt& race, Progress progress) {
+  const bool first_failed = !succeeded(race.endings[0], pipeline_);
+  const bool second_failed = !succeeded(race.endings[1], pipeline_);
+  Move retry{.step = move.step, .a_day_later = move.a_day_later};
+  if (!brings_next_delivery(scenario_.steps[move.step].injections[move.injection].fault)) {
+    // The last retry is left to the moves that follow, which may be known already.
+    progress = first_failed && second_failed ? finish(retry, progress) : progress;
+    if (progress.status != Status::kStuck) {
+      progress.status = first_failed || second_failed ? Status::kPending : Status::kSucceeded;
+    }
+    return progress;
+  }
+  progress.status = Status::kSucceeded;
+  progress = first_failed ? finish(retry, progress) : progress;
+  deliver(++retry.step, Deliver::Part::kFromAside);
+  if (second_failed && progress.status != Status::kStuck) {
+    progress.attempts = 1;
+    progress = finish(retry, progress);
+  }
+  return progress;
+}
+
+Progress Mover::finish(const Move& move, Progress progress) {
+  for (std::size_t failures = 0;; ++failures) {
+    if (pipeline_.retry_delay.count() > 0 && (failures > 0 || (pipeline_.retries == 0 && progress.attempts > 0))) {
+      elapse(pipeline_.retry_delay);
+    }
+    Attempt attempt;
+    begin(attempt, move, progress.attempts++, watches_all_);
+    end(attempt);
+    const Ending& ending = attempt.endings[0];
+    if (succeeded(ending, pipeline_)) {
+      progress.status = Status::kSucceeded;
+      return progress;
+    }
+    if (failures == pipeline_.retries || (skips_waits_ && ending.kind == Ending::Kind::kTimedOut)) {
+      waits_skipped_ += pipeline_.retries - failures;
+      progress.status = Status::kStuck;
+      progress.trouble =
+          fmt::format("{} has not succeeded after {}: {}", move.kind == Move::Kind::kSettle ? "settle" : "the step",
+                      plural(progress.attempts, "attempt"), describe_ending(ending, pipeline_));
+      progress.attempt = std::make_shared<const Attempt>(std::move(attempt));
+      return progress;
+    }
+  }
+}
+
+}  // namespace samesink

@@ -1,0 +1,16 @@
+#include <algorithm>
+
+#include "harness/engine/oracles/oracle.h"
+
+namespace samesink {
+
+/// The spec's assertions must hold. One that the clean run breaks is that run's finding, and no fault's.
+Differences assertion_oracle(const History& trial, const History& clean) {
+  Differences broken = trial.reading ? trial.reading->broken_assertions : Differences{};
+  std::erase_if(broken, [&](const Difference& one) {
+    return std::ranges::count(clean.reading->broken_assertions, one.table, &Difference::table) > 0;
+  });
+  return broken;
+}
+
+}  // namespace samesink

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/engine/machine.h"
+#include "scenarios/points.h"
+
+// Whatever saves a real run, or part of one, is a Reduction. There is no other shortcut.
+//
+// It gives keys, and things with equal keys are taken to end alike. Where its condition is not shown it gives none,
+// and the trial is really run. It may know the pipeline only by what runs were seen to do.
+
+namespace samesink {
+
+/// One fault-free attempt, watched so that its points can be listed.
+struct Listing {
+  struct Moment {
+    StatePtr state;
+    std::optional<Digest> key;
+  };
+
+  std::vector<Effect> events;
+  /// For each event, what a crash would leave, in the order of `When`. Empty if no state was captured.
+  std::vector<std::array<Moment, 3>> moments;
+  std::string failure;  ///< How it ended, if it did not succeed.
+
+  [[nodiscard]] Moment moment(std::size_t event, When when) const {
+    return event < moments.size() ? moments[event].at(static_cast<std::size_t>(when)) : Moment{};
+  }
+};
+
+/// Points of one fault in one attempt, of which some may stand for others.
+struct Points {
+  const Listing& listing;
+  const std::vector<Candidate>& candidates;
+  const Vocabulary& vocabulary;
+  /// Once one of them has been tried: which, and the attempt that it struck.
+  std::size_t tried = 0;
+  const Attempt* attempt = nullptr;
+};
+
+/// One for each candidate; or none at all, for no key.
+using PointKeys = std::vector<std::optional<Digest>>;
+
+/// Follows the parts of a machine's states as they change.
+class StateKey {
+ public:
+  virtual ~StateKey() = default;
+
+  virtual void update(const StatePart& part) = 0;
+  [[nodiscard]] virtual Digest key() const = 0;
+};
+
+/// Any of its functions may be empty.
+struct Reduction {
+  std::string name;
+
+  /// Takes from a part of a state what no run can tell.
+  std::function<void(StatePart&)> simplify;
+  /// With `key_move`: a move that was made once from a state is not made again.
+  std::function<std::unique_ptr<StateKey>()> key_states;
+  std::function<Digest(const Spec&, const Scenario&, const Move&, std::size_t attempt)> key_move;
+  /// Of points with equal keys only one is tried.
+  std::function<PointKeys(const Points&)> key_points;
+  /// Lets real time go unwaited.
+  bool skips_waits = false;
+
+  /// Asked of every real attempt, retries too: how it breaks the condition. Empty if it does not.
+  std::function<std::string(const Attempt&)> breach;
+};
+
+using Reductions = std::vector<Reduction>;
+
+/// Points are merged by the first that has a key for them.
+[[nodiscard]] Reductions all_reductions();
+
+}  // namespace samesink

@@ -1,0 +1,138 @@
+#include "harness/engine/search/classes.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "adapters/base/text.h"
+#include "scenarios/draw.h"
+#include "scenarios/faults/fault_type.h"
+
+namespace samesink {
+namespace {
+
+constexpr int kMostListings = 3;
+
+/// Capturing costs, but one watched run serves every fault that strikes its attempt.
+bool needs_states(const Search& search, Fault fault) {
+  const auto crashes = [](Fault one) {
+    const Fault base = type_of(one).builds_on ? type_of(one).builds_on->fault : one;
+    return strikes_at_point(base) && at_point_of(base).nature == AtPoint::Nature::kCrash;
+  };
+  return crashes(fault) || std::ranges::any_of(search.options.faults, crashes);
+}
+
+/// Just after an effect that publishes, if it has such a member; or else at one of the pipeline's own.
+std::size_t member_to_try(const Classes& points, const std::vector<std::size_t>& members) {
+  return std::ranges::min(members, {}, [&](std::size_t member) {
+    const Candidate& candidate = points.candidates[member];
+    const Effect& effect = points.listing->events[candidate.event];
+    const bool crashes = at_point_of(candidate.injection.fault).nature == AtPoint::Nature::kCrash;
+    return std::pair(!(effect.publishes() && candidate.when() == When::kAfter), !crashes && effect.is_bookkeeping());
+  });
+}
+
+void sort_into_classes(Classes& points, const Search& search, const Reductions& reductions) {
+  PointKeys keys(points.candidates.size());
+  points.merged_by.resize(keys.size());
+  for (const Reduction& reduction : reductions) {
+    const PointKeys own = reduction.key_points && !keys.empty()
+                              ? reduction.key_points({*points.listing, points.candidates, search.clean_run.vocabulary})
+                              : PointKeys{};
+    for (std::size_t index = 0; index < own.size(); ++index) {
+      if (own[index] && !keys[index]) {
+        keys[index] = own[index];
+        points.merged_by[index] = reduction.name;
+      }
+    }
+  }
+  std::map<std::pair<Digest, Digest>, std::size_t> by_key;
+  for (std::size_t index = 0; index < keys.size(); ++index) {
+    std::size_t own = points.classes.size();
+    if (keys[index]) {
+      own = by_key.emplace(std::pair(*keys[index], points.acceptance_of(index, search.spec)), own).first->second;
+    }
+    points.classes.resize(std::max(points.classes.size(), own + 1));
+    points.classes[own].members.push_back(index);
+    points.classes[own].share += Share(points.candidates[index].core ? Tier::kCore : Tier::kPoint);
+    points.classes[own].key = keys[index];
+  }
+  for (Classes::Class& one : points.classes) {
+    one.tried = member_to_try(points, one.members);
+  }
+}
+
+}  // namespace
+
+Digest Classes::acceptance_of(std::size_t candidate, const Spec& spec) const {
+  Hasher hasher;
+  for (const Acceptance& entry : spec.acceptances) {
+    hasher.add(glob_matches(entry.effect, listing->events[candidates[candidate].event].label) ? 1 : 0);
+  }
+  return hasher.digest();
+}
+
+Classes list_points(const Search& search, Player& player, const Job& job, const Scenario& scenario, std::size_t step,
+                    Fault fault) {
+  Classes points{.step = step};
+  const bool is_first_attempt = scenario.steps[step].injections.empty();
+  for (int tries = 0; tries < (is_first_attempt ? kMostListings : 1); ++tries) {
+    points.listing = player.list(scenario, step, {.captures = needs_states(search, fault)});
+    if (!points.listing || points.listing->failure.empty()) {
+      break;
+    }
+  }
+  if (points.listing) {
+    points.candidates = candidates_of(fault, points.listing->events, search.clean_run.vocabulary);
+    sort_into_classes(points, search, *job.reductions);
+  }
+  return points;
+}
+
+bool are_all_listed(Search& search, const std::string& account, const Classes& points) {
+  if (points.listing && points.listing->failure.empty()) {
+    return true;
+  }
+  search.results.accounts[account].obstacle = {
+      fmt::format("its points in step {} could not be listed: {}", points.step + 1,
+                  points.listing ? "the run fails with no fault: " + points.listing->failure : "an earlier step fails"),
+      "make a run with no fault succeed at its first attempt; `samesink trace` shows the attempts"};
+  return false;
+}
+
+std::vector<Rank> enter_in_strip(Search& search, const std::string& account, const Classes& points,
+                                 const std::vector<std::size_t>& members) {
+  std::vector<Rank> entries;
+  for (std::size_t first = 0, end = 1; first < members.size(); first = end++) {
+    while (end < members.size() && members[end] == members[end - 1] + 1) {
+      ++end;
+    }
+    const Candidate& candidate = points.candidates[members[first]];
+    entries.push_back({points.step, members[first]});
+    search.results.accounts[account].strip[entries.back()] = {
+        .step = points.step + 1,
+        .where = name_of(candidate.when()) + " " + points.listing->events[candidate.event].label,
+        .count = end - first};
+  }
+  return entries;
+}
+
+std::optional<MergedPoint> count_merged(Search& search, const Classes& points, const std::vector<std::size_t>& members,
+                                        std::size_t tried) {
+  std::optional<MergedPoint> chosen;
+  if (members.size() == 1) {
+    return chosen;
+  }
+  for (const std::size_t place : Draw(search.options.seed, "audit", tried).some(members.size(), members.size())) {
+    const std::size_t member = members[place];
+    if (const Candidate& candidate = points.candidates[member]; member != tried) {
+      ++search.saved_by(points.merged_by[member]).points;
+      if (!chosen || (candidate.core && !chosen->core)) {
+        chosen = {points.step, candidate.injection, points.merged_by[member], candidate.core};
+      }
+    }
+  }
+  return chosen;
+}
+
+}  // namespace samesink

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/engine/search/search.h"
+
+namespace samesink {
+
+/// The points of one fault in one attempt, sorted into classes that end alike.
+struct Classes {
+  struct Class {
+    std::vector<std::size_t> members;  ///< Places in `candidates`, in order.
+    std::size_t tried = 0;             ///< The member that tells the story best.
+    Share share;
+    std::optional<Digest> key;
+  };
+
+  std::size_t step = 0;
+  std::shared_ptr<const Listing> listing;  ///< Null if the scenario did not get that far.
+  std::vector<Candidate> candidates;
+  std::vector<std::string> merged_by;  ///< For each candidate, the reduction that gave its key.
+  std::vector<Class> classes;
+
+  /// Of `[[accept]]`, which is matched point by point: only points that its entries treat alike may be merged.
+  [[nodiscard]] Digest acceptance_of(std::size_t candidate, const Spec& spec) const;
+};
+
+/// For a job's `work`: watches the attempt that follows `scenario`'s injections in `step`. A first attempt that fails
+/// is watched again, since it has no fault to fail by.
+[[nodiscard]] Classes list_points(const Search& search, Player& player, const Job& job, const Scenario& scenario,
+                                  std::size_t step, Fault fault);
+
+// For a job's `Then`.
+
+/// False, with the account's obstacle set, unless the points are those of an attempt that succeeded.
+[[nodiscard]] bool are_all_listed(Search& search, const std::string& account, const Classes& points);
+
+/// Enters `members` in the account's strip, neighbours as one entry.
+[[nodiscard]] std::vector<Rank> enter_in_strip(Search& search, const std::string& account, const Classes& points,
+                                               const std::vector<std::size_t>& members);
+
+/// Counts as saved all `members` but `tried`, and returns a seeded one of them for the audit, a core's if there is one.
+[[nodiscard]] std::optional<MergedPoint> count_merged(Search& search, const Classes& points,
+                                                      const std::vector<std::size_t>& members, std::size_t tried);
+
+}  // namespace samesink

@@ -1,0 +1,398 @@
+#include "harness/machine/linux_machine.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "adapters/os/interrupt.h"
+#include "adapters/os/log.h"
+#include "harness/engine/clean_run.h"
+#include "harness/machine/environment.h"
+#include "harness/machine/tracer/isolation.h"
+
+namespace samesink {
+namespace {
+
+namespace fs = std::filesystem;
+using std::chrono::nanoseconds;
+
+Layout layout_for(const Servers& servers, std::size_t number) {
+  const fs::path root = servers.scratch.path() / std::to_string(number);
+  fs::create_directory(root);
+  fs::permissions(root, fs::perms::owner_all);
+  return {.root = root,
+          .scratch = servers.scratch.path(),
+          .project = servers.spec.project,
+          .mounted = servers.spec.workspace.mount,
+          .shared = servers.project.shared(),
+          .writable = servers.spec.workspace.writable};
+}
+
+std::int64_t real_time() { return PipelineClock{}.now(); }
+
+}  // namespace
+
+struct LinuxMachine::Stored : State {
+  Image files;
+  ServerStates::States servers;
+  std::int64_t time = 0;
+  std::int64_t latest_delivery = 0;
+  decltype(leaps_) leaps;
+};
+
+Note forbidden_tracing() {
+  if (why_tracing_is_forbidden().empty()) {
+    return {};
+  }
+  return {"tracing is forbidden here (" + why_tracing_is_forbidden() + ")",
+          "allow ptrace: in Docker add --cap-add SYS_PTRACE; with Yama set kernel.yama.ptrace_scope to 1 or less;\n"
+          "and do not run samesink under a debugger or strace"};
+}
+
+LinuxMachine::LinuxMachine(Servers& servers, std::size_t number)
+    : servers_(servers),
+      spec_(servers.spec),
+      limits_{.untraced = forbidden_tracing()},
+      // The kernel dates files by a clock that lags a little.
+      began_(real_time() - kSecond / 10),
+      around_{Paths(layout_for(servers, number)), Network(spec_.workspace.connect)},
+      workspace_(servers.project, around_.paths, around_.identities),
+      file_parts_(workspace_, layout(), layout().root + "-recovery"),
+      source_columns_(source_columns(spec_, *servers.data)) {
+  if (layout().mounted) {
+    require_mounts(layout());
+  }
+  open_sinks();
+  environment_ = pipeline_environment(spec_, layout(), sinks_.all());
+  const bool is_external = spec_.any_sink(&SinkType::Traits::external);
+  // What `setup` does shows only once it has run.
+  before_setup_ = is_external || spec_.pipeline.setup ? server_states_.capture(false) : std::nullopt;
+  set_up();
+  if (!is_external && !around_.kernel_objects.any()) {
+    before_setup_.reset();
+    start_ = store(Blob::Keep::kAlways);
+  }
+}
+
+void LinuxMachine::open_sinks() {
+  sinks_.open({layout().work(), layout().root + "-sinks", &requests_,
+               [this](const Command& command) { return run_untraced(command); },
+               [this](const fs::path& path) {
+                 return around_.paths.resolve(Tracee{::getpid()}, AT_FDCWD, layout().seen(path), true);
+               },
+               [this](const fs::path& path) { return dates_.writable(path, true); }});
+  for (std::size_t index = 0; index < spec_.sinks.size(); ++index) {
+    Sink& sink = *sinks_.all()[index];
+    const SinkType& type = *spec_.sinks[index];
+    if (sink.port() != 0) {
+      around_.network.add_sink(sink.port());
+    }
+    if (sink.recovery() != nullptr) {
+      file_parts_.add_database(*sink.recovery());
+    }
+    if (!sink.set_clock({}) || type.traits().external) {
+      limits_.unmoved_clock = "the clock of sink " + type.spec().name;
+    }
+  }
+  if (!spec_.workspace.connect.empty()) {
+    limits_.unmoved_clock = "the clock of " + spec_.workspace.connect.front();
+  }
+  if (!limits_.untraced.text.empty()) {
+    limits_.unmoved_clock = "the clock of an untraced run";
+  }
+  if (spec_.any_sink(&SinkType::Traits::external) || !spec_.workspace.connect.empty()) {
+    limits_.why_serial = "the pipeline uses a store outside the workspace";
+  }
+}
+
+void LinuxMachine::set_up() {
+  const PipelineSpec& pipeline = spec_.pipeline;
+  deliveries_.prepare();
+  std::ranges::for_each(sinks_.all(), &Sink::reset);
+  if (pipeline.setup) {
+    keeps_unsynced_ = false;
+    start(0, {.process = options_for(*pipeline.setup), .timeout = pipeline.timeout, .grace = pipeline.grace});
+    Attempt attempt{perform(Advance{}).seen};
+    if (!succeeded(attempt.endings[0], pipeline)) {
+      throw CommandFails(kSetup, std::move(attempt));
+    }
+    const auto is_there = [](const std::string& path) { return link_status(path).has_value(); };
+    if (!attempt.exclusive.empty() &&
+        (around_.kernel_objects.any() || std::ranges::any_of(around_.paths.strays(), is_there))) {
+      limits_.why_serial = "setup uses " + *attempt.exclusive.begin();
+    }
+  }
+  set_up_at_ = around_.clock.now();
+}
+
+SpawnOptions LinuxMachine::options_for(const Command& command, const Scenario* scenario, std::size_t step) const {
+  Environment environment = scenario != nullptr ? deliveries_.variables(*scenario, step) : Environment{};
+  environment.insert(environment_.begin(), environment_.end());
+  return {.argv = command.argv,
+          .environment = std::move(environment),
+          .directory = layout().work(),
+          .before_exec = layout().mounted ? mount_workspace(layout()) : nullptr,
+          .changes_identity = layout().mounted};
+}
+
+ProgramResult LinuxMachine::run_untraced(const Command& command) {
+  workspace_.note_anything();
+  file_parts_.note_anything();
+  server_states_.note_anything();
+  ProgramResult result = run_program(
+      options_for(command), std::max(spec_.pipeline.timeout, std::chrono::milliseconds(std::chrono::minutes(1))));
+  std::ranges::for_each(sinks_.all(), &Sink::quiesce);
+  sinks_.mask(result.errors);
+  sinks_.mask(result.output);
+  return result;
+}
+
+Reply LinuxMachine::perform(const Action& action) {
+  try {
+    return with_seen(std::visit([this](const auto& own) { return act(own); }, action));
+  } catch (...) {
+    gate_.reset();
+    throw;
+  }
+}
+
+Reply LinuxMachine::with_seen(Reply reply) {
+  if (!gate_) {
+    return reply;
+  }
+  reply.seen.add(gate_->take_seen());
+  for (Ending& ending : reply.seen.endings) {
+    if (ending.kind != Ending::Kind::kNotStarted) {
+      sinks_.mask(ending.output);
+      log::debug("the run has ended: {}", describe_ending(ending, spec_.pipeline));
+    }
+  }
+  if (!limits_.untraced.text.empty()) {
+    reply.seen.uncaptured.insert("what only tracing would show");
+    workspace_.note_anything();
+  }
+  if (gate_->is_over()) {
+    clear_up();
+  }
+  return reply;
+}
+
+void LinuxMachine::clear_up() {
+  gate_.reset();
+  mappings_.forget();
+  deliveries_.show(std::nullopt);
+  std::ranges::for_each(sinks_.all(), &Sink::quiesce);
+  requests_.forget_connections();
+  file_parts_.note_anything();
+  server_states_.note_anything();
+  steps_ = {};
+  check();
+}
+
+void LinuxMachine::start(int run, Launch launch) {
+  if (!gate_) {
+    growth_ = {};
+    gate_.emplace(around_, requests_, static_cast<Stores&>(*this));
+  }
+  gate_->add(run, std::move(launch));
+}
+
+Reply LinuxMachine::act(const Deliver& delivery) {
+  file_parts_.note_anything();
+  for (const SourceSpec& source : spec_.sources) {
+    if (!source.into_sink.empty()) {
+      server_states_.note(source.into_sink);
+    }
+  }
+  return deliveries_.deliver(delivery);
+}
+
+Reply LinuxMachine::act(const Start& start) {
+  const PipelineSpec& pipeline = spec_.pipeline;
+  Launch launch{.timeout = pipeline.timeout, .grace = pipeline.grace, .watched = start.watched};
+  if (start.settles) {
+    launch.process = options_for(pipeline.settle.value());
+  } else {
+    launch.process = options_for(pipeline.run, start.scenario, start.step);
+    launch.input = deliveries_.standard_input(start.step);
+    launch.until_idle = pipeline.until_idle;
+  }
+  launch.process.environment["SAMESINK_ATTEMPT"] = std::to_string(start.attempt);
+  steps_.at(start.run) = start.step;
+  keeps_unsynced_ = start.keeps_unsynced;
+  this->start(start.run, std::move(launch));
+  return {};
+}
+
+Reply LinuxMachine::act(const Advance& advance) {
+  std::optional<Effect> at = gate_ ? gate_->advance(advance) : std::nullopt;
+  return {.done = at || !advance.until, .at = std::move(at)};
+}
+
+Reply LinuxMachine::act(const Answer& answer) {
+  if (answer.kind == Answer::Kind::kTear) {
+    gate_.value().tear();
+  } else {
+    gate_.value().fail(answer.code);
+  }
+  return {};
+}
+
+Reply LinuxMachine::act(Signal signal) {
+  gate_.value().signal(signal);
+  return {};
+}
+
+Reply LinuxMachine::act(const Elapse& elapse) {
+  const bool is_leap = elapse.time >= kDay;
+  const bool paced = !is_leap && std::ranges::any_of(spec_.sources, &SourceSpec::pace);
+  if (!limits_.unmoved_clock.empty() && (elapse.even_unmoved || paced)) {
+    pause_for(elapse.time);
+    return {};
+  }
+  if (is_leap) {
+    leaps_.emplace_back(around_.clock.now(), elapse.time);
+  }
+  set_clock(around_.clock.ahead + elapse.time);
+  return {};
+}
+
+Reply LinuxMachine::act(Disturb disturbance) {
+  file_parts_.note_anything();
+  server_states_.note_anything();
+  if (disturbance == Disturb::kEvict) {
+    std::ranges::for_each(sinks_.all(), &Sink::evict);
+  } else {
+    unsynced_.cut_power();
+  }
+  return {};
+}
+
+void LinuxMachine::set_clock(nanoseconds ahead) {
+  if (limits_.untraced.text.empty()) {
+    around_.clock.ahead = ahead;
+    // One that cannot be moved is in `limits_`.
+    std::ranges::for_each(sinks_.all(), [&](const auto& sink) { std::ignore = sink->set_clock(ahead); });
+  }
+}
+
+void LinuxMachine::expect(const Call& call) {
+  if (call.dirties) {
+    workspace_.note(call);
+  }
+  if (call.maps) {
+    Effect effect = call.effect;
+    sinks_.describe(effect);
+    mappings_.add(call.real, !effect.database.empty() && effect.database != effect.path);
+  }
+}
+
+void LinuxMachine::before(const Call& call) {
+  if (keeps_unsynced_) {
+    unsynced_.before(call);
+  }
+}
+
+void LinuxMachine::after(const Call& done) {
+  const Effect& effect = done.effect;
+  expect(done);
+  if (effect.op == Op::kRequest && !effect.sink.empty() && !effect.reads_only && !effect.session_only) {
+    server_states_.note(effect.sink);
+  }
+  if (!effect.changes_file()) {
+    return;
+  }
+  if (effect.op == Op::kLink) {
+    around_.paths.note_link(done.real_target.empty() ? done.real : done.real_target);
+  }
+  dates_.note(done);
+  mappings_.note(done);
+  file_parts_.note(effect);
+  growth_.note(done);
+  if (keeps_unsynced_) {
+    unsynced_.after(done);
+  }
+}
+
+std::shared_ptr<const LinuxMachine::Stored> LinuxMachine::store(Blob::Keep keep) {
+  const bool is_uncaptured = before_setup_ || around_.kernel_objects.any();
+  std::optional<ServerStates::States> servers = is_uncaptured || (gate_ && gate_->has_events_under_way())
+                                                    ? std::nullopt
+                                                    : server_states_.capture(gate_.has_value());
+  if (!servers) {
+    return nullptr;
+  }
+  mappings_.note_all();
+  const auto stored = std::make_shared<Stored>();
+  stored->files = workspace_.capture(keep);
+  stored->servers = std::move(*servers);
+  stored->time = around_.clock.now();
+  stored->latest_delivery = deliveries_.latest;
+  stored->leaps = leaps_;
+  stored->restorable = workspace_.is_restorable() && std::ranges::all_of(stored->servers, [](const auto& server) {
+                         return !server || server->restorable;
+                       });
+  return stored;
+}
+
+std::optional<Capture> LinuxMachine::capture(When when) {
+  try {
+    const std::function<void()> make_whole = when == When::kDuring ? gate_.value().tear() : [] {};
+    std::optional<Capture> capture;
+    if (const std::shared_ptr<const Stored> stored = store(Blob::Keep::kIfThereIsRoom)) {
+      capture = {stored, file_parts_.changes(began_, std::max(stored->time + kSecond / 1000, stored->latest_delivery),
+                                             when == When::kDuring)};
+      std::ranges::move(server_states_.parts_of(stored->servers), std::back_inserter(capture->changes));
+      // Files that were written before the latest leap are a day old.
+      capture->changes.push_back(leaps_.empty()
+                                     ? StatePart{"clock"}
+                                     : StatePart{"clock", Hasher().add(leaps_.size()).digest(), leaps_.back().first});
+    }
+    make_whole();
+    return capture;
+  } catch (...) {
+    gate_.reset();
+    throw;
+  }
+}
+
+void LinuxMachine::restore(const StatePtr& state) {
+  require(!gate_, "no run is alive when a state is restored");
+  around_.kernel_objects.remove_all();
+  unsynced_.forget_all();
+  deliveries_.forget_aside();
+  file_parts_.note_anything();
+  dates_.forget();
+  if (before_setup_) {
+    set_clock({});
+    leaps_.clear();
+    deliveries_.latest = 0;
+    workspace_.restore({});
+    server_states_.restore(*before_setup_);
+    set_up();
+    return;
+  }
+  const auto& stored = dynamic_cast<const Stored&>(state ? *state : *start_);
+  // Time goes on from where the state left it, but never falls behind what is not restored with it.
+  const nanoseconds ahead(stored.time - real_time());
+  const bool rewinds = limits_.unmoved_clock.empty() && spec_.workspace.writable.empty();
+  set_clock(rewinds ? ahead : std::max(ahead, nanoseconds{}));
+  set_up_at_ = state || rewinds ? set_up_at_ : around_.clock.now();
+  leaps_ = stored.leaps;
+  deliveries_.latest = stored.latest_delivery;
+  workspace_.restore(stored.files);
+  server_states_.restore(stored.servers);
+}
+
+Reading LinuxMachine::read() {
+  const nanoseconds time(around_.clock.now() - set_up_at_);
+  Reading reading = sinks_.read(source_columns_);
+  reading.time = time;
+  return reading;
+}
+
+bool LinuxMachine::memory_is_full() const { return Blob::memory_is_full() || ServerStates::memory_is_full(); }
+
+}  // namespace samesink

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/machine/deliveries.h"
+#include "harness/machine/gate.h"
+#include "harness/machine/server_states.h"
+#include "harness/machine/servers.h"
+#include "harness/machine/workspace/growth.h"
+#include "harness/machine/workspace/parts.h"
+
+namespace samesink {
+
+/// Why runs cannot be traced here, and how to allow it. Empty if they can.
+[[nodiscard]] Note forbidden_tracing();
+
+/// A machine of real processes, files and servers. While a run is alive, only the thread that started it may use it.
+class LinuxMachine : public Machine, private Stores {
+ public:
+  /// Copies the project and runs `setup`. Throws CommandFails if that fails.
+  LinuxMachine(Servers& servers, std::size_t number);
+
+  [[nodiscard]] const MachineLimits& limits() const override { return limits_; }
+  [[nodiscard]] Reply perform(const Action& action) override;
+  [[nodiscard]] std::optional<Capture> capture(When when) override;
+  void restore(const StatePtr& state) override;
+  [[nodiscard]] Reading read() override;
+  [[nodiscard]] bool memory_is_full() const override;
+
+  [[nodiscard]] const Layout& layout() const { return around_.paths.layout(); }
+  [[nodiscard]] Workspace& workspace() { return workspace_; }
+  [[nodiscard]] const Sinks& sinks() const { return sinks_; }
+  /// How to start a command here, untraced, with the pipeline's environment; with a scenario, that of its step too.
+  [[nodiscard]] SpawnOptions options_for(const Command& command, const Scenario* scenario = nullptr,
+                                         std::size_t step = 0) const;
+
+ private:
+  struct Stored;
+
+  Reply act(const Deliver& delivery);
+  Reply act(const Start& start);
+  Reply act(const Advance& advance);
+  Reply act(const Answer& answer);
+  Reply act(Signal signal);
+  Reply act(const Elapse& elapse);
+  Reply act(Disturb disturbance);
+
+  bool prepare_for(int run) override { return deliveries_.show(steps_.at(run)); }
+  void describe(Effect& effect) override { sinks_.describe(effect); }
+  bool mappings_changed() override { return mappings_.look(); }
+  void expect(const Call& call) override;
+  void before(const Call& call) override;
+  void after(const Call& done) override;
+  void check() override { servers_.scratch.require_room(); }
+
+  void open_sinks();
+  void set_up();
+  void start(int run, Launch launch);
+  /// Adds what the gate has seen, and clears up once its runs are over.
+  [[nodiscard]] Reply with_seen(Reply reply);
+  void clear_up();
+  void set_clock(std::chrono::nanoseconds ahead);
+  [[nodiscard]] std::shared_ptr<const Stored> store(Blob::Keep keep);
+  [[nodiscard]] ProgramResult run_untraced(const Command& command);
+
+  Servers& servers_;
+  const Spec& spec_;
+  MachineLimits limits_;
+  const std::int64_t began_;
+  Surroundings around_;
+  Workspace workspace_;
+  Dates dates_{around_, workspace_};
+  Mappings mappings_{workspace_, dates_};
+  Unsynced unsynced_{workspace_, mappings_};
+  FileParts file_parts_;
+  Requests requests_;
+  Sinks sinks_{spec_};
+  ServerStates server_states_{spec_, sinks_};
+  Deliveries deliveries_{spec_, around_, workspace_, dates_, unsynced_, sinks_};
+  Environment environment_;
+  std::vector<std::string> source_columns_;
+
+  std::shared_ptr<const Stored> start_;
+  /// Set if `setup` must run again at each return to the start, since it touches what is not captured.
+  std::optional<ServerStates::States> before_setup_;
+  std::int64_t set_up_at_ = 0;
+  /// When the clock was put forward by more than the pause between runs, and by how much.
+  std::vector<std::pair<std::int64_t, std::chrono::nanoseconds>> leaps_;
+
+  // Of the attempt under way.
+  std::array<std::optional<std::size_t>, Runs::kMost> steps_;
+  bool keeps_unsynced_ = false;
+  Growth growth_;
+  std::optional<EffectGate> gate_;
+};
+
+}  // namespace samesink

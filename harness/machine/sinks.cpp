@@ -1,0 +1,139 @@
+#include "harness/machine/sinks.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "adapters/base/text.h"
+
+namespace samesink {
+namespace {
+
+constexpr std::size_t kRowsShown = 20;
+
+CompareRules rules_for(const Spec& spec, const SinkSpec& sink, const std::vector<std::string>& columns) {
+  CompareRules rules = sink.rules;
+  rules.source_columns = columns;
+  for (const SourceSpec& source : spec.sources) {
+    if (!source.key.empty()) {
+      rules.source_keys.push_back(source.key);
+    }
+    if (source.mode == SourceMode::kTable && source.into_sink == sink.name) {
+      rules.exclude.push_back(glob_escape(source.into_table));
+    }
+  }
+  return rules;
+}
+
+Snapshot run_queries(const SinkSpec& spec, Sink& sink) {
+  Snapshot results;
+  for (const auto& [name, sql] : spec.queries) {
+    Table rows;
+    rows.kind = Table::Kind::kRelation;
+    if (const std::optional<std::string> error = sink.query(sql, rows)) {
+      results.unreadable[name] = kQueryFails + *error;
+    } else {
+      results.tables[name] = std::move(rows);
+    }
+  }
+  return results;
+}
+
+std::optional<Difference> check(const Assertion& assertion, Sink* sink,
+                                const std::function<ProgramResult(const Command&)>& run) {
+  Difference broken{.symptom = Symptom::kAssertion, .sink = assertion.sink, .table = assertion.name};
+  if (assertion.run) {
+    const ProgramResult result = run(*assertion.run);
+    const std::string_view said = trim(result.errors.empty() ? result.output : result.errors);
+    broken.note = fmt::format("`{}` exits {}{}{}", assertion.run->text, result.exit_code, said.empty() ? "" : ": ",
+                              said.substr(said.rfind('\n') + 1, 200));
+    return result.exit_code == 0 ? std::nullopt : std::optional(broken);
+  }
+  Table rows;
+  if (const std::optional<std::string> error = sink->query(assertion.query, rows)) {
+    broken.note = kQueryFails + *error;
+    return broken;
+  }
+  broken.count = rows.size();
+  broken.columns = rows.columns();
+  for (std::size_t row = 0; row < std::min(rows.size(), kRowsShown); ++row) {
+    broken.rows.push_back({.cells = rows.row(row), .count = 1});
+  }
+  return rows.size() == 0 ? std::nullopt : std::optional(broken);
+}
+
+}  // namespace
+
+void Sinks::open(const SinkContext& context) {
+  run_ = context.run;
+  for (const auto& type : spec_.sinks) {
+    SinkContext own = context;
+    own.scratch /= std::to_string(sinks_.size());
+    std::filesystem::create_directories(own.scratch);
+    std::filesystem::permissions(context.scratch, std::filesystem::perms::owner_all);
+    sinks_.push_back(type->open(own));
+    std::ranges::copy_if(sinks_.back()->secrets(), std::back_inserter(secrets_),
+                         [](const auto& text) { return !text.empty(); });
+  }
+}
+
+void Sinks::describe(Effect& effect) const {
+  for (std::size_t index = 0; index < sinks_.size(); ++index) {
+    const SinkType& type = *spec_.sinks[index];
+    if (type.owns(effect.path) || (!effect.target.empty() && type.owns(effect.target))) {
+      effect.sink = type.spec().name;
+      sinks_[index]->describe(effect);
+      return;
+    }
+  }
+}
+
+void Sinks::mask(std::string& text) const {
+  constexpr std::string_view kMask = "***";
+  for (const std::string& secret : secrets_) {
+    for (std::size_t at = text.find(secret); at != std::string::npos; at = text.find(secret, at + kMask.size())) {
+      text.replace(at, secret.size(), kMask);
+    }
+  }
+}
+
+Reading Sinks::read(const std::vector<std::string>& source_columns) const {
+  Reading reading;
+  for (std::size_t index = 0; index < sinks_.size(); ++index) {
+    const SinkSpec& sink = spec_.sinks[index]->spec();
+    if (!sink.compare) {
+      continue;
+    }
+    CompareRules rules = rules_for(spec_, sink, source_columns);
+    reading.parts.push_back({sink.name, sinks_[index]->snapshot(), rules});
+    if (!sink.queries.empty()) {
+      rules.exclude.clear();
+      reading.parts.push_back({sink.name, run_queries(sink, *sinks_[index]), rules});
+    }
+  }
+  for (const Assertion& assertion : spec_.assertions) {
+    if (auto broken = check(assertion, assertion.run ? nullptr : &named(assertion.sink), run_)) {
+      reading.broken_assertions.push_back(std::move(*broken));
+    }
+  }
+  return reading;
+}
+
+std::vector<std::string> source_columns(const Spec& spec, const Dataset& data) {
+  std::vector<std::string> columns;
+  for (std::size_t source = 0; source < spec.sources.size(); ++source) {
+    const Input& input = data.inputs()[source];
+    const std::vector<Record> sample(
+        input.records.begin(), input.records.begin() + std::min<std::ptrdiff_t>(std::ssize(input.records), kRowsShown));
+    for (const Fields& fields : fields_of(spec.sources[source], input, sample)) {
+      for (const auto& field : fields) {
+        if (std::ranges::count(columns, field.first) == 0) {
+          columns.push_back(field.first);
+        }
+      }
+    }
+  }
+  return columns;
+}
+
+}  // namespace samesink

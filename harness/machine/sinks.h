@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "harness/engine/history.h"
+#include "harness/spec/spec.h"
+
+namespace samesink {
+
+/// One worker's instances of the spec's sinks, in its order.
+class Sinks {
+ public:
+  explicit Sinks(const Spec& spec) : spec_(spec) {}
+
+  /// `context.scratch` gains a folder for each.
+  void open(const SinkContext& context);
+
+  [[nodiscard]] const std::vector<std::unique_ptr<Sink>>& all() const { return sinks_; }
+  [[nodiscard]] Sink& named(const std::string& name) const { return *sinks_.at(spec_.sink_index(name)); }
+
+  /// Lets the sink that owns a file say what an event on it is.
+  void describe(Effect& effect) const;
+  /// Hides their passwords.
+  void mask(std::string& text) const;
+
+  /// Reads those that are compared, and checks the assertions. `source_columns` are those of all sources.
+  [[nodiscard]] Reading read(const std::vector<std::string>& source_columns) const;
+
+ private:
+  const Spec& spec_;
+  std::function<ProgramResult(const Command&)> run_;
+  std::vector<std::unique_ptr<Sink>> sinks_;
+  std::vector<std::string> secrets_;
+};
+
+/// The names of every source's columns.
+[[nodiscard]] std::vector<std::string> source_columns(const Spec& spec, const Dataset& data);
+
+}  // namespace samesink

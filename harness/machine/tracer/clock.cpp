@@ -1,0 +1,107 @@
+#include "harness/machine/tracer/clock.h"
+
+#include <elf.h>
+#include <fmt/core.h>
+#include <sys/time.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+
+#include "adapters/os/files.h"
+
+namespace samesink {
+namespace {
+
+// Below the stack pointer lie 128 bytes that a function may use without moving it.
+constexpr std::uint64_t kPastRedZone = 128 + 64;
+// Later deadlines stand for "never".
+constexpr time_t kLatestDeadline = time_t{1} << 33;
+
+/// A timer's clock was chosen when it was made, and only /proc remembers which.
+bool runs_on_time_of_day(const Syscall& syscall, const Registers& registers, const Tracee& tracee) {
+  const bool has_descriptor = syscall.file.fd != kNone;
+  const std::string info =
+      try_read_file(has_descriptor ? fmt::format("/proc/{}/fdinfo/{}", tracee.thread, registers.integer(0))
+                                   : fmt::format("/proc/{}/timers", tracee.thread))
+          .value_or("");
+  const std::string_view field = has_descriptor ? "clockid: " : "ClockID: ";
+  const std::size_t timer = has_descriptor ? 0 : ("\n" + info).find(fmt::format("\nID: {}\n", registers.integer(0)));
+  const std::size_t clock = info.find(field, timer);
+  return clock != std::string::npos && std::atoi(info.c_str() + clock + field.size()) == CLOCK_REALTIME;
+}
+
+}  // namespace
+
+timespec timespec_of(std::int64_t nanoseconds) {
+  const std::int64_t fraction = (nanoseconds % kSecond + kSecond) % kSecond;
+  return {(nanoseconds - fraction) / kSecond, fraction};
+}
+
+std::int64_t PipelineClock::now() const {
+  return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch() + ahead).count();
+}
+
+void PipelineClock::hide_vdso(const Tracee& tracee, const Registers& registers) {
+  // The stack holds argc, the arguments, a null, the environment, a null, and then the auxiliary vector.
+  constexpr std::size_t kWord = sizeof(std::uint64_t);
+  constexpr std::size_t kWordsAtOnce = 256;
+  const std::uint64_t environment = registers.stack() + (tracee.value<std::uint64_t>(registers.stack()) + 2) * kWord;
+  std::vector<std::uint64_t> words;
+  const auto word = [&](std::size_t index) -> std::uint64_t {
+    if (index >= words.size()) {
+      const std::string more = tracee.bytes(environment + words.size() * kWord, kWordsAtOnce * kWord);
+      const std::size_t known = words.size();
+      words.resize(known + more.size() / kWord);
+      more.copy(reinterpret_cast<char*>(words.data() + known), (words.size() - known) * kWord);
+    }
+    return index < words.size() ? words[index] : 0;
+  };
+  std::size_t index = 0;
+  while (word(index++) != 0) {
+  }
+  for (; word(index) != AT_NULL; index += 2) {
+    if (word(index) == AT_SYSINFO_EHDR) {
+      std::ignore = tracee.put(environment + index * kWord, std::uint64_t{AT_IGNORE});
+    }
+  }
+}
+
+long PipelineClock::answer(const Syscall& syscall, const Registers& registers, const Tracee& tracee) const {
+  const timespec time = timespec_of(now());
+  const std::uint64_t into = registers.argument(syscall.buffer);
+  if (syscall.family == Family::kTimeInSeconds) {
+    return into == 0 || tracee.put(into, time.tv_sec) ? time.tv_sec : -EFAULT;
+  }
+  if (syscall.family == Family::kTimeInMicroseconds) {
+    const bool has_zone = registers.argument(1) == 0 || tracee.put(registers.argument(1), std::array<int, 2>{});
+    return has_zone && (into == 0 || tracee.put(into, timeval{time.tv_sec, time.tv_nsec / 1000})) ? 0 : -EFAULT;
+  }
+  return tracee.put(into, time) ? 0 : -EFAULT;
+}
+
+bool PipelineClock::translate_deadline(const Syscall& syscall, Registers& registers, const Tracee& tracee) const {
+  const std::uint64_t given = registers.argument(syscall.buffer);
+  const bool is_timer = syscall.family == Family::kTimer;
+  if (given == 0 || (is_timer && !runs_on_time_of_day(syscall, registers, tracee))) {
+    return false;
+  }
+  // A timer's deadline follows its interval, and zero stops it.
+  auto times =
+      is_timer ? tracee.value<std::array<timespec, 2>>(given) : std::array{tracee.value<timespec>(given), timespec{}};
+  timespec& deadline = times.at(is_timer ? 1 : 0);
+  if (deadline.tv_sec <= 0 || deadline.tv_sec > kLatestDeadline || deadline.tv_nsec < 0 ||
+      deadline.tv_nsec >= kSecond) {
+    return false;
+  }
+  deadline = timespec_of(std::max<std::int64_t>(nanoseconds_of(deadline) - ahead.count(), 1));
+  // The program's own copy may be constant, or used again.
+  const std::uint64_t copy = (registers.stack() - kPastRedZone) / alignof(timespec) * alignof(timespec);
+  if (!tracee.put(copy, times)) {
+    return false;
+  }
+  registers.set_argument(syscall.buffer, copy);
+  return true;
+}
+
+}  // namespace samesink

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <optional>
+#include <variant>
+
+#include "scenarios/effect.h"
+#include "scenarios/scenario.h"
+
+// All that can be done to a pipeline, as one drives a debugger. A fault is a few of these.
+
+namespace samesink {
+
+// The statuses that an `http` sink can be made to answer with.
+inline constexpr int kTooManyRequests = 429;
+inline constexpr int kServiceUnavailable = 503;
+inline constexpr int kGatewayTimeout = 504;
+
+/// Puts a step's records where a run finds them. It is refused while a paused run holds a lock that it needs.
+struct Deliver {
+  enum class Part {
+    kAll,
+    kAccumulating,  ///< To the sources that only gain records, as can happen in the middle of a run.
+    kReplacing,     ///< To the others.
+    kAside,         ///< The same, but seen only by runs of this step, while the step before still runs.
+    kFromAside,     ///< That step is over, so what was put aside takes its place.
+  };
+
+  const Scenario* scenario = nullptr;
+  std::size_t step = 0;
+  Part part = Part::kAll;
+};
+
+/// Starts a run, which stands still until an `Advance`.
+struct Start {
+  int run = 0;  ///< 0 for run A, 1 for run B of a race.
+  const Scenario* scenario = nullptr;
+  std::size_t step = 0;
+  std::size_t attempt = 1;
+  bool settles = false;  ///< `settle`, in place of the pipeline.
+  /// Every event is wanted. Otherwise syncs, listings and most reads may be left out, which is quicker.
+  bool watched = true;
+  bool keeps_unsynced = false;  ///< A power cut may follow, so what it has not synced must be known.
+};
+
+/// Gives `run` the turn, which passes to the other run whenever this one waits for it or has ended. Runs move until
+/// `run` comes to the point, or else until all have ended.
+struct Advance {
+  int run = 0;
+  std::optional<Point> until;
+  /// The events that the point's `nth` counts, from where the run stands now.
+  std::function<bool(const Effect&)> counts;
+};
+
+/// To the effect at which a run stands.
+struct Answer {
+  enum class Kind {
+    kFail,  ///< A file effect fails with errno `code`; a request gets HTTP status `code`, or loses its connection.
+    kTear,  ///< Only the first half of the write has happened. Requires a point `during` it.
+  };
+
+  Kind kind = Kind::kFail;
+  int code = 0;
+};
+
+/// To the run that stands at a point.
+enum class Signal { kKill, kTerminate };
+
+/// Every clock moves on. No run is alive.
+struct Elapse {
+  std::chrono::nanoseconds time{};
+  bool even_unmoved = true;  ///< If some clock cannot be moved, the time is really waited.
+};
+
+/// Something befalls the stores. No run is alive.
+enum class Disturb { kEvict, kLoseUnsynced };
+
+using Action = std::variant<Deliver, Start, Advance, Answer, Signal, Elapse, Disturb>;
+
+}  // namespace samesink

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "scenarios/action.h"
+
+namespace samesink {
+
+/// The smallest part of a trial that leads from one state with no live run to another.
+struct Move {
+  enum class Kind {
+    kEvict,
+    kDeliver,
+    kNextDay,
+    kInject,  ///< One attempt, with a fault.
+    kFinish,  ///< Attempts until one succeeds, unless one has.
+    kSettle,
+  };
+
+  Kind kind = Kind::kFinish;
+  std::size_t step = 0;
+  std::size_t injection = 0;
+  Deliver::Part part = Deliver::Part::kAll;
+  bool a_day_later = false;  ///< It comes after a `kNextDay`.
+};
+
+[[nodiscard]] std::vector<Move> moves_of(const Scenario& scenario, bool settles);
+
+/// Whether its end depends on more than states: a power cut loses what any earlier run left unsynced.
+[[nodiscard]] bool cuts_power(const Scenario& scenario);
+
+}  // namespace samesink

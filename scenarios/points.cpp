@@ -1,0 +1,89 @@
+#include "scenarios/points.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "adapters/base/text.h"
+#include "scenarios/faults/fault_type.h"
+
+namespace samesink {
+namespace {
+
+/// For each of `sites`, whether a fault's core lies on both sides of it.
+std::vector<bool> central_among(const std::vector<std::size_t>& sites, const std::vector<Effect>& events,
+                                const Vocabulary& vocabulary) {
+  std::vector<bool> central(sites.size());
+  std::map<std::string, std::size_t> last_of_kind;
+  for (std::size_t site = 0; site < sites.size(); ++site) {
+    if (const Effect& effect = events[sites[site]]; !effect.is_look()) {
+      const bool is_first = last_of_kind.insert_or_assign(vocabulary.glob_for(effect.label), site).second;
+      central[site] = is_first || effect.publishes();
+    }
+  }
+  for (const auto& [kind, site] : last_of_kind) {
+    central[site] = true;
+  }
+  return central;
+}
+
+}  // namespace
+
+std::vector<Candidate> candidates_of(Fault fault, const std::vector<Effect>& events, const Vocabulary& vocabulary) {
+  std::vector<std::size_t> sites;
+  std::vector<std::string> labels;
+  for (std::size_t index = 0; index < events.size(); ++index) {
+    if (can_strike(fault, events[index])) {
+      sites.push_back(index);
+      labels.push_back(events[index].label);
+    }
+  }
+  const std::vector<bool> central = central_among(sites, events, vocabulary);
+  const auto has_central_side = [&](std::size_t gap) {
+    return (gap > 0 && central[gap - 1]) || (gap < central.size() && central[gap]);
+  };
+  PointNamer namer(vocabulary, std::move(labels));
+  std::vector<Candidate> candidates;
+  for (std::size_t site = 0; site < sites.size(); ++site) {
+    for (const Opening& opening :
+         at_point_of(fault).openings({events[sites[site]], site == 0, site + 1 == sites.size()})) {
+      const std::size_t gap = opening.when == When::kBefore ? site : site + 1;
+      candidates.push_back({.injection = {fault, {namer.point_at(site, opening.when)}, opening.code},
+                            .event = sites[site],
+                            .core = opening.when != When::kDuring && has_central_side(gap)});
+    }
+  }
+  // A run that only looks has a first moment at least.
+  if (!candidates.empty() && std::ranges::none_of(candidates, &Candidate::core)) {
+    candidates.front().core = true;
+  }
+  return candidates;
+}
+
+PointNamer::PointNamer(const Vocabulary& vocabulary, std::vector<std::string> labels)
+    : vocabulary_(vocabulary), labels_(std::move(labels)) {}
+
+Point PointNamer::point_at(std::size_t index, When when) {
+  const auto [entry, is_new] = matches_.try_emplace(vocabulary_.glob_for(labels_[index]));
+  auto& [glob, matches] = *entry;
+  for (std::size_t other = 0; is_new && other < labels_.size(); ++other) {
+    if (glob_matches(glob, labels_[other])) {
+      matches.push_back(other);
+    }
+  }
+  return {when, glob, static_cast<std::size_t>(std::ranges::lower_bound(matches, index) - matches.begin()) + 1};
+}
+
+bool PointFinder::matches(int run, const Effect& effect) const {
+  return advance_.until && run == advance_.run && (!advance_.counts || advance_.counts(effect)) &&
+         glob_matches(advance_.until->glob, effect.label);
+}
+
+bool PointFinder::is_at(When when, int run, const Effect& effect) const {
+  return advance_.until && advance_.until->when == when && matched_ + 1 == advance_.until->nth && matches(run, effect);
+}
+
+bool PointFinder::passes(int run, const Effect& effect) {
+  return matches(run, effect) && ++matched_ == advance_.until->nth && advance_.until->when != When::kBefore;
+}
+
+}  // namespace samesink

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "scenarios/action.h"
+#include "scenarios/labels.h"
+
+namespace samesink {
+
+/// One way in which a fault could strike an attempt.
+struct Candidate {
+  Injection injection;
+  std::size_t event = 0;  ///< Its place among the attempt's events.
+  /// Beside an effect that publishes, or the first or last effect of its kind.
+  bool core = false;
+
+  [[nodiscard]] When when() const { return injection.points.front().when; }
+  /// How many of the attempt's events are over when it strikes.
+  [[nodiscard]] std::size_t place() const { return event + (when() == When::kBefore ? 0 : 1); }
+};
+
+/// Every point of a fault among the events of one attempt, in order. For a race, every place for its first switch.
+[[nodiscard]] std::vector<Candidate> candidates_of(Fault fault, const std::vector<Effect>& events,
+                                                   const Vocabulary& vocabulary);
+
+/// Turns places in a list of events into points that find them again in another run.
+class PointNamer {
+ public:
+  /// `labels` are those of the events that the fault can strike, in order.
+  PointNamer(const Vocabulary& vocabulary, std::vector<std::string> labels);
+
+  [[nodiscard]] Point point_at(std::size_t index, When when);
+
+ private:
+  const Vocabulary& vocabulary_;
+  std::vector<std::string> labels_;
+  std::map<std::string, std::vector<std::size_t>> matches_;
+};
+
+/// Finds the point of an `Advance` in a stream of events.
+class PointFinder {
+ public:
+  explicit PointFinder(Advance advance = {}) : advance_(std::move(advance)) {}
+
+  /// Asked before an event, which may yet fail: whether the point is at this moment of it.
+  [[nodiscard]] bool is_at(When when, int run, const Effect& effect) const;
+  /// Told of each event that has happened. Returns whether the point is during or after it.
+  [[nodiscard]] bool passes(int run, const Effect& effect);
+
+ private:
+  [[nodiscard]] bool matches(int run, const Effect& effect) const;
+
+  Advance advance_;
+  std::size_t matched_ = 0;
+};
+
+}  // namespace samesink
