@@ -55,8 +55,6 @@ std::vector<Touch> touches_of(const Effect& effect) {
   for (const std::uint64_t file : effect.files) {
     touches.push_back({"number " + std::to_string(file), changes_or_locks(effect)});
   }
-  // A database's own files come and go without anyone listing them.
-  std::erase_if(touches, [&](const Touch& touch) { return effect.internal && touch.what.starts_with("new names "); });
   return touches;
 }
 

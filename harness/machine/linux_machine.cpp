@@ -59,8 +59,7 @@ LinuxMachine::LinuxMachine(Servers& servers, std::size_t number)
       began_(real_time() - kSecond / 10),
       around_{Paths(layout_for(servers, number)), Network(spec_.workspace.connect)},
       workspace_(servers.project, around_.paths, around_.identities),
-      file_parts_(workspace_, layout(), layout().root + "-recovery"),
-      source_columns_(source_columns(spec_, *servers.data)) {
+      file_parts_(workspace_, layout(), layout().root + "-recovery") {
   if (layout().mounted) {
     require_mounts(layout());
   }
@@ -388,7 +387,7 @@ void LinuxMachine::restore(const StatePtr& state) {
 
 Reading LinuxMachine::read() {
   const nanoseconds time(around_.clock.now() - set_up_at_);
-  Reading reading = sinks_.read(source_columns_);
+  Reading reading = sinks_.read(servers_.records);
   reading.time = time;
   return reading;
 }

@@ -81,7 +81,6 @@ class LinuxMachine : public Machine, private Stores {
   ServerStates server_states_{spec_, sinks_};
   Deliveries deliveries_{spec_, around_, workspace_, dates_, unsynced_, sinks_};
   Environment environment_;
-  std::vector<std::string> source_columns_;
 
   std::shared_ptr<const Stored> start_;
   /// Set if `setup` must run again at each return to the start, since it touches what is not captured.

@@ -11,11 +11,27 @@ namespace {
 // A workspace holds the project, a delivery, the sinks and a copy of them for reading.
 constexpr std::uint64_t kCopiesPerWorker = 6;
 
+constexpr std::ptrdiff_t kMostRecords = 10'000;
+
 }  // namespace
+
+std::shared_ptr<const Table> first_records(const Spec& spec, const Dataset& data) {
+  const auto table = std::make_shared<Table>();
+  for (std::size_t source = 0; source < spec.sources.size(); ++source) {
+    const Input& input = data.inputs()[source];
+    const std::vector first(input.records.begin(),
+                            input.records.begin() + std::min(std::ssize(input.records), kMostRecords));
+    for (const Fields& fields : fields_of(spec.sources[source], input, first)) {
+      table->add(fields);
+    }
+  }
+  return table;
+}
 
 Servers::Servers(Spec loaded, const fs::path& out, std::size_t workers)
     : spec(std::move(loaded)),
       data(load_dataset(spec)),
+      records(first_records(spec, *data)),
       project(spec, {fs::weakly_canonical(fs::absolute(out))}),
       scratch(project.bytes() * kCopiesPerWorker * workers, spec.project) {
   log::info("scratch space: {}", scratch.path().string());

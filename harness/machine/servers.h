@@ -9,6 +9,9 @@
 
 namespace samesink {
 
+/// The first of each source's records, as rows.
+[[nodiscard]] std::shared_ptr<const Table> first_records(const Spec& spec, const Dataset& data);
+
 /// The sinks' servers, with all else that the machines of one check share. Making it starts them.
 class Servers {
  public:
@@ -20,6 +23,8 @@ class Servers {
 
   Spec spec;
   const std::shared_ptr<const Dataset> data;
+  /// These tell a pipeline's own values from a database's.
+  const std::shared_ptr<const Table> records;
   const Project project;
   const Scratch scratch;
 };

@@ -11,9 +11,10 @@ namespace {
 
 constexpr std::size_t kRowsShown = 20;
 
-CompareRules rules_for(const Spec& spec, const SinkSpec& sink, const std::vector<std::string>& columns) {
+CompareRules rules_for(const Spec& spec, const SinkSpec& sink, const std::shared_ptr<const Table>& records) {
   CompareRules rules = sink.rules;
-  rules.source_columns = columns;
+  rules.source_columns = records->columns();
+  rules.source_records = records;
   for (const SourceSpec& source : spec.sources) {
     if (!source.key.empty()) {
       rules.source_keys.push_back(source.key);
@@ -97,14 +98,14 @@ void Sinks::mask(std::string& text) const {
   }
 }
 
-Reading Sinks::read(const std::vector<std::string>& source_columns) const {
+Reading Sinks::read(const std::shared_ptr<const Table>& source_records) const {
   Reading reading;
   for (std::size_t index = 0; index < sinks_.size(); ++index) {
     const SinkSpec& sink = spec_.sinks[index]->spec();
     if (!sink.compare) {
       continue;
     }
-    CompareRules rules = rules_for(spec_, sink, source_columns);
+    CompareRules rules = rules_for(spec_, sink, source_records);
     reading.parts.push_back({sink.name, sinks_[index]->snapshot(), rules});
     if (!sink.queries.empty()) {
       rules.exclude.clear();
@@ -117,23 +118,6 @@ Reading Sinks::read(const std::vector<std::string>& source_columns) const {
     }
   }
   return reading;
-}
-
-std::vector<std::string> source_columns(const Spec& spec, const Dataset& data) {
-  std::vector<std::string> columns;
-  for (std::size_t source = 0; source < spec.sources.size(); ++source) {
-    const Input& input = data.inputs()[source];
-    const std::vector<Record> sample(
-        input.records.begin(), input.records.begin() + std::min<std::ptrdiff_t>(std::ssize(input.records), kRowsShown));
-    for (const Fields& fields : fields_of(spec.sources[source], input, sample)) {
-      for (const auto& field : fields) {
-        if (std::ranges::count(columns, field.first) == 0) {
-          columns.push_back(field.first);
-        }
-      }
-    }
-  }
-  return columns;
 }
 
 }  // namespace samesink

@@ -25,8 +25,8 @@ class Sinks {
   /// Hides their passwords.
   void mask(std::string& text) const;
 
-  /// Reads those that are compared, and checks the assertions. `source_columns` are those of all sources.
-  [[nodiscard]] Reading read(const std::vector<std::string>& source_columns) const;
+  /// Reads those that are compared, and checks the assertions.
+  [[nodiscard]] Reading read(const std::shared_ptr<const Table>& source_records) const;
 
  private:
   const Spec& spec_;
@@ -34,8 +34,5 @@ class Sinks {
   std::vector<std::unique_ptr<Sink>> sinks_;
   std::vector<std::string> secrets_;
 };
-
-/// The names of every source's columns.
-[[nodiscard]] std::vector<std::string> source_columns(const Spec& spec, const Dataset& data);
 
 }  // namespace samesink

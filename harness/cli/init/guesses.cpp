@@ -186,7 +186,7 @@ void guess_key(const Spec& spec, const Dataset& data, const std::vector<std::vec
   const auto sampled = static_cast<std::ptrdiff_t>(std::min(input.records.size(), kRecordsSampled));
   const std::vector<Fields> rows =
       fields_of(spec.sources.front(), input, {input.records.begin(), input.records.begin() + sampled});
-  const std::vector<std::string> columns = source_columns(spec, data);
+  const std::vector<std::string> columns = std::vector(first_records(spec, data)->columns());
   const auto is_column = [&](const std::string& name) {
     return std::ranges::all_of(rows, [&](const Fields& row) { return find_field(row, name) != nullptr; });
   };

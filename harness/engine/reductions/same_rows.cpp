@@ -21,21 +21,39 @@ void keep_only_rows(StatePart& part) {
   }
 }
 
-/// For each event, how many before it pass `test`.
-template <typename Test>
-std::vector<std::uint64_t> counts_before(const std::vector<Effect>& events, const Test& test) {
-  std::vector<std::uint64_t> counts = {0};
-  for (const Effect& effect : events) {
-    counts.push_back(counts.back() + (test(effect) ? 1 : 0));
+/// Whether each event ends a stretch of moments that are alike. Of a database's own effects, those do that show in a
+/// time which any run may ask for: its folder's, when a journal comes or goes; and its own, at the first and the last
+/// write of a transaction. So does a `stat` with no lock, which the pipeline itself may have made.
+std::vector<bool> boundaries_among(const std::vector<Effect>& events) {
+  std::vector<bool> boundaries(events.size());
+  std::optional<std::size_t> last_write;
+  std::map<std::string, bool> locked;
+  for (std::size_t index = 0; index < events.size(); ++index) {
+    const Effect& effect = events[index];
+    if (effect.path == effect.database && (effect.op == Op::kLock || (effect.op == Op::kUnlock && effect.size == 0))) {
+      locked[effect.database] = effect.op == Op::kLock;
+    }
+    const bool may_be_pipelines = effect.op == Op::kStat && !effect.continues && !locked[effect.database];
+    boundaries[index] = !effect.is_bookkeeping() || effect.changes_names() || may_be_pipelines;
+    if (boundaries[index] && last_write) {
+      boundaries[*std::exchange(last_write, std::nullopt)] = true;
+    } else if (!boundaries[index] && effect.op == Op::kWrite && effect.path == effect.database) {
+      boundaries[index] = !std::exchange(last_write, index);
+    }
   }
-  return counts;
+  return boundaries;
 }
 
 PointKeys moments_in_transactions(const Points& points) {
   const std::vector<Effect>& events = points.listing.events;
-  const auto own = counts_before(events, [](const Effect& effect) { return !effect.is_bookkeeping(); });
-  const auto statements =
-      counts_before(events, [](const Effect& effect) { return !effect.is_bookkeeping() || effect.begins_statement; });
+  const std::vector<bool> boundaries = boundaries_among(events);
+  // For each place, how many boundaries and how many statements come before it.
+  std::vector<std::uint64_t> own = {0};
+  std::vector<std::uint64_t> statements = {0};
+  for (std::size_t index = 0; index < events.size(); ++index) {
+    own.push_back(own.back() + (boundaries[index] ? 1 : 0));
+    statements.push_back(statements.back() + (events[index].begins_statement ? 1 : 0));
+  }
   PointKeys keys;
   for (const Candidate& candidate : points.candidates) {
     const Effect& effect = events[candidate.event];
@@ -47,7 +65,7 @@ PointKeys moments_in_transactions(const Points& points) {
       case AtPoint::Nature::kFailure:
         // What an error does depends on the code that meets it, which is the same only within one statement.
         if (effect.is_bookkeeping()) {
-          key = Hasher().add(statements[candidate.event + 1]).add(effect.path).digest();
+          key = Hasher().add(own[candidate.event]).add(statements[candidate.event + 1]).add(effect.path).digest();
         }
         break;
       case AtPoint::Nature::kSignal:

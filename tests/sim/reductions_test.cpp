@@ -1,0 +1,144 @@
+// The pruned search must agree with brute force, point by point, and must stop doing so if a reduction is weakened.
+
+#include <fmt/format.h>
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+
+#include "scenarios/faults/fault_type.h"
+#include "tests/sim/sim_check.h"
+
+namespace samesink::test {
+namespace {
+
+struct Drawn {
+  Model model;
+  Fault fault;
+};
+
+/// Case `number` is the same in every run, so a failure names all that it takes to see it again.
+Drawn drawn_case(std::uint64_t number) {
+  using enum Fault;
+  const auto fault =
+      rc::gen::element(kKill, kKill, kKill, kConcurrent, kConcurrent, kArrive, kArrive, kOutage, kLostAck, kTerminate,
+                       kPowerLoss, kOverlap, kClock, kRerun, kReplay, kDuplicate, kLate);
+  Drawn drawn = rc::gen::construct<Drawn>(any_model(), fault)(rc::Random(number), rc::kNominalSize).value();
+  drawn.model.is_log = drawn.model.is_log || drawn.fault == kArrive;
+  return drawn;
+}
+
+/// The verdict, and how many points showed each kind of failure.
+std::string findings_of(const Drawn& drawn, Reductions reductions, const Crew& crew = {}) {
+  const Results results =
+      simulate(drawn.model, {.faults = {drawn.fault}, .reductions = std::move(reductions), .trials = 0}, crew);
+  std::string text(name_of(decide(results).verdict));
+  for (const auto& [kind, failure] : results.failures) {
+    if (failure.standing != Failure::Standing::kArtefact) {
+      text += fmt::format("; {} {} at {}", name_of(kind.symptom), kind.table, failure.counts.at(name_of(drawn.fault)));
+    }
+  }
+  return text;
+}
+
+class AgreesWithBruteForce : public testing::TestWithParam<std::uint64_t> {
+ public:
+  static constexpr std::uint64_t kParts = 2;
+};
+
+TEST_P(AgreesWithBruteForce, OnDrawnPipelines) {
+  const char* const wanted = std::getenv("SAMESINK_SIM_CASES");
+  const std::uint64_t cases = wanted != nullptr ? std::stoull(wanted) : 3000;
+  std::map<std::string, std::size_t> verdicts;
+  for (std::uint64_t number = GetParam(); number < cases; number += kParts) {
+    const Drawn drawn = drawn_case(number);
+    const std::string brute_force = findings_of(drawn, {});
+    EXPECT_EQ(findings_of(drawn, all_reductions()), brute_force)
+        << "case " << number << ", " << name_of(drawn.fault) << ", " << drawn.model;
+    ++verdicts[brute_force.substr(0, brute_force.find(';'))];
+  }
+  EXPECT_GT(verdicts["pass"], cases / kParts / 10);
+  EXPECT_GT(verdicts["fail"], cases / kParts / 10);
+}
+
+INSTANTIATE_TEST_SUITE_P(Reductions, AgreesWithBruteForce,
+                         testing::Range(std::uint64_t{0}, AgreesWithBruteForce::kParts));
+
+struct Weakening {
+  std::string name;
+  std::string reduction;
+  std::function<void(Reduction&)> weaken;
+  Fault fault;  ///< The one that it bears on.
+};
+
+void PrintTo(const Weakening& weakening, std::ostream* out) { *out << weakening.name; }
+
+/// Has `commute` reason about events from which `forget` has taken something.
+std::function<void(Reduction&)> forgetting(const std::function<void(Effect&)>& forget) {
+  return [=](Reduction& commute) {
+    commute.key_points = [=, whole = commute.key_points](const Points& points) {
+      Listing listing = points.listing;
+      Attempt attempt = points.attempt != nullptr ? *points.attempt : Attempt{};
+      std::ranges::for_each(listing.events, forget);
+      std::ranges::for_each(attempt.delivered, forget);
+      std::ranges::for_each(attempt.events, forget, &Event::effect);
+      return whole({listing, points.candidates, points.vocabulary, points.tried,
+                    points.attempt != nullptr ? &attempt : nullptr});
+    };
+  };
+}
+
+std::vector<Weakening> weakenings() {
+  const auto ignore_breach = [](Reduction& reduction) { reduction.breach = nullptr; };
+  const auto without_times = [](const std::function<bool(const StatePart&)>& is_ignored) {
+    return [=](Reduction& reduction) {
+      reduction.simplify = [=](StatePart& part) { part.time = is_ignored(part) ? std::nullopt : part.time; };
+    };
+  };
+  return {
+      {"StatesWithoutTimes", "same-state", without_times([](const StatePart&) { return true; }), Fault::kKill},
+      {"StatesWithoutFoldersTimes", "same-state",
+       without_times([](const StatePart& part) { return part.content == Digest{}; }), Fault::kKill},
+      {"StatesWithoutTheAttempt", "same-state",
+       [](Reduction& reduction) {
+         reduction.key_move = [whole = reduction.key_move](const Spec& spec, const Scenario& scenario, const Move& move,
+                                                           std::size_t) { return whole(spec, scenario, move, 1); };
+       },
+       Fault::kKill},
+      {"StatesDespiteWhatIsNotCaptured", "same-state", ignore_breach, Fault::kKill},
+      {"RowsDespiteNoLock", "same-rows", ignore_breach, Fault::kKill},
+      {"CommuteWithoutLooks", "commute", forgetting([](Effect& effect) {
+         effect = effect.is_look() ? Effect{.label = effect.label, .session_only = true} : effect;
+       }),
+       Fault::kConcurrent},
+      {"CommuteWithoutClocks", "commute", forgetting([](Effect& effect) { effect.after_clock = false; }),
+       Fault::kArrive},
+      {"CommuteDespiteUnknownFootprints", "commute", ignore_breach, Fault::kConcurrent},
+      {"NoWaitDespiteAnUnmovedClock", "no-wait", [](Reduction&) {}, Fault::kRerun},
+  };
+}
+
+class AWeakenedReduction : public testing::TestWithParam<Weakening> {};
+
+TEST_P(AWeakenedReduction, DisagreesWithBruteForce) {
+  constexpr std::uint64_t kMostCases = 2500;
+  const Weakening& weakening = GetParam();
+  Reductions weakened = all_reductions();
+  weakening.weaken(*std::ranges::find(weakened, weakening.reduction, &Reduction::name));
+  const Crew crew{.hides_unmoved_clock = weakening.reduction == "no-wait"};
+  for (std::uint64_t number = 0; number < kMostCases; ++number) {
+    Drawn drawn = drawn_case(number);
+    drawn.fault = weakening.fault;
+    drawn.model.is_log = drawn.model.is_log || drawn.fault == Fault::kArrive;
+    if (const std::string sound = findings_of(drawn, all_reductions()); findings_of(drawn, weakened, crew) != sound) {
+      EXPECT_EQ(sound, findings_of(drawn, {})) << drawn.model;
+      return;
+    }
+  }
+  FAIL() << "no drawn pipeline shows the difference";
+}
+
+INSTANTIATE_TEST_SUITE_P(Reductions, AWeakenedReduction, testing::ValuesIn(weakenings()),
+                         testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace samesink::test
