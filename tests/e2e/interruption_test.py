@@ -56,6 +56,8 @@ class Interruption(Case):
             self.assertIn((result.code, result.report["interrupted"]), [(3, True), (1, True), (1, False), (0, False)],
                           result.output)
             self.assertEqual("interrupted" in result.output.lower(), result.report["interrupted"], result.output)
+            saved = {path.stem for path in project.folder.glob(".samesink/findings/*.toml")}
+            self.assertEqual(saved, {name for name, _ in result.findings}, result.output)
         self.assert_nothing_left(project)
         self.assertEqual(sorted(os.listdir(project.root)), ["project", "scratch"])
         self.assertEqual(project.contents(), before)

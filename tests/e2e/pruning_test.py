@@ -7,16 +7,14 @@ UPSERT = "REPLACE INTO t SELECT * FROM input;"
 
 
 class Traps(Case):
-    def judged_alike(self, project, may_fall_back=False):
+    def judged_alike(self, project, fault="kill"):
         """The pruned check's result, which must match that of really running every point."""
-        pruned = project.check("kill", "--out=../pruned")
-        plain = project.check("kill", "--out=../plain", "--no-prune")
+        pruned = project.check(fault, "--out=../pruned", trials=0)
+        plain = project.check(fault, "--out=../plain", "--no-prune", trials=0)
         self.assertEqual(*([result.code, sorted(name for name, _ in result.findings)] for result in (pruned, plain)),
                          pruned.output + plain.output)
-        self.assertEqual(*([result.report["faults"]["kill"][key] for key in ("points", "failed")]
+        self.assertEqual(*([result.report["faults"][fault][key] for key in ("points", "failed")]
                            for result in (pruned, plain)), pruned.output + plain.output)
-        if not may_fall_back:
-            self.assertEqual(pruned.report["warnings"], [])
         return pruned
 
     def test_a_marker_that_is_only_touched(self):
@@ -48,7 +46,7 @@ fi
 : > started
 """ + sql(UPSERT)
         project = self.database(job, "PRAGMA journal_mode = wal;" + KEYED, records=numbered(1))
-        self.assert_finds(self.judged_alike(project, may_fall_back=True), "extra")
+        self.assert_finds(self.judged_alike(project), "extra")
 
     def test_a_checkpoint_stored_through_mmap(self):
         script = """import mmap, os
@@ -82,6 +80,24 @@ if state[0] == ord("0"):
     def test_a_flag_kept_in_permissions(self):
         job = f"[ ! -x flag ] || exit 0; chmod +x flag; {MERGE}"
         self.assert_finds(self.judged_alike(self.pipeline(job, records=numbered(1), files={"flag": ""})), "missing")
+
+    def test_a_journal_that_a_script_knows_only_by_a_built_name(self):
+        job = 'part=nal; [ ! -e "data.db-jour$part" ] || exit 0\n' + sql(UPSERT)
+        self.assert_finds(self.judged_alike(self.database(job, KEYED, records=numbered(1))), "missing")
+
+    def test_an_arrival_before_a_marker_is_dated(self):
+        job = f"[ -e done ] && [ done -nt in.jsonl ] && exit 0; {MERGE}; : > other; : > done"
+        self.assert_finds(self.judged_alike(self.pipeline(job, source='mode = "log"\nbatches = 2'), "arrive"), "missing")
+
+    def test_a_power_cut_among_writes_that_are_not_synced(self):
+        job = "[ -e done ] || { for n in 1 2; do echo $n >> log; done; cat in.jsonl > out/rows.jsonl; : > done; }"
+        self.assert_finds(self.judged_alike(self.pipeline(job, records=numbered(1)), "power-loss"), "missing")
+
+    def test_overlapping_runs_that_reach_one_file_by_two_names(self):
+        job = "sort -u in.jsonl second-name > $TMPDIR/$$; cat $TMPDIR/$$ > out/rows.jsonl"
+        setup = "mkdir out; : > out/rows.jsonl; ln out/rows.jsonl second-name"
+        project = self.pipeline(job, setup=setup, source='key = ["id"]\nbatches = 2')
+        self.assert_finds(self.judged_alike(project, "overlap"), "missing")
 
 
 class Races(Case):

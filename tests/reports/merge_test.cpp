@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "adapters/os/files.h"
 #include "reports/render.h"
 #include "tests/reports/samples.h"
 #include "tests/support/folder.h"
@@ -108,6 +109,26 @@ TEST(Merge, RefusesAShardThatIsMissingRepeatedOrForeign) {
   EXPECT_THAT(refusal({shard(1), shard(2), foreign}), HasSubstr("shards 1 and 3 are from different checks"));
   foreign.seed = 8;
   EXPECT_THAT(refusal({shard(1), shard(2), foreign}), HasSubstr("the seed is 7 in one and 8 in the other"));
+}
+
+TEST(Merge, ShardsOfDifferentProjectFilesAreRefused) {
+  std::vector shards = {shard(1), shard(2), shard(3)};
+  shards[1].shard->project = "edited";
+
+  EXPECT_THAT(user_error_of([&] { std::ignore = merge_shards(shards); }), HasSubstr("files"));
+}
+
+TEST(Merge, ReportsOfTheFirstReleaseStillMerge) {
+  std::vector<Report> shards;
+  for (const std::string name : {"shard-1.json", "shard-2.json"}) {
+    shards.push_back(parse_json_report(read_file(SAMESINK_SOURCE_DIR "/tests/reports/released/" + name), name));
+  }
+  const Report merged = merge_shards(shards);
+
+  EXPECT_EQ(merged.verdict, Verdict::kFail);
+  EXPECT_THAT(merged.findings, ElementsAre(Field(&Finding::id, "kill-f581")));
+  EXPECT_THAT(merged.faults, testing::Contains(testing::AllOf(Field(&FaultResult::points, 60),
+                                                              Field(&FaultResult::exhaustive, true))));
 }
 
 }  // namespace

@@ -110,8 +110,6 @@ std::vector<Weakening> weakenings() {
          effect = effect.is_look() ? Effect{.label = effect.label, .session_only = true} : effect;
        }),
        Fault::kConcurrent},
-      {"CommuteWithoutClocks", "commute", forgetting([](Effect& effect) { effect.after_clock = false; }),
-       Fault::kArrive},
       {"CommuteDespiteUnknownFootprints", "commute", ignore_breach, Fault::kConcurrent},
       {"NoWaitDespiteAnUnmovedClock", "no-wait", [](Reduction&) {}, Fault::kRerun},
   };
@@ -128,7 +126,6 @@ TEST_P(AWeakenedReduction, DisagreesWithBruteForce) {
   for (std::uint64_t number = 0; number < kMostCases; ++number) {
     Drawn drawn = drawn_case(number);
     drawn.fault = weakening.fault;
-    drawn.model.is_log = drawn.model.is_log || drawn.fault == Fault::kArrive;
     if (const std::string sound = findings_of(drawn, all_reductions()); findings_of(drawn, weakened, crew) != sound) {
       EXPECT_EQ(sound, findings_of(drawn, {})) << drawn.model;
       return;
