@@ -112,6 +112,17 @@ class Teller {
     }
   }
 
+  /// Requires one of the evidence's own attempts.
+  [[nodiscard]] bool repeats_previous_retry(const Attempt& attempt) const {
+    if (!attempt.is_retry || &attempt == evidence_.attempts.data()) {
+      return false;
+    }
+    const Attempt& previous = *std::prev(&attempt);
+    return previous.is_retry && previous.move.kind == attempt.move.kind &&
+           previous.endings[0].kind == attempt.endings[0].kind &&
+           previous.endings[0].exit_code == attempt.endings[0].exit_code;
+  }
+
   void tell_attempt(const Attempt& attempt) {
     const Step& step = scenario_.steps[attempt.move.step];
     const bool settles = attempt.move.kind == Move::Kind::kSettle;
@@ -120,7 +131,7 @@ class Teller {
     const Ending& ending = attempt.endings[0];
     if (attempt.move.kind != Move::Kind::kInject) {
       const std::string text = fmt::format("{}: {}", name, describe_ending(ending, spec_.pipeline));
-      repeats_ = attempt.is_retry && !lines_.empty() && lines_.back().text.starts_with(text) ? repeats_ + 1 : 1;
+      repeats_ = repeats_previous_retry(attempt) ? repeats_ + 1 : 1;
       if (repeats_ > 1) {
         lines_.back().text = fmt::format("{} ({} times)", text, repeats_);
       } else {
