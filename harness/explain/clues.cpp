@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cmath>
 #include <map>
 #include <set>
 
@@ -14,18 +13,14 @@ namespace {
 
 constexpr std::size_t kMostDeliveries = 200;
 
+}  // namespace
+
 std::optional<double> number_in(const Value& value) {
   const std::string_view text = trim(value.text);
   double number = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   return error == std::errc{} && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
 }
-
-bool is_close(double one, double other) {
-  return std::abs(one - other) <= 1e-6 * std::max(std::abs(one), std::abs(other));
-}
-
-}  // namespace
 
 Clues::Clues(const Evidence& seen, const Spec& own_spec)
     : evidence(seen),
@@ -70,30 +65,8 @@ bool Clues::interrupted() const {
       {Fault::kKill, Fault::kTerminate, Fault::kPowerLoss, Fault::kOutage, Fault::kLostAck, Fault::kHttpError});
 }
 
-bool Clues::is_off_by_records(int sign) const {
-  std::vector<double> amounts;
-  std::map<std::string, double> sums;
-  for (std::size_t index = 0; index < deliveries.size(); ++index) {
-    amounts.push_back(static_cast<double>(index + 1));
-    for (const auto& [column, value] : deliveries[index].second) {
-      if (const std::optional<double> number = number_in(value)) {
-        amounts.insert(amounts.end(), {std::abs(*number), std::abs(sums[column] += *number)});
-      }
-    }
-  }
-  return first.symptom == Symptom::kChanged && !changed.empty() && std::ranges::all_of(changed, [&](const Cell& cell) {
-           const std::optional<double> clean = number_in(cell.clean);
-           const std::optional<double> now = number_in(cell.now);
-           if (!clean || !now) {
-             return false;
-           }
-           const double excess = (*now - *clean) * sign;
-           const bool is_balance =
-               *clean < 0 || *now < 0 || mentions_any(cell.column, {"balance", "stock", "on_hand", "remaining"});
-           return (sign > 0 && is_close(*now, 2 * *clean)) || std::ranges::any_of(amounts, [&](double amount) {
-                    return is_close(is_balance ? std::abs(excess) : excess, amount);
-                  });
-         });
+bool Clues::is_compared(const Effect& effect) const {
+  return !effect.sink.empty() && spec.sink(effect.sink).spec().compare;
 }
 
 bool Clues::in_database(const Effect& effect) const {
@@ -148,9 +121,13 @@ std::vector<Effect> done_in(const Attempt* attempt, const EffectTest& test) {
   return effects;
 }
 
-bool mentions_any(const std::string& name, std::initializer_list<std::string_view> words) {
-  return std::ranges::any_of(
-      words, [lower = lower_case(name)](std::string_view word) { return lower.find(word) != std::string::npos; });
+bool clean_run_does(const Clues& clues, const EffectTest& test) {
+  return std::ranges::any_of(clues.evidence.clean_attempts,
+                             [&](const Attempt& attempt) { return !done_in(&attempt, test).empty(); });
+}
+
+EffectTest does(Op op, const std::string& path) {
+  return [op, path](const Effect& effect) { return effect.op == op && effect.path == path; };
 }
 
 std::optional<Diagnosis> diagnose(const Evidence& evidence, const Spec& spec) {

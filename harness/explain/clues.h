@@ -4,10 +4,12 @@
 #include <initializer_list>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "harness/explain/evidence.h"
+
+// A diagnosis rests on what the runs did, on the values that they left and on what the spec declares. What a file, a
+// table or a column is called says nothing about its part in the pipeline, so names are only ever tested for equality.
 
 namespace samesink {
 
@@ -36,10 +38,15 @@ struct Clues {
   [[nodiscard]] bool has_only(std::initializer_list<Fault> these) const;
   /// A run was cut short, or told that something had failed.
   [[nodiscard]] bool interrupted() const;
-  /// Every changed cell is a number that is off by what a delivered record would add, or take away with `sign` -1.
-  [[nodiscard]] bool is_off_by_records(int sign) const;
+  /// Every changed cell is a number that is off by what a delivered record would move it, because it was moved again.
+  [[nodiscard]] bool counted_twice() const;
+  /// The same, because it was never moved.
+  [[nodiscard]] bool left_uncounted() const;
   /// Rows or sums show that something was applied twice.
-  [[nodiscard]] bool applied_twice() const { return first.symptom == Symptom::kDuplicate || is_off_by_records(1); }
+  [[nodiscard]] bool applied_twice() const { return first.symptom == Symptom::kDuplicate || counted_twice(); }
+  /// The delivered fields that could have gone into the changed cells: neither keys, nor copied to other cells.
+  [[nodiscard]] Fields operands() const;
+  [[nodiscard]] bool is_compared(const Effect& effect) const;
   [[nodiscard]] bool is_http() const { return !first.sink.empty() && spec.sink(first.sink).traits().http; }
   [[nodiscard]] bool in_database(const Effect& effect) const;
   /// Leaves something that a later run can find.
@@ -58,7 +65,22 @@ using EffectTest = std::function<bool(const Effect&)>;
 /// The effects of an attempt, which may be null, that happened and pass `test`. A database's own are left out.
 [[nodiscard]] std::vector<Effect> done_in(const Attempt* attempt, const EffectTest& test);
 
-[[nodiscard]] bool mentions_any(const std::string& name, std::initializer_list<std::string_view> words);
+/// Whether some attempt of the clean run has such an effect.
+[[nodiscard]] bool clean_run_does(const Clues& clues, const EffectTest& test);
+
+/// Passes that kind of effect on that path.
+[[nodiscard]] EffectTest does(Op op, const std::string& path);
+
+[[nodiscard]] std::optional<double> number_in(const Value& value);
+
+// The diagnoses of an interrupted run that turn on what it left for the next one to find. They require `struck`.
+
+[[nodiscard]] std::optional<Diagnosis> stale_lock(const Clues& clues);
+[[nodiscard]] std::optional<Diagnosis> checkpoint_after_data(const Clues& clues);
+[[nodiscard]] std::optional<Diagnosis> work_skipped(const Clues& clues);
+
+/// What differs could be the label of the batch that brought a record, whatever else it could be.
+[[nodiscard]] bool may_be_lineage(const Clues& clues);
 
 // Each family of diagnoses. They are asked in this order.
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <set>
 
 #include "adapters/base/text.h"
 #include "harness/engine/instability.h"
@@ -10,35 +12,125 @@
 namespace samesink {
 namespace {
 
-/// Every difference lies in columns that pass `test` and that no source has.
-template <typename Test>
-bool is_confined_to(const Clues& clues, const Test& test) {
-  return std::ranges::all_of(clues.evidence.differences, [&](const Difference& difference) {
-    return !difference.confined_to.empty() &&
-           std::ranges::all_of(difference.confined_to, [&](const std::string& column) {
-             const auto has_it = [&](const auto& delivery) { return find_field(delivery.second, column) != nullptr; };
-             return std::ranges::none_of(clues.deliveries, has_it) && test(lower_case(column), difference);
-           });
+/// What one column holds in the rows that differ.
+struct Values {
+  std::vector<std::string> clean;
+  std::vector<std::string> now;
+  std::vector<std::pair<std::string, std::string>> changes;  ///< From clean to now, where rows could be paired.
+  bool generated = false;                                    ///< By the database.
+};
+
+/// For each column that the differences are confined to. Empty unless all are confined to columns that no source has.
+std::vector<Values> confined_values(const Clues& clues) {
+  std::map<std::pair<std::string, std::string>, Values> by_column;
+  for (const Difference& difference : clues.evidence.differences) {
+    if (difference.confined_to.empty()) {
+      return {};
+    }
+    for (const std::string& column : difference.confined_to) {
+      const auto place = std::ranges::find(difference.columns, column);
+      const auto has_it = [&](const auto& delivery) { return find_field(delivery.second, column) != nullptr; };
+      if (place == difference.columns.end() || std::ranges::any_of(clues.deliveries, has_it)) {
+        return {};
+      }
+      const std::size_t index = place - difference.columns.begin();
+      Values& values = by_column[{table_of(difference), column}];
+      values.generated = difference.only_generated;
+      for (const RowDifference& row : difference.rows) {
+        const std::string& text = row.cells[index].text;
+        if (row.clean_cells.empty()) {
+          (difference.symptom == Symptom::kMissing ? values.clean : values.now).push_back(text);
+        } else if (row.clean_cells[index].text != text) {
+          values.clean.push_back(row.clean_cells[index].text);
+          values.now.push_back(text);
+          values.changes.emplace_back(values.clean.back(), text);
+        }
+      }
+    }
+  }
+  std::vector<Values> all;
+  std::ranges::transform(by_column, std::back_inserter(all), [](const auto& entry) { return entry.second; });
+  return all;
+}
+
+/// The run ids and the names of inbox files that the harness made up for the trial's runs. No data holds one by chance.
+std::vector<std::string> made_up_names(const Clues& clues) {
+  std::vector<std::string> names;
+  for (const Attempt& attempt : clues.evidence.attempts) {
+    const Step& step = delivering_step(clues.evidence.scenario, attempt.move.step);
+    names.push_back(fmt::format("run-{:04}", step.batch));  // SAMESINK_RUN_ID.
+    for (const auto& [source, path] : attempt.offered) {
+      if (mode_of(clues.spec.sources[source].mode).file_per_batch) {
+        const std::string file = path.substr(path.rfind('/') + 1);
+        names.push_back(file.substr(0, file.find('.')));
+      }
+    }
+  }
+  return names;
+}
+
+bool holds_made_up_names(const Clues& clues, const Values& values) {
+  const std::vector<std::string> names = made_up_names(clues);
+  return !values.now.empty() && std::ranges::all_of(values.now, [&](const std::string& text) {
+    return std::ranges::any_of(names, [&](const std::string& name) { return text.find(name) != std::string::npos; });
   });
 }
 
-/// Whether each of a column's differing values is one that the harness gave to a run.
-bool holds_run_names(const Clues& clues, const std::string& column, const Difference& difference) {
-  const Scenario& scenario = clues.evidence.scenario;
-  const auto place = std::ranges::find(difference.columns, column, lower_case);
-  return place != difference.columns.end() && std::ranges::all_of(difference.rows, [&](const RowDifference& row) {
-           const std::string& text = row.cells[place - difference.columns.begin()].text;
-           const auto is_label = [&](const Step& step) {
-             return scenario.data->label(step.batch, step.records) == text;
-           };
-           const bool sounds_like_it = mentions_any(column, {"batch", "run", "load", "ingest", "job"});
-           return mentions_any(text, {"run-0", "batch-0"}) ||
-                  (sounds_like_it &&
-                   (std::ranges::any_of(scenario.steps, is_label) || difference.symptom == Symptom::kMissing));
-         });
+/// Whether the values went from the label of a record's own batch to that of another batch that brought it.
+bool follows_batch_labels(const Clues& clues, const Values& values) {
+  const Dataset& data = *clues.evidence.scenario.data;
+  std::set<std::string> own_labels;
+  std::set<std::string> other_labels;
+  for (const Step& step : clues.evidence.scenario.steps) {
+    const std::string label = data.label(step.batch, step.records);
+    for (const RecordId id : step.records) {
+      if (const std::string own = data.label(data.record(id).batch, {id}); own != label) {
+        own_labels.insert(own);
+        other_labels.insert(label);
+      }
+    }
+  }
+  return !values.now.empty() &&
+         std::ranges::all_of(values.clean, [&](const std::string& text) { return own_labels.contains(text); }) &&
+         std::ranges::all_of(values.now, [&](const std::string& text) { return other_labels.contains(text); });
+}
+
+bool is_serial_number(const std::string& text) {
+  return !text.empty() && text.front() != '0' && text.find_first_not_of("0123456789") == std::string::npos;
+}
+
+/// Whether a field that the table has no column for holds all of `texts`, and so may have been copied under a new name.
+bool may_be_copied(const Clues& clues, const std::set<std::string>& texts) {
+  std::map<std::string, std::set<std::string>> by_field;
+  for (const auto& [id, fields] : clues.deliveries) {
+    for (const auto& [field, value] : fields) {
+      by_field[field].insert(value.text);
+    }
+  }
+  return std::ranges::any_of(by_field, [&](const auto& field) {
+    return std::ranges::count(clues.first.columns, lower_case(field.first), lower_case) == 0 &&
+           std::ranges::includes(field.second, texts);
+  });
+}
+
+/// The database filled the column, or it changed just as such a column did, or its numbers went to other rows.
+bool is_renumbered(const Clues& clues, const Values& values, const std::vector<Values>& all) {
+  const auto follows = [&](const Values& other) {
+    return other.generated && std::ranges::find_first_of(values.changes, other.changes) != values.changes.end();
+  };
+  const std::set<std::string> clean(values.clean.begin(), values.clean.end());
+  const std::set<std::string> now(values.now.begin(), values.now.end());
+  return values.generated || std::ranges::any_of(all, follows) ||
+         (clean == now && now.size() > 1 && std::ranges::all_of(now, is_serial_number) && !may_be_copied(clues, now));
 }
 
 }  // namespace
+
+bool may_be_lineage(const Clues& clues) {
+  const std::vector<Values> all = confined_values(clues);
+  return !all.empty() &&
+         std::ranges::all_of(all, [&](const Values& values) { return follows_batch_labels(clues, values); });
+}
 
 std::optional<Diagnosis> diagnose_comparison(const Clues& clues) {
   const std::vector<Difference>& differences = clues.evidence.differences;
@@ -52,19 +144,21 @@ std::optional<Diagnosis> diagnose_comparison(const Clues& clues) {
         "Add up integers or decimals, or allow for it:",
         fmt::format("tolerance = 1e{}  # under [sinks.{}]", std::ceil(std::log10(drift)) + 1, clues.first.sink)};
   }
-  if (is_confined_to(clues, [&](const std::string& column, const Difference& difference) {
-        return holds_run_names(clues, column, difference);
+  const std::vector<Values> all = confined_values(clues);
+  if (all.empty()) {
+    return std::nullopt;
+  }
+  // A count that goes from 1 to 2 when batch 2 repeats a record looks just like that batch's label.
+  const bool may_count = clues.has({Fault::kReplay, Fault::kDuplicate}) && clues.counted_twice();
+  if (std::ranges::all_of(all, [&](const Values& values) {
+        return holds_made_up_names(clues, values) || (!may_count && follows_batch_labels(clues, values));
       })) {
     return Diagnosis{
         "lineage-column", "lineage column",
         fmt::format("Only {} differs in {}, and it records which batch or run brought the row.", columns, clues.table),
         "If nothing downstream depends on it, leave it out:", lines_to_ignore(differences, clues.spec)};
   }
-  const auto is_id = [](const std::string& column, const Difference&) {
-    return column == "id" || column == "sk" || column.ends_with("_id") || column.ends_with("_key") ||
-           column.ends_with("_sk");
-  };
-  if (is_confined_to(clues, is_id)) {
+  if (std::ranges::all_of(all, [&](const Values& values) { return is_renumbered(clues, values, all); })) {
     return Diagnosis{"surrogate-key", "surrogate key",
                      fmt::format("Only {} differs in {}: the pipeline hands those ids out in order of arrival.",
                                  columns, clues.table),

@@ -77,6 +77,19 @@ bool is_overtaken(const Scenario& scenario, RecordId id) {
   return false;
 }
 
+/// Whether a row that is missing could have been passed over for its age. It was not if another has taken its place, or
+/// if the last run never opened its delivery.
+bool may_be_filtered_out(const Clues& clues) {
+  const bool is_displaced = std::ranges::any_of(clues.evidence.differences, [&](const Difference& difference) {
+    return difference.symptom == Symptom::kExtra && table_of(difference) == clues.table;
+  });
+  const Attempt& last = clues.evidence.attempts.back();
+  const auto is_touched = [&](const auto& offer) {
+    return !done_in(&last, [&](const Effect& one) { return one.op != Op::kStat && one.path == offer.second; }).empty();
+  };
+  return !is_displaced && (last.offered.empty() || std::ranges::any_of(last.offered, is_touched));
+}
+
 std::optional<Diagnosis> stale_derived_table(const Clues& clues) {
   const Scenario& scenario = clues.evidence.scenario;
   const bool across_batches = !clues.has_only({Fault::kReorder}) || scenario.steps.size() > 1;
@@ -97,22 +110,72 @@ std::optional<Diagnosis> stale_derived_table(const Clues& clues) {
                    "Work out again, from the stored records, everything that a run's new records can affect."};
 }
 
-/// The column in which a record ties with the one delivered just before it, if that column could be a cursor.
+/// The source's `order_by`, if a record ties in it with the one delivered just before. Other columns tie by chance.
 std::string tied_column(const Clues& clues, RecordId id) {
   const auto own = std::ranges::find(clues.deliveries, id, &std::pair<RecordId, Fields>::first);
-  if (own == clues.deliveries.begin()) {
+  const std::string& order_by = clues.spec.sources[clues.evidence.scenario.data->input_of(id)].order_by;
+  if (own == clues.deliveries.begin() || order_by.empty()) {
     return {};
   }
-  const std::string& order_by = clues.spec.sources[clues.evidence.scenario.data->input_of(id)].order_by;
-  for (const auto& [column, value] : own->second) {
-    const Value* before = find_field(own[-1].second, column);
-    const bool orders = order_by.empty() ? mentions_any(column, {"_at", "time", "_ts", "modified", "updated"})
-                                         : find_field(own->second, order_by) == &value;
-    if (orders && before != nullptr && *before == value) {
-      return column;
+  const Value* value = find_field(own->second, order_by);
+  const Value* before = find_field(own[-1].second, order_by);
+  return value != nullptr && before != nullptr && *value == *before ? order_by : "";
+}
+
+/// Whether the last record to arrive is stale, and has the key of the row that is missing.
+bool deletes_newer_version(const Clues& clues, std::optional<RecordId> behind) {
+  const auto& last = clues.deliveries.back();
+  const auto could_be_the_row = [&](const auto& delivery) { return !behind || delivery.first == *behind; };
+  return behind != last.first && is_stale(clues, last.first) &&
+         std::ranges::all_of(clues.deliveries, [&](const auto& delivery) {
+           return !could_be_the_row(delivery) || key_of(clues, delivery) == key_of(clues, last);
+         });
+}
+
+bool share_a_value(const Fields& one, const Fields& other) {
+  return std::ranges::any_of(one, [&](const auto& field) {
+    return !field.second.text.empty() &&
+           std::ranges::any_of(other, [&](const auto& match) { return match.second.text == field.second.text; });
+  });
+}
+
+/// Whether a record that went into `row` had its last run before that of its partner from another source, which the
+/// clean run has by then.
+bool precedes_its_partner(const Clues& clues, const Row& row) {
+  const Scenario& scenario = clues.evidence.scenario;
+  const Dataset& data = *scenario.data;
+  const auto steps_with = [&](RecordId id) {
+    std::set<std::size_t> steps;
+    for (std::size_t step = 0; step < scenario.steps.size(); ++step) {
+      if (std::ranges::count(scenario.steps[step].records, id) > 0) {
+        steps.insert(step);
+      }
+    }
+    return steps;
+  };
+  for (const auto& [id, fields] : clues.deliveries) {
+    for (const auto& [partner, partner_fields] : clues.deliveries) {
+      if (data.input_of(id) != data.input_of(partner) && data.record(partner).batch <= data.record(id).batch &&
+          share_a_value(fields, partner_fields) && cells_copied(clues, row, id) > 0 &&
+          *steps_with(id).rbegin() < *steps_with(partner).begin()) {
+        return true;
+      }
     }
   }
-  return {};
+  return false;
+}
+
+/// Whether a run wrote to a server whose keys can expire.
+bool uses_expiring_store(const Clues& clues) {
+  return clean_run_does(clues, [&](const Effect& effect) {
+    return clues.lasts(effect) && !effect.sink.empty() && clues.spec.sink(effect.sink).traits().evicts;
+  });
+}
+
+/// Whether a changed cell holds a value that the pipeline must have worked out, as it is neither empty nor a record's.
+bool is_worked_out(const Clues& clues, const Clues::Cell& cell) {
+  return !cell.clean.text.empty() && !cell.now.text.empty() &&
+         std::ranges::none_of(clues.operands(), [&](const auto& field) { return field.second.text == cell.now.text; });
 }
 
 }  // namespace
@@ -137,7 +200,9 @@ std::optional<Diagnosis> diagnose_tie(const Clues& clues) {
 
 // Shrinking keeps a day's delay or an eviction only if the trial passes without it.
 std::optional<Diagnosis> diagnose_time(const Clues& clues) {
-  if (clues.has({Fault::kClock}) && clues.evidence.is_minimal) {
+  // A day also outlasts many a TTL, and a repeat does not show which of the two is to blame.
+  const bool may_have_expired = clues.applied_twice() && uses_expiring_store(clues);
+  if (clues.has({Fault::kClock}) && clues.evidence.is_minimal && !may_have_expired) {
     return Diagnosis{"wall-clock", "wall clock",
                      "What a run does depends on the day on which it runs, and a retry may come after midnight.",
                      "Take the date from the batch or from an argument, not from the clock."};
@@ -166,7 +231,7 @@ std::optional<Diagnosis> diagnose_order(const Clues& clues) {
   // Of two overlapping runs, the earlier one may be the last to write.
   const bool stale_shows = behind && (clues.has({Fault::kOverlap}) ? behind < last : behind == last);
   const bool stale_delete =
-      behind != last && symptom == Symptom::kMissing && clues.deliveries.size() <= 3 && !clues.has({Fault::kOverlap});
+      last && symptom == Symptom::kMissing && !clues.has({Fault::kOverlap}) && deletes_newer_version(clues, behind);
   if ((last && ((stale_shows && (symptom == Symptom::kChanged || symptom == Symptom::kExtra)) || stale_delete)) ||
       (symptom == Symptom::kMissing && has_stale_extra(clues))) {
     return Diagnosis{
@@ -178,7 +243,8 @@ std::optional<Diagnosis> diagnose_order(const Clues& clues) {
   if (std::optional<Diagnosis> derived = stale_derived_table(clues)) {
     return derived;
   }
-  if (symptom == Symptom::kMissing && behind && is_overtaken(clues.evidence.scenario, *behind)) {
+  if (symptom == Symptom::kMissing && behind && is_overtaken(clues.evidence.scenario, *behind) &&
+      may_be_filtered_out(clues)) {
     return Diagnosis{
         "watermark-drops-late-rows", "watermark drops late rows",
         fmt::format(
@@ -205,9 +271,7 @@ std::optional<Diagnosis> diagnose_loss(const Clues& clues) {
   if (!clues.has_only({Fault::kLate, Fault::kDuplicate, Fault::kRebatch, Fault::kReorder})) {
     return std::nullopt;
   }
-  const std::size_t last_input = scenario.data->input_of(clues.deliveries.back().first);
-  if (clues.deliveries.size() == 2 && scenario.steps.size() == 2 &&
-      scenario.data->input_of(clues.deliveries.front().first) != last_input) {
+  if (precedes_its_partner(clues, row)) {
     return Diagnosis{
         "unmatched-rows-dropped", "unmatched rows dropped",
         fmt::format("A record that arrives before the one that it joins to never reaches {}.", clues.table),
@@ -253,14 +317,17 @@ std::optional<Diagnosis> diagnose_repetition(const Clues& clues) {
                      fmt::format("Rows are added to {} without regard to whether they are there already.", clues.table),
                      "Give them a key and upsert, or replace the batch's rows as a whole."};
   }
-  if (repeated && clues.is_off_by_records(1)) {
+  if (may_be_lineage(clues)) {
+    return std::nullopt;
+  }
+  if (repeated && clues.counted_twice()) {
     return Diagnosis{"accumulating-counter", "accumulating counter",
                      fmt::format("{} in {} is added to, so a record that is processed twice counts twice.",
                                  clues.changed.front().column, clues.table),
                      "Work the total out from keyed facts, or add only in the transaction that first records the key."};
   }
   if (repeated && clues.first.symptom == Symptom::kChanged && !clues.changed.empty() &&
-      distinct_records(clues.evidence.scenario).size() == 1) {
+      is_worked_out(clues, clues.changed.front()) && distinct_records(clues.evidence.scenario).size() == 1) {
     return Diagnosis{"relative-update", "relative update",
                      fmt::format("The same record gives {} in {} another value when it is processed again.",
                                  clues.changed.front().column, clues.table),

@@ -11,15 +11,21 @@ Fields fields_of(const Spec& spec, const Dataset& data, RecordId id) {
   return fields_of(spec.sources[input], data.inputs()[input], {data.record(id)}).front();
 }
 
-std::vector<Effect> effects_prevented(const Evidence& evidence, const Attempt& struck) {
-  const Step& step = evidence.scenario.steps[struck.move.step];
+const Attempt* clean_counterpart(const Evidence& evidence, const Attempt& attempt) {
+  const Step& step = evidence.scenario.steps[attempt.move.step];
   const Scenario reference = reference_of(evidence.scenario);
-  const auto clean = std::ranges::find_if(evidence.clean_attempts, [&](const Attempt& attempt) {
-    const Step& own = reference.steps[attempt.move.step];
+  const auto clean = std::ranges::find_if(evidence.clean_attempts, [&](const Attempt& candidate) {
+    const Step& own = reference.steps[candidate.move.step];
     return own.batch == step.batch && own.records == step.records;
   });
+  return clean == evidence.clean_attempts.end() ? nullptr : &*clean;
+}
+
+std::vector<Effect> effects_prevented(const Evidence& evidence, const Attempt& struck) {
+  const Step& step = evidence.scenario.steps[struck.move.step];
+  const Attempt* clean = clean_counterpart(evidence, struck);
   std::vector<Effect> prevented;
-  if (clean == evidence.clean_attempts.end() || struck.is_retry) {
+  if (clean == nullptr || struck.is_retry) {
     return prevented;
   }
   const Point& point = step.injections[struck.move.injection].points.front();

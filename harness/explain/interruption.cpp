@@ -1,64 +1,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <functional>
 #include <set>
 
-#include "adapters/base/text.h"
 #include "harness/explain/clues.h"
 #include "scenarios/labels.h"
 
 namespace samesink {
 namespace {
-
-bool clean_run_does(const Clues& clues, const EffectTest& test) {
-  return std::ranges::any_of(clues.evidence.clean_attempts,
-                             [&](const Attempt& attempt) { return !done_in(&attempt, test).empty(); });
-}
-
-bool is_compared(const Clues& clues, const Effect& effect) {
-  return !effect.sink.empty() && clues.spec.sink(effect.sink).spec().compare;
-}
-
-bool sounds_like_checkpoint(const std::string& name) {
-  return mentions_any(
-      name, {"checkpoint", "offset", "watermark", "processed", "seen", "state", "cursor", "done", "progress", "applied",
-             "marker", "success", "bookmark", "loaded", "dedup", "ack", "manifest", "position"});
-}
-
-std::optional<Diagnosis> stale_lock(const Clues& clues) {
-  const auto is_lock = [&](const Effect& effect) {
-    return mentions_any(effect.label, {"lock", ".pid", "running", "lease", "busy"}) &&
-           (effect.op == Op::kCreate || effect.op == Op::kRequest);
-  };
-  const auto works = [&](const Effect& effect) {
-    return clues.lasts(effect) && is_compared(clues, effect) && !is_lock(effect);
-  };
-  for (const Effect& taken : done_in(clues.struck, is_lock)) {
-    const auto releases = [&](const Effect& effect) {
-      return (effect.op == Op::kRemove || effect.op == Op::kRename) && effect.path == taken.path;
-    };
-    const auto takes = [&](const Effect& effect) { return effect.op == Op::kCreate && effect.path == taken.path; };
-    const auto meets_it = [&](const Effect& effect) {
-      return taken.op == Op::kRequest ? effect.label == taken.label : effect.path == taken.path;
-    };
-    const bool left_behind =
-        taken.op == Op::kRequest || (clean_run_does(clues, releases) &&
-                                     done_in(clues.struck, releases).size() < done_in(clues.struck, takes).size());
-    const auto later = clues.retry != nullptr ? clues.retry : clues.struck + 1;
-    const auto stays_stuck_at_it = [&] {
-      return clues.first.symptom == Symptom::kStuck && taken.op == Op::kCreate && done_in(later, releases).empty();
-    };
-    if (left_behind && later <= &clues.evidence.attempts.back() && !done_in(later, meets_it).empty() &&
-        (done_in(later, works).empty() || stays_stuck_at_it())) {
-      return Diagnosis{
-          "stale-lock", "stale lock",
-          fmt::format("The lock taken by `{}` outlives the run that took it, and shuts the next one out.", taken.label),
-          "Use a lock that ends with its process, such as flock or an advisory lock, or give it an expiry."};
-    }
-  }
-  return std::nullopt;
-}
 
 std::optional<Diagnosis> swallowed_error(const Clues& clues) {
   const std::vector<Event>& events = clues.struck->events;
@@ -67,10 +16,19 @@ std::optional<Diagnosis> swallowed_error(const Clues& clues) {
       clues.first.symptom == Symptom::kStuck || clues.applied_twice()) {
     return std::nullopt;
   }
+  // A run that sends the request again has noticed the error, however badly it recovers.
+  const auto resends = [&](const Event& later) {
+    return later.fate == Event::Fate::kDone && later.effect.op == Op::kRequest &&
+           later.effect.label == hit->effect.label && later.effect.content == hit->effect.content;
+  };
+  if (std::any_of(hit + 1, events.end(), resends)) {
+    return std::nullopt;
+  }
   return Diagnosis{
       "swallowed-error", "swallowed error",
       fmt::format("`{}` failed, yet the run reported success, so nothing ran it again.", hit->effect.label),
-      "Let the error end the run: check each result, and in a shell use `set -e -o pipefail`."};
+      "Let the error end the run: check each result. In a shell use `set -e`; a pipe also needs bash, and its "
+      "`set -o pipefail`."};
 }
 
 std::optional<Diagnosis> blind_resend(const Clues& clues) {
@@ -151,9 +109,7 @@ std::optional<Diagnosis> written_in_place(const Clues& clues) {
   std::vector<Effect> opened = done_in(clues.struck, opens);
   std::ranges::reverse(opened);
   for (const Effect& file : opened) {
-    const auto on_it = [&](Op op) {
-      return [&file, op](const Effect& effect) { return effect.op == op && effect.path == file.path; };
-    };
+    const auto on_it = [&](Op op) { return does(op, file.path); };
     const bool cut_short =
         clues.has({Fault::kPowerLoss})
             ? done_in(clues.struck, on_it(Op::kSync)).empty()
@@ -190,9 +146,7 @@ std::optional<Diagnosis> torn_append(const Clues& clues) {
       clues.applied_twice()) {
     return std::nullopt;
   }
-  const auto on_it = [&](Op op) {
-    return [&, op](const Effect& effect) { return effect.op == op && effect.path == torn->effect.path; };
-  };
+  const auto on_it = [&](Op op) { return does(op, torn->effect.path); };
   if (done_in(clues.retry, on_it(Op::kWrite)).empty() || !done_in(clues.retry, on_it(Op::kTruncate)).empty()) {
     return std::nullopt;
   }
@@ -200,59 +154,6 @@ std::optional<Diagnosis> torn_append(const Clues& clues) {
                    fmt::format("A write to {} stops in the middle of a line, and the retry appends to that fragment.",
                                torn->effect.path),
                    "Cut off an unfinished last line before appending, or write a whole file and rename it."};
-}
-
-std::optional<Diagnosis> checkpoint_after_data(const Clues& clues) {
-  const auto stores = [&](const Effect& effect) { return clues.lasts(effect) && effect.sink == clues.first.sink; };
-  const std::vector<Effect> stored = done_in(clues.struck, stores);
-  if (!clues.applied_twice() || !clues.evidence.survives_rerun || stored.empty() || clues.retry == nullptr) {
-    return std::nullopt;
-  }
-  // The retry's last lasting effect is what would have told it that the work was done.
-  const std::vector<Effect> all = done_in(
-      clues.retry, [&](const Effect& effect) { return clues.lasts(effect) && !mentions_any(effect.label, {"lock"}); });
-  if (all.size() < 2 || (stores(all.back()) && !clues.in_database(all.back()))) {
-    return std::nullopt;
-  }
-  return Diagnosis{"checkpoint-after-data", "checkpoint after its data",
-                   fmt::format("The data reaches {} before the progress is recorded (`{}`), so a run that stops "
-                               "between the two does it again.",
-                               clues.table, all.back().label),
-                   "Commit the checkpoint in the same transaction as the data, or make the write an upsert."};
-}
-
-std::optional<Diagnosis> work_skipped(const Clues& clues) {
-  const bool retry_did_nothing = clues.lasting_in(clues.retry).empty();
-  const bool lacks = clues.first.symptom == Symptom::kMissing || clues.is_off_by_records(-1) ||
-                     (clues.first.symptom == Symptom::kChanged && retry_did_nothing);
-  const std::vector<Effect> lasting = clues.lasting_in(clues.struck);
-  if (!lacks || clues.retry == nullptr || lasting.empty()) {
-    return std::nullopt;
-  }
-  const auto marker = std::find_if(lasting.rbegin(), lasting.rend(), [&](const Effect& effect) {
-    const std::string& name = effect.target.empty() ? effect.label : effect.target;
-    const bool moves_input = effect.op == Op::kRename && effect.path.find("batch-") != std::string::npos;
-    return moves_input || (!is_compared(clues, effect) && effect.op == Op::kRequest) ||
-           (sounds_like_checkpoint(name) && !mentions_any(name, {".tmp"}));
-  });
-  std::vector<std::string> intact;
-  std::ranges::transform(clues.intact_tables(), std::back_inserter(intact), &TableCount::table);
-  const auto ledger = std::ranges::find_if(intact, sounds_like_checkpoint);
-  if (marker != lasting.rend() || ledger != intact.end()) {
-    return Diagnosis{
-        "checkpoint-before-data", "checkpoint before its data",
-        fmt::format(
-            "Progress is recorded ({}) before the data is safe in {}, so the retry skips work that never got there.",
-            marker != lasting.rend() ? "`" + marker->label + "`" : *ledger, clues.table),
-        "Record progress in the same transaction as the data, or after an idempotent write."};
-  }
-  if (intact.empty() || !is_compared(clues, lasting.back())) {
-    return std::nullopt;
-  }
-  return Diagnosis{"partial-success", "partial success",
-                   fmt::format("{} is committed apart from {}, and the retry takes the first as proof of both.",
-                               intact.front(), clues.table),
-                   "Write both in one transaction, or make each write safe to repeat and repeat them all."};
 }
 
 }  // namespace

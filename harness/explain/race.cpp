@@ -1,40 +1,46 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <set>
 
 #include "harness/explain/clues.h"
+#include "harness/explain/transactions.h"
 
 namespace samesink {
 namespace {
 
-/// A staging table that the spec leaves out, or a temporary file that both runs changed. Empty if there is none.
-std::string shared_scratch(const Clues& clues) {
-  const auto is_scratch = [](const std::string& name) {
-    return mentions_any(name, {"staging", "stage", "stg", "tmp", "temp", "scratch"});
-  };
-  std::array<std::set<std::string>, 2> changed;
-  for (const Event& event : clues.struck->events) {
-    if (event.effect.changes_file() && event.fate == Event::Fate::kDone && is_scratch(event.effect.path)) {
-      changed.at(event.run).insert(event.effect.path);
-    }
-  }
-  // A checkpoint's own temporary file holds none of the data.
+/// Whether `run` starts the file afresh and later takes from it, and the other run changes it in between.
+bool is_disturbed_in(const Clues& clues, const std::string& path, int run) {
+  bool started = false;
+  bool disturbed = false;
   for (const Event& event : clues.struck->events) {
     const Effect& effect = event.effect;
-    const bool feeds_sink = effect.op == Op::kRead || (!effect.sink.empty() && effect.sink == clues.first.sink);
-    if (feeds_sink && changed[0].contains(effect.path) && changed[1].contains(effect.path)) {
+    if (effect.path != path || event.fate != Event::Fate::kDone || effect.continues) {
+      continue;
+    }
+    const bool takes = effect.op == Op::kRead || (effect.op == Op::kRename && effect.sink == clues.first.sink);
+    if (event.run != run) {
+      disturbed = disturbed || (started && effect.changes_file());
+    } else if (takes && (!started || disturbed)) {
+      // What a run reads before it has written is state that it keeps, such as a checkpoint.
+      return started;
+    } else {
+      started = started || effect.op == Op::kCreate || effect.op == Op::kTruncate || effect.op == Op::kRemove;
+    }
+  }
+  return false;
+}
+
+/// A file or a table that each run fills and then takes its data from. Empty if there is none.
+std::string shared_scratch(const Clues& clues) {
+  const auto starts_file = [&](const Effect& effect) {
+    return (effect.op == Op::kCreate || effect.op == Op::kTruncate) && !clues.in_database(effect);
+  };
+  for (const Effect& effect : done_in(clues.struck, starts_file)) {
+    if (is_disturbed_in(clues, effect.path, 0) || is_disturbed_in(clues, effect.path, 1)) {
       return effect.path;
     }
   }
-  std::vector<std::string> tables;
-  if (!clues.first.sink.empty()) {
-    tables = clues.spec.sink(clues.first.sink).spec().rules.exclude;
-  }
-  std::ranges::transform(clues.evidence.clean_tables, std::back_inserter(tables), &TableCount::table);
-  const auto table = std::ranges::find_if(tables, is_scratch);
-  return table == tables.end() || table->ends_with(clues.table) ? "" : *table;
+  return staging_table(clues);
 }
 
 /// Whether, in the sink that differs, run A read, then run B wrote, and then run A wrote.
@@ -71,7 +77,7 @@ std::optional<Diagnosis> diagnose_race(const Clues& clues) {
         "Read and write in one atomic step (a transaction, a script), or hold one lock across both."};
   }
   if (!clues.has_only({Fault::kConcurrent}) || !clues.applied_twice() || !clues.evidence.survives_rerun ||
-      clues.is_http()) {
+      clues.is_http() || may_stage(clues)) {
     return std::nullopt;
   }
   return Diagnosis{
