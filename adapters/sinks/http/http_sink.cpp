@@ -123,6 +123,7 @@ class HttpSink final : public Sink {
                         .sink = label_.sink,
                         .commits = change.has_value(),
                         .reads_only = !change,
+                        .takes_status = true,
                         .content = content.add(request.header(settings_.idempotency_header)).digest()};
     if (const Ruling ruling = caller.gate.admit(caller.id, effect); ruling != Ruling::kProceed) {
       return response_for(ruling);
