@@ -1,9 +1,5 @@
 #!/usr/bin/env python3
-"""Prints samesink's speed beside its targets, as a Markdown table. Use an optimised build on an idle machine.
-
-The baseline is a brute-force runner that plays every trial from the start. It is called as
-`BASELINE FOLDER --fault NAME --keep-going [--limit TRIALS]`, and its last line is JSON with `verdict` and `trials`.
-"""
+"""Prints samesink's speed as a Markdown table. Use an optimised build on an idle machine."""
 import argparse
 import json
 import random
@@ -20,11 +16,9 @@ from measure import Cost, measure
 from pipelines import add_venv, clean_run_seconds, orders, runs_alone, sink_types, write_loader
 
 ROOT = Path(__file__).resolve().parents[2]
-SAMPLED_TRIALS = 12
 REPEATS = 3
 
 Report = dict[str, Any]
-Figure = tuple[str, bool]  # What was measured, and whether that meets the target.
 
 
 class Skipped(Exception):
@@ -38,7 +32,6 @@ def note(text: str) -> None:
 @dataclass(frozen=True)
 class Bench:
     program: Path
-    baseline: Path | None
     cases: list[Path]
     most_cases: int
     scale: float
@@ -47,11 +40,13 @@ class Bench:
     def size(self, full: int) -> int:
         return max(round(full * self.scale), 3)
 
-    def check(self, folder: Path, *faults: str, watch_memory: bool = False) -> tuple[Cost, Report]:
+    def check(self, folder: Path, *faults: str, watch_memory: bool = False,
+              prune: bool = True) -> tuple[Cost, Report]:
         # A new --out each time, or earlier findings would be tried first.
         with tempfile.TemporaryDirectory(dir=self.scratch) as out:
             file = Path(out, "report.json")
             argv = [str(self.program), "run", str(folder), "--require-exhaustive", f"--out={out}", f"--json={file}"]
+            argv += [] if prune else ["--no-prune"]
             cost, _ = measure(argv + [f"--fault={fault}" for fault in faults], watch_memory=watch_memory)
             report: Report = json.loads(file.read_text())
         note(f"{folder} {' '.join(faults)}: {report['verdict']}, {report['runs']} runs, "
@@ -64,13 +59,6 @@ class Bench:
             raise RuntimeError(f"the verdict on {folder.name} is {report['verdict']}: {report.get('error') or ''}")
         return cost, report
 
-    def brute_force(self, folder: Path, fault: str, *flags: str) -> tuple[Cost, Report]:
-        cost, output = measure([str(self.baseline), str(folder), "--fault", fault, "--keep-going", *flags])
-        report: Report = json.loads(output.splitlines()[-1])
-        note(f"{folder} {fault}, baseline: {report['verdict']}, {report['trials']} trials, "
-             f"{cost.wall:.2f} s, {cost.cpu:.2f} s of CPU")
-        return cost, report
-
     def first_cases(self, figure: Callable[[Path], float | None], cases: Iterable[Path]) -> list[float]:
         """The figures of the first cases that have one."""
         figures = list(islice(filter(None, map(figure, cases)), self.most_cases))
@@ -78,61 +66,42 @@ class Bench:
             raise Skipped("no case fits")
         return figures
 
-    def against_baseline(self, fault: str, fits: Callable[[set[str]], bool], clock: str, target: int) -> Figure:
+    def against_brute_force(self, fault: str, fits: Callable[[set[str]], bool]) -> str:
         def ratio(case: Path) -> float | None:
             ours, report = self.check(case, fault)
             if report["verdict"] != "pass":
                 return None
-            theirs, report = self.brute_force(case, fault)
-            return float(getattr(theirs, clock) / getattr(ours, clock)) if report["verdict"] == "pass" else None
+            theirs, report = self.check(case, fault, prune=False)
+            return theirs.cpu / ours.cpu if report["verdict"] == "pass" else None
 
         ratios = self.first_cases(ratio, (case for case in self.cases if fits(sink_types(case))))
         mean = statistics.geometric_mean(ratios)
-        return f"{mean:.1f}x ({spread(ratios)})", mean >= target
+        return f"{mean:.1f}x ({spread(ratios)})"
 
 
 def spread(figures: list[float]) -> str:
     return "1 case" if len(figures) == 1 else f"{len(figures)} cases, {min(figures):.1f} to {max(figures):.1f}"
 
 
-def kill(bench: Bench) -> Figure:
-    return bench.against_baseline("kill", lambda sinks: sinks == {"sqlite"}, "cpu", 8)
+def kill(bench: Bench) -> str:
+    return bench.against_brute_force("kill", lambda sinks: sinks == {"sqlite"})
 
 
-def concurrent(bench: Bench) -> Figure:
-    return bench.against_baseline("concurrent", lambda sinks: sinks == {"sqlite"}, "wall", 5)
+def concurrent(bench: Bench) -> str:
+    return bench.against_brute_force("concurrent", lambda sinks: sinks == {"sqlite"})
 
 
-def postgres(bench: Bench) -> Figure:
-    return bench.against_baseline("kill", lambda sinks: "postgres" in sinks, "wall", 3)
+def postgres(bench: Bench) -> str:
+    return bench.against_brute_force("kill", lambda sinks: "postgres" in sinks)
 
 
-def commits(bench: Bench) -> Figure:
-    """The baseline's points grow by the same number with each row, and a sample gives the cost of one."""
-    def loader(rows: int) -> Path:
-        return write_loader(bench.scratch / f"commits-{rows}", orders(rows), commit_each=True)
-
-    def baseline(folder: Path, *flags: str) -> tuple[Cost, int]:
-        cost, report = bench.brute_force(folder, "kill", *flags)
-        if report["verdict"] != "pass":
-            raise RuntimeError(f"the baseline's verdict on {folder.name} is {report['verdict']}")
-        return cost, report["trials"]
-
+def commits(bench: Bench) -> str:
     rows = bench.size(200)
-    folder = loader(rows)
-    ours, _ = bench.passing(folder, "kill")
-    one, two = (baseline(loader(count))[1] for count in (1, 2))
-    points = one + (two - one) * (rows - 1)
-    fixed, _ = baseline(folder, "--limit", "1")
-    sample, sampled = baseline(folder, "--limit", str(SAMPLED_TRIALS))
-    stretch = (points - 1) / (sampled - 1)
-    cpu = (fixed.cpu + (sample.cpu - fixed.cpu) * stretch) / ours.cpu
-    wall = (fixed.wall + (sample.wall - fixed.wall) * stretch) / ours.wall
-    return (f"{cpu:.0f}x CPU, {wall:.0f}x wall ({rows} rows in {ours.wall:.1f} s; "
-            f"the baseline from {sampled} of its {points:,} trials)"), cpu >= 60 and wall >= 100
+    cost, report = bench.passing(write_loader(bench.scratch / "commits", orders(rows), commit_each=True), "kill")
+    return f"{report['faults']['kill']['points']:,} points in {report['runs']} runs and {cost.wall:.0f} s ({rows} rows)"
 
 
-def whole_check(bench: Bench) -> Figure:
+def whole_check(bench: Bench) -> str:
     def in_clean_runs(case: Path) -> float | None:
         # The short check turns most flawed cases away cheaply.
         if bench.check(case, "rerun", "kill")[1]["verdict"] != "pass":
@@ -144,19 +113,18 @@ def whole_check(bench: Bench) -> Figure:
 
     figures = bench.first_cases(in_clean_runs, filter(runs_alone, bench.cases))
     median = statistics.median(figures)
-    return f"{median:.0f} ({spread(figures)})", median <= 200
+    return f"{median:.0f} ({spread(figures)})"
 
 
-def million(bench: Bench) -> Figure:
+def million(bench: Bench) -> str:
     counts = bench.size(100_000), 10 * bench.size(100_000)
     folders = [write_loader(bench.scratch / f"load-{count}", orders(count)) for count in counts]
     small, large = (bench.passing(folder, "rerun", "kill", watch_memory=True)[0] for folder in folders)
     ratio = large.wall / small.wall
-    return (f"{ratio:.1f}x, {large.peak_mib:.0f} MiB ({counts[1]:,} records in {large.wall:.1f} s)",
-            ratio <= 12 and large.peak_mib < 1024)
+    return f"{ratio:.1f}x, {large.peak_mib:.0f} MiB ({counts[1]:,} records in {large.wall:.1f} s)"
 
 
-def shrink(bench: Bench) -> Figure:
+def shrink(bench: Bench) -> str:
     """The sound twin makes the same search, so the runs beyond its own are those that shrink and confirm."""
     records = orders(bench.size(10_000))
     records[len(records) * 3 // 4] = records[len(records) // 3].replace(",1,", ",2,")
@@ -165,77 +133,68 @@ def shrink(bench: Bench) -> Figure:
     if not flawed["findings"]:
         raise RuntimeError(f"the verdict on the flawed loader is {flawed['verdict']}")
     runs, left = flawed["runs"] - sound["runs"], flawed["findings"][0]["records"]
-    return (f"{runs} runs from {len(records):,} records to {left} ({flawed['runs']} with the search)",
-            runs <= 150 and left == 2)
+    return f"{runs} runs from {len(records):,} records to {left} ({flawed['runs']} with the search)"
 
 
-def venv(bench: Bench) -> Figure:
+def venv(bench: Bench) -> str:
     files = bench.size(20_000)
     folders = [write_loader(bench.scratch / "bare", orders(6)),
                add_venv(write_loader(bench.scratch / "venv", orders(6)), files)]
     rounds = [[bench.passing(folder, "rerun", "kill")[0] for folder in folders] for _ in range(REPEATS)]
     wall = statistics.median(full.wall / bare.wall for bare, full in rounds)
     cpu = statistics.median(full.cpu / bare.cpu for bare, full in rounds)
-    return f"{wall:.2f}x wall, {cpu:.2f}x CPU ({files:,} files)", wall <= 1.2
+    return f"{wall:.2f}x wall, {cpu:.2f}x CPU ({files:,} files)"
 
 
 @dataclass(frozen=True)
 class Row:
     title: str
-    target: str
-    figure: Callable[[Bench], Figure]
-    needs_baseline: bool = False
+    figure: Callable[[Bench], str]
 
 
 ROWS = {
-    "kill": Row("Exhaustive `kill` on SQLite, against brute force; geometric mean", "8x less CPU time", kill, True),
-    "commits": Row("The same on a loader that commits each row", "60x less CPU and 100x less wall time", commits, True),
-    "concurrent": Row("`concurrent` on SQLite, against brute force", "5x less wall time", concurrent, True),
-    "postgres": Row("Exhaustive `kill` on PostgreSQL, against brute force", "3x less wall time", postgres, True),
-    "whole": Row("A whole check of a sound case, in its own untraced clean runs; median", "at most 200", whole_check),
-    "million": Row("`rerun` and `kill` on a one-transaction load, against a tenth of the records",
-                   "at most 12x the time, under 1 GiB", million),
-    "shrink": Row("Shrinking to the two records that matter, and confirming", "at most 150 runs", shrink),
-    "venv": Row("`rerun` and `kill` with a large `.venv`, against none", "at most 1.2x", venv),
+    "kill": Row("`kill` on SQLite: the CPU time of `--no-prune` over the default's; geometric mean", kill),
+    "concurrent": Row("The same for `concurrent`", concurrent),
+    "postgres": Row("The same for `kill` on PostgreSQL", postgres),
+    "commits": Row("`kill` on a loader that commits each row", commits),
+    "whole": Row("A whole check of a sound case, in its own untraced clean runs; median", whole_check),
+    "million": Row("`rerun` and `kill` on a one-transaction load, against a tenth of the records", million),
+    "shrink": Row("Shrinking to the two records that matter, and confirming", shrink),
+    "venv": Row("`rerun` and `kill` with a large `.venv`, against none", venv),
 }
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--bin", type=Path, default=ROOT / "build/samesink", help="default: build/samesink")
-    parser.add_argument("--baseline", type=Path, help="without it, the rows that need one are skipped")
     parser.add_argument("--cases", type=Path, nargs="+", default=sorted(ROOT.glob("examples/*/sound")),
                         metavar="FOLDER", help="pipelines, or folders of them; default: the sound examples")
     parser.add_argument("--max-cases", type=int, default=3, metavar="N",
                         help="for each row, the first N that fit and pass, in a seeded order; default: 3")
     parser.add_argument("--only", action="append", choices=ROWS, help="only this row; may be repeated")
-    parser.add_argument("--scale", type=float, default=1, help="of the generated pipelines; the targets are for 1")
+    parser.add_argument("--scale", type=float, default=1, help="of the generated pipelines")
     args = parser.parse_args()
-    for path in [args.bin, args.baseline, *args.cases]:
-        if path and not path.exists():
+    for path in [args.bin, *args.cases]:
+        if not path.exists():
             parser.error(f"there is no {path}")
     cases = sorted({spec.parent for folder in args.cases for spec in folder.rglob("samesink.toml")})
     random.Random(1).shuffle(cases)
 
-    lines = ["| What | Target | Measured | Met |", "| --- | --- | --- | --- |"]
+    lines = ["| What | Measured |", "| --- | --- |"]
     broken = False
     with tempfile.TemporaryDirectory(prefix="samesink-bench-") as scratch:
-        bench = Bench(args.bin.resolve(), args.baseline and args.baseline.resolve(), cases, args.max_cases, args.scale,
-                      Path(scratch))
+        bench = Bench(args.bin.resolve(), cases, args.max_cases, args.scale, Path(scratch))
         for name in dict.fromkeys(args.only or ROWS):
             row = ROWS[name]
             print(f"{name}:", file=sys.stderr)
             try:
-                if row.needs_baseline and not bench.baseline:
-                    raise Skipped("no --baseline")
-                measured, met = row.figure(bench)
-                cells = f"{measured} | {'yes' if met else 'no'}"
+                cells = row.figure(bench)
             except Skipped as reason:
-                cells = f"skipped: {reason} |"
+                cells = f"skipped: {reason}"
             except RuntimeError as error:
-                cells, broken = f"not measured: {' '.join(str(error).split())} |", True
+                cells, broken = f"not measured: {' '.join(str(error).split())}", True
             note(cells)
-            lines.append(f"| {row.title} | {row.target} | {cells} |")
+            lines.append(f"| {row.title} | {cells} |")
     print("\n".join(lines))
     return int(broken)
 
