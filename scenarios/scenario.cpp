@@ -174,16 +174,16 @@ std::string malformation_of(const Scenario& scenario) {
   }
   for (std::size_t index = 0; index < steps.size(); ++index) {
     std::size_t early_deliveries = 0;
-    for (const Injection& strike : steps[index].injections) {
-      if (!brings_next_delivery(strike.fault)) {
+    for (const Injection& injection : steps[index].injections) {
+      if (!brings_next_delivery(injection.fault)) {
         continue;
       }
       if (index + 1 == steps.size() || steps[index + 1].rerun || ++early_deliveries > 1) {
-        return fmt::format("{} in step {} has no next step whose delivery it could bring in", name_of(strike.fault),
+        return fmt::format("{} in step {} has no next step whose delivery it could bring in", name_of(injection.fault),
                            index + 1);
       }
       const Step& next = steps[index + 1];
-      if (strike.fault == Fault::kOverlap && (!next.injections.empty() || next.evict || next.clock)) {
+      if (injection.fault == Fault::kOverlap && (!next.injections.empty() || next.evict || next.clock)) {
         return fmt::format("step {} runs beside step {}, so it can have no fault of its own", index + 2, index + 1);
       }
     }
@@ -197,9 +197,9 @@ Digest digest_of(const Scenario& scenario) {
   for (const Step& step : scenario.steps) {
     hasher.add(digest_of({reinterpret_cast<const char*>(step.records.data()), step.records.size() * sizeof(RecordId)}));
     hasher.add(fmt::format("{} {} {} {}", step.batch, step.rerun, step.evict, step.clock));
-    for (const Injection& strike : step.injections) {
-      hasher.add(name_of(strike.fault)).add(static_cast<std::uint64_t>(strike.code));
-      for (const Point& point : strike.points) {
+    for (const Injection& injection : step.injections) {
+      hasher.add(name_of(injection.fault)).add(static_cast<std::uint64_t>(injection.code));
+      for (const Point& point : injection.points) {
         hasher.add(name_of(point.when)).add(point.glob).add(point.nth);
       }
     }

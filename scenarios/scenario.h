@@ -39,7 +39,7 @@ struct Step {
   RecordIds records;
   bool rerun = false;                 ///< Runs the step before it again, and delivers nothing.
   bool evict = false;                 ///< Keys with a TTL vanish first.
-  bool clock = false;                 ///< A day passes: after its first strike, or before the step if it has none.
+  bool clock = false;                 ///< A day passes: after its first injection, or before the step if it has none.
   std::vector<Injection> injections;  ///< For successive attempts.
 
   [[nodiscard]] bool has_injection(Fault fault) const;

@@ -40,7 +40,7 @@ int read_code(Fault fault, const TomlTable& table) {
   return at_point.code_key.empty() ? 0 : at_point.read_code(table);
 }
 
-/// Strikes take attempts in the file's order, unless they say which.
+/// Injections take attempts in the file's order, unless they say which.
 std::vector<Injection> read_strikes(const TomlTable& step) {
   std::multimap<std::int64_t, Injection> by_attempt;
   for (const std::string& key : step.keys()) {
@@ -56,16 +56,16 @@ std::vector<Injection> read_strikes(const TomlTable& step) {
         continue;
       }
       const std::int64_t attempt = table.integer("attempt", 1).value_or(std::ssize(by_attempt) + 1);
-      Injection& strike = by_attempt.emplace(attempt, Injection{*fault, {point}, read_code(*fault, table)})->second;
-      race = is_race(*fault) ? &strike : nullptr;
+      Injection& injection = by_attempt.emplace(attempt, Injection{*fault, {point}, read_code(*fault, table)})->second;
+      race = is_race(*fault) ? &injection : nullptr;
     }
   }
   std::vector<Injection> injections;
-  for (const auto& [attempt, strike] : by_attempt) {
+  for (const auto& [attempt, injection] : by_attempt) {
     if (attempt != std::ssize(injections) + 1) {
       throw UserError(step.location(), "this step's faults must take attempts 1, 2, ... with one each");
     }
-    injections.push_back(strike);
+    injections.push_back(injection);
   }
   return injections;
 }

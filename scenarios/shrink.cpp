@@ -74,15 +74,15 @@ class Shrinker {
     for (std::size_t step = 0; step < best_.steps.size(); ++step) {
       attempt([&](Scenario& scenario) { scenario.steps[step].evict = false; });
       attempt([&](Scenario& scenario) { scenario.steps[step].clock = false; });
-      for (std::size_t strike = best_.steps[step].injections.size(); strike-- > 0;) {
+      for (std::size_t injection = best_.steps[step].injections.size(); injection-- > 0;) {
         const bool dropped = attempt([&](Scenario& scenario) {
           std::vector<Injection>& injections = scenario.steps[step].injections;
-          injections.erase(injections.begin() + static_cast<std::ptrdiff_t>(strike));
+          injections.erase(injections.begin() + static_cast<std::ptrdiff_t>(injection));
         });
-        if (!dropped && best_.steps[step].injections[strike].points.size() > 1) {
+        if (!dropped && best_.steps[step].injections[injection].points.size() > 1) {
           const auto keep_switch = [&](std::size_t kept) {
             return attempt([&](Scenario& scenario) {
-              std::vector<Point>& points = scenario.steps[step].injections[strike].points;
+              std::vector<Point>& points = scenario.steps[step].injections[injection].points;
               points = {Point(points[kept])};
             });
           };

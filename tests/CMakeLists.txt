@@ -1,8 +1,8 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-# Test bodies are not worth optimising: it would double their compile time.
-add_compile_options(-O0)
+# Test bodies are not worth the time that optimising them fully takes.
+add_compile_options(-Og)
 
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support})
@@ -26,8 +26,6 @@ samesink_tests(adapters SQLite::SQLite3 ZLIB::ZLIB)
 samesink_tests(reports samesink_reports PkgConfig::pugixml)
 samesink_tests(harness samesink_explain samesink_machine)
 samesink_tests(sim samesink_machine)
-# It runs thousands of whole checks.
-target_compile_options(sim_tests PRIVATE -O1)
 samesink_tests(e2e)
 add_dependencies(e2e_tests samesink)
 target_compile_definitions(e2e_tests PRIVATE SAMESINK_PROGRAM="$<TARGET_FILE:samesink>")

@@ -44,7 +44,7 @@ std::optional<Diagnosis> blind_resend(const Clues& clues) {
       "Make the check part of the write itself, or repeat the check before sending again."};
 }
 
-// Shrinking keeps the second strike only if the trial passes without it.
+// Shrinking keeps the second injection only if the trial passes without it.
 std::optional<Diagnosis> fragile_recovery(const Clues& clues) {
   if (!clues.evidence.is_minimal || !clues.struck->is_retry) {
     return std::nullopt;

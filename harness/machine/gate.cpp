@@ -204,7 +204,10 @@ void EffectGate::tick_moving(int index, std::chrono::nanoseconds waited) {
   if (under_way_.holder() != nullptr || (!may_wait && !launch.until_idle)) {
     return;
   }
-  run.waiting.note_pause(waited, runs_.is_at_rest(index));
+  const bool at_rest = runs_.is_at_rest(index);
+  const auto needs_waking = [](pid_t thread) { return Tracee{thread}.sleeps_until_woken(); };
+  run.waiting.note_pause(waited, at_rest,
+                         at_rest && may_wait && std::ranges::all_of(tracer_.threads_of(index), needs_waking));
   if (may_wait && run.waiting.seems_blocked()) {
     on_blocked(index);
   } else if (launch.until_idle && !run.kill_at && run.waiting.idle() >= *launch.until_idle) {

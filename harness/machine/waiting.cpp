@@ -63,7 +63,8 @@ bool Waiting::note_sleep(const std::function<bool()>& all_at_rest) {
   return std::exchange(contended_, false) || (polls && all_at_rest());
 }
 
-void Waiting::note_pause(std::chrono::nanoseconds length, bool at_rest) {
+void Waiting::note_pause(std::chrono::nanoseconds length, bool at_rest, bool until_woken) {
+  until_woken_ = until_woken;
   rest_ = at_rest ? rest_ + length : std::chrono::nanoseconds(0);
   rest_since_news_ += at_rest ? length : std::chrono::nanoseconds(0);
   idle_ += at_rest ? length : length / 8;
@@ -72,7 +73,7 @@ void Waiting::note_pause(std::chrono::nanoseconds length, bool at_rest) {
 bool Waiting::seems_blocked() const {
   const bool polls =
       repeats_ >= kSpinningRepeats || (repeats_ >= kPollingRepeats && rest_since_news_ - rest_ >= kRestWhilePolling);
-  return polls || (!asleep_by_choice_ && rest_ >= (contended_ ? kRestAfterRefusal : kRestForNoReason));
+  return polls || (!asleep_by_choice_ && rest_ >= (contended_ || until_woken_ ? kRestAfterRefusal : kRestForNoReason));
 }
 
 void Waiting::resume() {

@@ -26,7 +26,8 @@ class Waiting {
   [[nodiscard]] bool note_sleep(const std::function<bool()>& all_at_rest);
 
   /// Time has passed with no event under way; `at_rest` if all its threads sleep in the kernel.
-  void note_pause(std::chrono::nanoseconds length, bool at_rest);
+  /// With `until_woken`, none of them will wake by itself.
+  void note_pause(std::chrono::nanoseconds length, bool at_rest, bool until_woken = false);
 
   /// It spins, or sleeps in a way that has no call of its own (an event loop's timer).
   [[nodiscard]] bool seems_blocked() const;
@@ -43,6 +44,7 @@ class Waiting {
   bool repeated_since_sleep_ = false;
   bool contended_ = false;
   bool asleep_by_choice_ = false;
+  bool until_woken_ = false;
   std::chrono::nanoseconds rest_{0};
   std::chrono::nanoseconds rest_since_news_{0};
   std::chrono::nanoseconds idle_{0};

@@ -53,6 +53,17 @@ libc.sem_post(lock)
         self.assertEqual(result.report["faults"]["rerun"]["verdict"], "pass")
         self.assertFalse(os.path.exists(f"/dev/shm/sem.{name}"))
 
+    def test_a_run_that_blocks_on_a_semaphore_gives_up_its_turn(self):
+        script = f"""libc.sem_open.restype = ctypes.c_void_p
+lock = ctypes.c_void_p(libc.sem_open(b"/samesink-test-{uuid.uuid4().hex}", os.O_CREAT, 0o600, 1))
+libc.sem_wait(lock)
+os.system("[ -e done ] || {{ {APPEND}; : > done; }}")
+libc.sem_post(lock)
+"""
+        project = self.python(script)
+        result = project.play('[[step]]\nconcurrent = { after = "write out/*", nth = 1 }\n')
+        self.assert_passes(result)
+
     def test_system_v_memory_makes_trials_run_from_the_start_and_is_removed(self):
         key = uuid.uuid4().int % 2**30 + 1
         script = f"if libc.shmget({key}, 1, 0o3600) < 0:\n    sys.exit()\nmerge()\n"

@@ -56,6 +56,12 @@ TEST(Waiting, RestMeansBlockedSoonAfterARefusalAndOtherwiseOnlyWhenItLasts) {
   EXPECT_TRUE(waiting.seems_blocked());
 }
 
+TEST(Waiting, ARunThatCannotWakeByItselfIsBlockedAsSoon) {
+  Waiting waiting;
+  waiting.note_pause(10ms, true, true);
+  EXPECT_TRUE(waiting.seems_blocked());
+}
+
 TEST(Waiting, ComputingOrAChosenSleepIsNeverBlocked) {
   Waiting waiting;
   waiting.note_pause(1min, false);

@@ -35,8 +35,8 @@ TEST(SimulatedCheck, FindsTheSameInWhateverOrderJobsEnd) {
   check_property([] {
     const Model model = *any_model();
     const CheckOptions options = some_faults();
-    const Crew crew{.workers = 3, .order = *rc::gen::arbitrary<std::uint64_t>(), .shrinks = true};
-    RC_ASSERT(scenario_files_of(decide(simulate(model, options, crew))) ==
+    const Simulation how{.workers = 3, .order = *rc::gen::arbitrary<std::uint64_t>(), .shrinks = true};
+    RC_ASSERT(scenario_files_of(decide(simulate(model, options, how))) ==
               scenario_files_of(decide(simulate(model, options, {.shrinks = true}))));
   });
 }

@@ -28,9 +28,9 @@ Drawn drawn_case(std::uint64_t number) {
 }
 
 /// The verdict, and how many points showed each kind of failure.
-std::string findings_of(const Drawn& drawn, Reductions reductions, const Crew& crew = {}) {
+std::string findings_of(const Drawn& drawn, Reductions reductions, const Simulation& how = {}) {
   const Results results =
-      simulate(drawn.model, {.faults = {drawn.fault}, .reductions = std::move(reductions), .trials = 0}, crew);
+      simulate(drawn.model, {.faults = {drawn.fault}, .reductions = std::move(reductions), .trials = 0}, how);
   std::string text(name_of(decide(results).verdict));
   for (const auto& [kind, failure] : results.failures) {
     if (failure.standing != Failure::Standing::kArtefact) {
@@ -62,6 +62,23 @@ TEST_P(AgreesWithBruteForce, OnDrawnPipelines) {
 
 INSTANTIATE_TEST_SUITE_P(Reductions, AgreesWithBruteForce,
                          testing::Range(std::uint64_t{0}, AgreesWithBruteForce::kParts));
+
+/// Second kills are sampled once they are many, so only checks that tried them all can be held to each other.
+TEST(Reductions, AgreeWithBruteForceOnSecondKillsAndMixtures) {
+  std::size_t compared = 0;
+  for (std::uint64_t number = 0; number < 60; ++number) {
+    const Model model = drawn_case(number).model;
+    const auto check = [&](Reductions reductions) {
+      return decide(
+          simulate(model, {.faults = {Fault::kCombined}, .reductions = std::move(reductions), .trials = 100}));
+    };
+    if (const Report plain = check({}); std::ranges::any_of(plain.faults, &FaultResult::exhaustive)) {
+      EXPECT_EQ(name_of(check(all_reductions()).verdict), name_of(plain.verdict)) << model;
+      ++compared;
+    }
+  }
+  EXPECT_GT(compared, 10);
+}
 
 struct Weakening {
   std::string name;
@@ -122,11 +139,11 @@ TEST_P(AWeakenedReduction, DisagreesWithBruteForce) {
   const Weakening& weakening = GetParam();
   Reductions weakened = all_reductions();
   weakening.weaken(*std::ranges::find(weakened, weakening.reduction, &Reduction::name));
-  const Crew crew{.hides_unmoved_clock = weakening.reduction == "no-wait"};
+  const Simulation how{.hides_unmoved_clock = weakening.reduction == "no-wait"};
   for (std::uint64_t number = 0; number < kMostCases; ++number) {
     Drawn drawn = drawn_case(number);
     drawn.fault = weakening.fault;
-    if (const std::string sound = findings_of(drawn, all_reductions()); findings_of(drawn, weakened, crew) != sound) {
+    if (const std::string sound = findings_of(drawn, all_reductions()); findings_of(drawn, weakened, how) != sound) {
       EXPECT_EQ(sound, findings_of(drawn, {})) << drawn.model;
       return;
     }

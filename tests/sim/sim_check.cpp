@@ -23,8 +23,8 @@ SimProject project_in(const std::string& mode) {
 }
 
 struct Worker {
-  Worker(const Model& model, const Crew& crew)
-      : machine(model, crew.hides_unmoved_clock), player(machine, SimProject::of(model).spec) {}
+  Worker(const Model& model, const Simulation& how)
+      : machine(model, how.hides_unmoved_clock), player(machine, SimProject::of(model).spec) {}
 
   SimMachine machine;
   Player player;
@@ -38,15 +38,15 @@ const SimProject& SimProject::of(const Model& model) {
   return projects.at(model.is_log ? 1 : 0);
 }
 
-Results simulate(const Model& model, const CheckOptions& options, const Crew& crew) {
+Results simulate(const Model& model, const CheckOptions& options, const Simulation& how) {
   const SimProject& project = SimProject::of(model);
-  Check check(project.spec, project.data, options, {.out_of_time = [&] { return !crew.shrinks; }});
+  Check check(project.spec, project.data, options, {.out_of_time = [&] { return !how.shrinks; }});
   std::deque<Worker> workers;
-  while (workers.size() < crew.workers) {
-    workers.emplace_back(model, crew);
+  while (workers.size() < how.workers) {
+    workers.emplace_back(model, how);
   }
   std::optional<Note> error;
-  for (Draw draw(crew.order, "order"); !check.is_over(); crew.after_job(check)) {
+  for (Draw draw(how.order, "order"); !check.is_over(); how.after_job(check)) {
     std::vector<Worker*> busy;
     for (std::size_t number = 0; number < workers.size(); ++number) {
       Worker& worker = workers[number];

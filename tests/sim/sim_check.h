@@ -17,7 +17,7 @@ struct SimProject {
 };
 
 /// How a simulated check is carried out.
-struct Crew {
+struct Simulation {
   std::size_t workers = 1;
   std::uint64_t order = 0;  ///< Seeds the choice of which job under way ends next.
   bool shrinks = false;
@@ -27,6 +27,6 @@ struct Crew {
 };
 
 /// A clean run that fails is the report's error.
-[[nodiscard]] Results simulate(const Model& model, const CheckOptions& options, const Crew& crew = {});
+[[nodiscard]] Results simulate(const Model& model, const CheckOptions& options, const Simulation& how = {});
 
 }  // namespace samesink::test

@@ -2,9 +2,12 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <climits>
 #include <cstdlib>
@@ -79,6 +82,22 @@ Tracee::Descriptor Tracee::descriptor(int fd) const {
     return found == std::string::npos ? 0 : std::strtoull(info.c_str() + found + name.size(), nullptr, base);
   };
   return {field("pos:", 10), static_cast<int>(field("flags:", 8))};
+}
+
+bool Tracee::sleeps_until_woken() const {
+  std::istringstream call(head_of(fmt::format("/proc/{0}/task/{0}/syscall", thread)));
+  long number = -1;
+  std::array<std::uint64_t, 4> arguments{};
+  call >> number >> std::hex >> arguments[0] >> arguments[1] >> arguments[2] >> arguments[3];
+  if (number == SYS_futex || number == SYS_semtimedop) {
+    return arguments[3] == 0;
+  }
+  if (struct stat status{}; number == SYS_read) {
+    return ::stat(link_to(static_cast<int>(arguments[0])).c_str(), &status) == 0 && S_ISFIFO(status.st_mode);
+  }
+  return std::ranges::count(
+             std::array{SYS_wait4, SYS_waitid, SYS_semop, SYS_flock, SYS_fcntl, SYS_openat, SYS_rt_sigsuspend},
+             number) > 0;
 }
 
 char Tracee::state() const {

@@ -48,6 +48,9 @@ struct Tracee {
   /// Whether it sleeps in the kernel or is gone, as opposed to running, reading a disk or waiting for its tracer.
   [[nodiscard]] bool is_at_rest() const { return std::string_view("RDt").find(state()) == std::string_view::npos; }
   [[nodiscard]] bool sleeps() const { return state() == 'S'; }
+  /// Whether it is in a call that has no timeout, and that only another process on this machine can end: a wait for
+  /// a child, a semaphore, a signal, a lock or a pipe.
+  [[nodiscard]] bool sleeps_until_woken() const;
   /// The letter that `ps` shows.
   [[nodiscard]] char state() const;
 };
