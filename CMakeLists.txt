@@ -36,6 +36,7 @@ target_include_directories(mustache INTERFACE ${MUSTACHE_INCLUDE_DIR})
 foreach(package cpp-httplib hiredis libpq libpqxx libseccomp libxxhash pugixml tomlplusplus)
   pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
 endforeach()
+include(adapters/sinks/postgres/pqxx.cmake)
 
 # Designated initialisers leave fields at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)

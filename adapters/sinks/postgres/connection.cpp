@@ -1,3 +1,5 @@
+// This file and all that it includes must also be valid C++17: see pqxx.cmake.
+
 #include "adapters/sinks/postgres/connection.h"
 
 #include <fmt/core.h>
@@ -23,7 +25,7 @@ std::string connection_string(const Parameters& parameters) {
 
 std::string first_line(std::string_view message) {
   constexpr std::string_view kSeverity = "ERROR:";
-  message.remove_prefix(message.starts_with(kSeverity) ? kSeverity.size() : 0);
+  message.remove_prefix(message.substr(0, kSeverity.size()) == kSeverity ? kSeverity.size() : 0);
   return std::string(trim(message.substr(0, message.find('\n'))));
 }
 
