@@ -1,5 +1,7 @@
 #include "scenarios/disturb.h"
 
+#include <rapidcheck.h>
+
 #include <algorithm>
 #include <map>
 #include <unordered_set>
@@ -11,6 +13,15 @@ namespace {
 template <typename Item>
 auto position(std::vector<Item>& items, std::size_t index) {
   return items.begin() + static_cast<std::ptrdiff_t>(index);
+}
+
+rc::Gen<RecordIds> subsequence_of(const RecordIds& pool, std::size_t count) {
+  return rc::gen::map(distinct_below(count, pool.size()), [pool](std::vector<std::size_t> places) {
+    std::ranges::sort(places);
+    RecordIds records(places.size());
+    std::ranges::transform(places, records.begin(), [&](std::size_t place) { return pool[place]; });
+    return records;
+  });
 }
 
 }  // namespace
@@ -106,14 +117,15 @@ std::vector<std::size_t> delivering_steps(const Scenario& scenario, std::size_t 
 }
 
 RecordIds draw_records(const Scenario& scenario, std::size_t step, std::size_t size, Draw& draw) {
-  RecordIds pool = scenario.steps[step].records;
-  const std::size_t input = scenario.data->input_of(draw.among(pool));
-  std::erase_if(pool, [&](RecordId id) { return scenario.data->input_of(id) != input; });
-  std::vector<std::size_t> places = draw.some(1 + draw.below(size), pool.size());
-  std::ranges::sort(places);
-  RecordIds records(places.size());
-  std::ranges::transform(places, records.begin(), [&](std::size_t place) { return pool[place]; });
-  return records;
+  const Dataset& data = *scenario.data;
+  const RecordIds& records = scenario.steps[step].records;
+  // By way of a record, so that an input is chosen as often as it has records there.
+  const auto inputs = rc::gen::map(rc::gen::elementOf(records), [&](RecordId id) { return data.input_of(id); });
+  return draw.from(rc::gen::mapcat(rc::gen::pair(inputs, any_between(1, size)), [&](const auto& input_and_count) {
+    RecordIds pool = records;
+    std::erase_if(pool, [&](RecordId id) { return data.input_of(id) != input_and_count.first; });
+    return subsequence_of(pool, input_and_count.second);
+  }));
 }
 
 }  // namespace samesink

@@ -3,15 +3,42 @@
 #include <rapidcheck.h>
 
 #include <algorithm>
-#include <unordered_map>
+#include <numeric>
+#include <unordered_set>
 
 #include "adapters/base/digest.h"
 #include "adapters/base/error.h"
 
 namespace samesink {
 
+rc::Gen<std::size_t> any_between(std::size_t first, std::size_t last) {
+  return rc::gen::resize(rc::kNominalSize, rc::gen::inRange(first, last + 1));
+}
+
+rc::Gen<std::vector<std::size_t>> distinct_below(std::size_t count, std::size_t limit) {
+  using Numbers = std::vector<std::size_t>;
+  if (count == 0 || limit == 0) {
+    return rc::gen::just(Numbers());
+  }
+  // `unique` draws again after a repeat, and gives up after 100. So it takes at most half of the numbers, and the
+  // rest come in the same way from those that it left.
+  const auto half = rc::gen::unique<Numbers>(std::min(count, limit - limit / 2), any_between(0, limit - 1));
+  return rc::gen::mapcat(half, [=](const Numbers& first) {
+    Numbers left(count > first.size() ? limit : 0);
+    std::iota(left.begin(), left.end(), 0);
+    const std::unordered_set<std::size_t> taken(first.begin(), first.end());
+    std::erase_if(left, [&](std::size_t number) { return taken.contains(number); });
+    return rc::gen::map(distinct_below(count - first.size(), left.size()), [=](const Numbers& places) {
+      Numbers all = first;
+      std::ranges::transform(places, std::back_inserter(all), [&](std::size_t place) { return left[place]; });
+      return all;
+    });
+  });
+}
+
 struct Draw::Source {
   rc::Random random;
+  rc::Random last;
 };
 
 Draw::Draw(std::uint64_t seed, std::string_view purpose, std::uint64_t number)
@@ -19,23 +46,13 @@ Draw::Draw(std::uint64_t seed, std::string_view purpose, std::uint64_t number)
 
 Draw::~Draw() = default;
 
+const rc::Random& Draw::split() { return source_->last = source_->random.split(); }
+
 std::size_t Draw::below(std::size_t limit) {
   require(limit > 0, "there is something to draw from");
-  return rc::gen::inRange<std::size_t>(0, limit)(source_->random.split(), rc::kNominalSize).value();
+  return from(any_between(0, limit - 1));
 }
 
-std::vector<std::size_t> Draw::some(std::size_t count, std::size_t limit) {
-  // A Fisher-Yates shuffle that stores only the places it has touched.
-  std::unordered_map<std::size_t, std::size_t> moved;
-  const auto at = [&](std::size_t place) { return moved.try_emplace(place, place).first->second; };
-  std::vector<std::size_t> chosen;
-  for (std::size_t next = 0; next < std::min(count, limit); ++next) {
-    const std::size_t place = next + below(limit - next);
-    chosen.push_back(at(place));
-    const std::size_t displaced = at(next);
-    moved[place] = displaced;
-  }
-  return chosen;
-}
+std::vector<std::size_t> Draw::some(std::size_t count, std::size_t limit) { return from(distinct_below(count, limit)); }
 
 }  // namespace samesink

@@ -1,6 +1,9 @@
 #include "scenarios/schedules.h"
 
+#include <rapidcheck.h>
+
 #include <algorithm>
+#include <limits>
 #include <map>
 #include <unordered_map>
 
@@ -17,6 +20,22 @@ constexpr std::size_t kMostListedCores = 6;
 constexpr std::size_t kListedPerStep = 4;
 // Past this, each further edit mostly undoes another.
 constexpr std::size_t kLargestEdit = 128;
+constexpr std::size_t kMostEdits = 3;
+
+/// A few of the fault's edits, each of at most `size` records. What an edit may touch depends on those before it, so
+/// it gets a seed and makes its choices when it is applied.
+rc::Gen<std::vector<Planner::Edit>> edits_of(Fault fault, std::size_t size) {
+  const auto seeds = any_between(0, std::numeric_limits<std::uint32_t>::max());
+  const rc::Gen<Planner::Edit> edit = rc::gen::map(seeds, [=](std::size_t seed) -> Planner::Edit {
+    return [=](Scenario& scenario) {
+      Draw draw(seed, "edit");
+      scheduling_of(fault).disturb(scenario, size, draw);
+    };
+  });
+  return rc::gen::mapcat(any_between(1, std::min(size, kMostEdits)), [=](std::size_t count) {
+    return rc::gen::container<std::vector<Planner::Edit>>(count, edit);
+  });
+}
 
 }  // namespace
 
@@ -132,13 +151,9 @@ void Planner::single_moves() {
 void Planner::random_edits() {
   const std::size_t most = options_.trials;
   for (std::size_t number = 1; trials_.size() < most && number <= most * kDrawsPerTrial; ++number) {
-    Draw draw(options_.seed, name_of(fault_), number);
     const std::size_t size = std::min(2 + number / 4, kLargestEdit);
-    offer([&](Scenario& scenario) {
-      for (std::size_t edits = 1 + draw.below(std::min<std::size_t>(size, 3)); edits > 0; --edits) {
-        scheduling_of(fault_).disturb(scenario, size, draw);
-      }
-    });
+    const std::vector<Edit> edits = Draw(options_.seed, name_of(fault_), number).from(edits_of(fault_, size));
+    offer([&](Scenario& scenario) { std::ranges::for_each(edits, [&](const Edit& edit) { edit(scenario); }); });
   }
 }
 
