@@ -6,6 +6,7 @@
 #include "adapters/os/files.h"
 #include "adapters/os/temp_dir.h"
 #include "adapters/sinks/delta_log.h"
+#include "adapters/sinks/recognise.h"
 #include "adapters/sinks/sink.h"
 #include "adapters/sinks/sql_text.h"
 
@@ -146,6 +147,11 @@ class DeltaType : public SinkType {
 };
 
 }  // namespace
+
+std::optional<std::string> find_delta_sink(const FoundFile& file) {
+  const std::size_t log = file.name.find("/_delta_log/");
+  return log != std::string::npos ? std::optional(file.name.substr(0, log)) : std::nullopt;
+}
 
 std::unique_ptr<SinkType> read_delta_sink(const std::string& name, const TomlTable& table) {
   return std::make_unique<DeltaType>(read_sink_spec(name, table, {"path", "queries"}));

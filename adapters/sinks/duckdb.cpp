@@ -5,6 +5,7 @@
 #include "adapters/os/temp_dir.h"
 #include "adapters/sinks/database_copy.h"
 #include "adapters/sinks/duckdb_command.h"
+#include "adapters/sinks/recognise.h"
 #include "adapters/sinks/sink.h"
 #include "adapters/sinks/sql_text.h"
 
@@ -152,6 +153,12 @@ class DuckdbType : public SinkType {
 };
 
 }  // namespace
+
+std::optional<std::string> find_duckdb_sink(const FoundFile& file) {
+  constexpr std::size_t kChecksumSize = 8;
+  const bool has_magic = file.head.find("DUCK", kChecksumSize) == kChecksumSize;
+  return has_magic ? std::optional(file.name) : std::nullopt;
+}
 
 std::unique_ptr<SinkType> read_duckdb_sink(const std::string& name, const TomlTable& table) {
   return std::make_unique<DuckdbType>(read_sink_spec(name, table, {"path", "queries"}));

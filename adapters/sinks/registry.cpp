@@ -1,10 +1,14 @@
-#include <map>
+#include <algorithm>
+#include <array>
 
+#include "adapters/sinks/recognise.h"
 #include "adapters/sinks/sink.h"
 
 namespace samesink {
 
 using SinkReader = std::unique_ptr<SinkType>(const std::string& name, const TomlTable& table);
+/// The `path` of the sink that a file shows to be there, if the file is in the type's own format.
+using SinkFinder = std::optional<std::string>(const FoundFile& file);
 
 // Each is defined in its sink's own file.
 SinkReader read_command_sink;
@@ -15,23 +19,48 @@ SinkReader read_http_sink;
 SinkReader read_postgres_sink;
 SinkReader read_redis_sink;
 SinkReader read_sqlite_sink;
+SinkFinder find_delta_sink;
+SinkFinder find_duckdb_sink;
+SinkFinder find_sqlite_sink;
+
+namespace {
+
+struct Registration {
+  const char* type;
+  SinkReader* read;
+  SinkFinder* find = nullptr;
+};
+
+constexpr std::array kRegistrations = {
+    Registration{"command", read_command_sink},
+    Registration{"delta", read_delta_sink, find_delta_sink},
+    Registration{"duckdb", read_duckdb_sink, find_duckdb_sink},
+    Registration{"files", read_files_sink},
+    Registration{"http", read_http_sink},
+    Registration{"postgres", read_postgres_sink},
+    Registration{"redis", read_redis_sink},
+    Registration{"sqlite", read_sqlite_sink, find_sqlite_sink},
+};
+
+}  // namespace
 
 std::unique_ptr<SinkType> read_sink(const std::string& name, const TomlTable& table) {
-  const std::map<std::string, SinkReader*> readers = {
-      {"command", read_command_sink}, {"delta", read_delta_sink},   {"duckdb", read_duckdb_sink},
-      {"files", read_files_sink},     {"http", read_http_sink},     {"postgres", read_postgres_sink},
-      {"redis", read_redis_sink},     {"sqlite", read_sqlite_sink},
-  };
-  std::vector<std::string> types;
-  types.reserve(readers.size());
-  for (const auto& reader : readers) {
-    types.push_back(reader.first);
-  }
+  std::vector<std::string> types(kRegistrations.size());
+  std::ranges::transform(kRegistrations, types.begin(), &Registration::type);
   const std::optional<std::string> type = table.choice("type", types);
   if (!type) {
     table.fail("type", "is missing", "for example type = \"sqlite\"");
   }
-  return readers.at(*type)(name, table);
+  return kRegistrations.at(std::ranges::find(types, *type) - types.begin()).read(name, table);
+}
+
+std::optional<FoundSink> recognise_sink(const FoundFile& file) {
+  for (const Registration& registration : kRegistrations) {
+    if (const auto path = registration.find != nullptr ? registration.find(file) : std::nullopt) {
+      return FoundSink{registration.type, *path};
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace samesink

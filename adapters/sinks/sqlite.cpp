@@ -9,6 +9,7 @@
 #include "adapters/os/files.h"
 #include "adapters/os/temp_dir.h"
 #include "adapters/sinks/database_copy.h"
+#include "adapters/sinks/recognise.h"
 #include "adapters/sinks/sink.h"
 #include "adapters/sinks/sql_text.h"
 #include "adapters/sinks/sqlite_database.h"
@@ -251,6 +252,10 @@ class SqliteType : public SinkType {
 };
 
 }  // namespace
+
+std::optional<std::string> find_sqlite_sink(const FoundFile& file) {
+  return file.head.starts_with("SQLite format 3") ? std::optional(file.name) : std::nullopt;
+}
 
 std::unique_ptr<SinkType> read_sqlite_sink(const std::string& name, const TomlTable& table) {
   return std::make_unique<SqliteType>(read_sink_spec(name, table, {"path", "queries"}));

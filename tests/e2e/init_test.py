@@ -1,9 +1,12 @@
 """`samesink init` writes a spec that `samesink run` takes unedited."""
 
+import os
 import tomllib
+import unittest
 
 from support import Case, main
 
+TOOLS = os.environ.get("SAMESINK_TOOLENV", "")
 ORDERS = "order_id,amount,updated_at\n1,10,2024-01-01\n2,20,2024-01-02\n1,15,2024-01-03\n3,30,2024-01-04\n"
 UPSERT = """CREATE TABLE IF NOT EXISTS orders (order_id PRIMARY KEY, amount, updated_at, loaded_at);
 .import --csv --schema temp orders.csv input
@@ -45,6 +48,25 @@ class Init(Case):
         spec = self.spec_for(project, "sh", "checkpoint.sh")
         self.assertEqual((spec["pipeline"]["setup"], spec.get("workspace")), ("mkdir -p -- out", None))
         self.assert_passes(project.check("rerun"))
+
+    def test_a_journal_belongs_to_its_database_and_a_file_that_is_only_named_like_one_is_output(self):
+        project = self.project({"orders.csv": ORDERS, "load.sql": "PRAGMA journal_mode = PERSIST;\n" + UPSERT})
+        spec = self.spec_for(project, "sqlite3 -bail shop.db < load.sql; cp orders.csv sales-journal")
+        self.assertEqual({sink["path"]: sink["type"] for sink in spec["sinks"].values()},
+                         {"shop.db": "sqlite", "sales-journal": "files"})
+
+    @unittest.skipUnless(TOOLS, "SAMESINK_TOOLENV is not set")
+    def test_it_knows_duckdb_and_delta_by_their_files(self):
+        job = (f"{TOOLS}/bin/duckdb shop.db 'PRAGMA disable_checkpoint_on_shutdown' "
+               "\"CREATE TABLE t AS FROM 'orders.csv'\"\n"
+               f"{TOOLS}/bin/python load.py")
+        load = ("import deltalake, pyarrow.csv\n"
+                "deltalake.write_deltalake('lake/orders', pyarrow.csv.read_csv('orders.csv'))")
+        project = self.project({"orders.csv": ORDERS, "job.sh": job, "load.py": load})
+        project.env["SAMESINK_DUCKDB"] = f"{TOOLS}/bin/duckdb"
+        spec = self.spec_for(project, "sh", "-e", "job.sh")
+        self.assertEqual({sink["path"]: sink["type"] for sink in spec["sinks"].values()},
+                         {"shop.db": "duckdb", "lake/orders": "delta"})
 
     def test_it_never_excludes_a_result_for_being_unstable(self):
         project = self.project({"orders.csv": ORDERS})

@@ -1,12 +1,14 @@
 #include "harness/cli/init/guesses.h"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <set>
 
 #include "adapters/base/text.h"
 #include "adapters/os/files.h"
+#include "adapters/sinks/recognise.h"
 #include "scenarios/inline_records.h"
 #include "scenarios/labels.h"
 
@@ -21,13 +23,28 @@ bool matches_any(const std::string& name, std::initializer_list<const char*> glo
   return any_glob_matches({globs.begin(), globs.end()}, lower_case(name));
 }
 
-/// Empty for a file that is no database.
-std::string database_type(const std::string& path) {
-  const std::string head = read_at(open_file(path, O_RDONLY).get(), 0, 16);
-  if (head.starts_with("SQLite format 3")) {
-    return "sqlite";
+/// A store in a format that some type of sink knows. The type tells which other files, such as a journal, are its own.
+struct Store {
+  explicit Store(const FoundSink& sink)
+      : found(sink),
+        type(read_sink("found", TomlTable::parse(fmt::format("type = {}\npath = {}", toml_quote(sink.type),
+                                                             quote_loosely(sink.path)),
+                                                 kSpecName))) {}
+
+  FoundSink found;
+  std::unique_ptr<SinkType> type;
+};
+
+std::vector<Store> stores_among(const std::vector<std::string>& names, const fs::path& work) {
+  std::vector<Store> stores;
+  for (const std::string& name : names) {
+    const std::optional<FoundSink> sink =
+        recognise_sink({name, read_at(open_file(work / name, O_RDONLY).get(), 0, FoundFile::kHeadSize)});
+    if (sink && std::ranges::none_of(stores, [&](const Store& store) { return store.type->owns(name); })) {
+      stores.emplace_back(*sink);
+    }
   }
-  return head.size() > 8 && head.substr(8).starts_with("DUCK") ? "duckdb" : "";
+  return stores;
 }
 
 void add_sink(Draft& draft, const std::string& type, const std::string& path) {
@@ -103,21 +120,26 @@ void guess_outputs(SingleMachine& single, const Attempt& run, Draft& draft) {
   std::ignore = single.machine.workspace().capture();
   const Entries& image = single.machine.workspace().entries();
   const std::set<std::string> read = paths_of(run, Op::kRead);
+  std::vector<std::string> left;
+  for (const auto& [path, entry] : image) {
+    if (is_within(path, layout.work()) && S_ISREG(entry->mode)) {
+      left.push_back(layout.name_of(path));
+    }
+  }
+  for (const Store& store : stores_among(left, layout.work())) {
+    const auto& [type, path] = store.found;
+    // A database may hold only the pipeline's notes. A table in a folder of its own is too heavy for that.
+    if (std::ranges::count(left, path) > 0 && sounds_like_bookkeeping(path)) {
+      draft.checkpoints.push_back(path);
+    } else {
+      add_sink(draft, type, path);
+    }
+    std::erase_if(left, [&](const std::string& name) { return store.type->owns(name); });
+  }
   std::vector<std::string> outputs;
   std::vector<std::string> others;
-  for (const auto& [path, entry] : image) {
-    const std::string name = layout.name_of(path);
-    if (!is_within(path, layout.work()) || !S_ISREG(entry->mode) ||
-        matches_any(name, {"*-journal", "*-wal", "*-shm", "*.wal"})) {
-      continue;
-    }
-    if (const std::size_t log = name.find("/_delta_log/"); log != std::string::npos) {
-      add_sink(draft, "delta", name.substr(0, log));
-    } else if (const std::string type = database_type(path); !type.empty() && !sounds_like_bookkeeping(name)) {
-      add_sink(draft, type, name);
-    } else {
-      (sounds_like_bookkeeping(name) ? draft.checkpoints : outputs).push_back(name);
-    }
+  for (const std::string& name : left) {
+    (sounds_like_bookkeeping(name) ? draft.checkpoints : outputs).push_back(name);
   }
   if (outputs.empty() && draft.sinks.empty()) {
     std::swap(outputs, draft.checkpoints);
