@@ -94,6 +94,13 @@ TEST_F(Http, UnusualRequestsAreRecordedAndUnreadableOnesNamed) {
   EXPECT_THAT(api->snapshot().warnings, ElementsAre(HasSubstr("plain HTTP/1"), HasSubstr("Content-Encoding")));
 }
 
+TEST_F(Http, ARequestLineThatStartsWithNoLetterEndsTheConnection) {
+  curl("/a", "-X 1POST");
+
+  EXPECT_THAT(api.rows(), IsEmpty());
+  EXPECT_THAT(api->snapshot().warnings, ElementsAre(HasSubstr("plain HTTP/1")));
+}
+
 TEST_F(Http, EveryStateCountsAllThatItKeepsAlive) {
   curl("/a", "-d " + std::string(20000, 'x'));
   EXPECT_GT(api->capture(false)->bytes, 20000);

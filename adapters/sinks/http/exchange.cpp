@@ -3,7 +3,6 @@
 #include <httplib.h>
 
 #include <algorithm>
-#include <cctype>
 #include <exception>
 #include <limits>
 
@@ -29,7 +28,7 @@ class CallerStream final : public httplib::Stream {
     while (!dropped_) {
       wire_.consume(std::min(wire_.received().find_first_not_of("\r\n"), wire_.received().size()));
       const std::string_view received = wire_.received();
-      if (!received.empty() && (std::isalpha(static_cast<unsigned char>(received[0])) == 0)) {
+      if (!received.empty() && !starts_like_request(received)) {
         return std::string(received);
       }
       if (const std::size_t end = received.find(kEnd); end != std::string_view::npos) {

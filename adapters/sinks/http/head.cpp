@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cctype>
+
 #include "adapters/base/text.h"
 #include "adapters/sinks/file_url.h"
 
@@ -17,13 +19,17 @@ std::string_view take_until(std::string_view& text, std::string_view separator) 
 
 }  // namespace
 
+bool starts_like_request(std::string_view text) {
+  return !text.empty() && std::isalpha(static_cast<unsigned char>(text[0])) != 0;
+}
+
 std::optional<Head> read_head(std::string_view text) {
   std::string_view line = take_until(text, "\r\n");
   Head head;
   Request& request = head.request;
   request.method = take_until(line, " ");
   std::string_view target = take_until(line, " ");
-  if (target.empty() || (line != "HTTP/1.1" && line != "HTTP/1.0")) {
+  if (!starts_like_request(request.method) || target.empty() || (line != "HTTP/1.1" && line != "HTTP/1.0")) {
     return std::nullopt;
   }
   target = take_until(target, "#");

@@ -16,6 +16,9 @@ struct Head {
   std::string plain;
 };
 
+/// Whether `text` starts as a method does, and not as TLS or another binary protocol.
+[[nodiscard]] bool starts_like_request(std::string_view text);
+
 /// `text` ends with the empty line. Nothing if it is not HTTP/1.
 [[nodiscard]] std::optional<Head> read_head(std::string_view text);
 
