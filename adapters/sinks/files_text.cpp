@@ -12,6 +12,7 @@
 #include "adapters/compare/json_value.h"
 #include "adapters/sinks/text_cell.h"
 #include "adapters/sources/csv_dialect.h"
+#include "adapters/sources/lax_json.h"
 
 namespace samesink {
 namespace {
@@ -19,6 +20,25 @@ namespace {
 using Kind = Value::Kind;
 
 constexpr const char* kUnparsed = "(unparsed line)";
+
+/// Nothing if there is no NaN or Infinity. The prefix keeps NaN apart from "NaN".
+std::optional<std::string> without_non_finite(std::string_view json) {
+  const bool may_have = json.find("NaN") != std::string_view::npos || json.find("Infinity") != std::string_view::npos;
+  return may_have ? std::optional(quote_non_finite(json, "(float) ")) : std::nullopt;
+}
+
+/// Takes off a first line such as "sep=;", which tells Excel the delimiter.
+std::optional<char> take_stated_delimiter(std::string_view& text) {
+  constexpr std::string_view kLead = "sep=";
+  const std::size_t begin = bom_size(text);
+  const std::size_t end = end_of_line(text, begin);
+  const std::string_view line = text.substr(begin, std::min(text.find_first_of("\r\n"), text.size()) - begin);
+  if (line.size() != kLead.size() + 1 || !line.starts_with(kLead)) {
+    return std::nullopt;
+  }
+  text.remove_prefix(end);
+  return line.back();
+}
 
 char delimiter_of(std::string_view text, char usual) {
   const auto score = [&](char delimiter) {
@@ -72,14 +92,16 @@ void add_json_lines(std::string_view text, Table& table) {
   for (std::size_t begin = bom_size(text), end = 0; begin < text.size(); begin = end + 1) {
     end = std::min(text.find('\n', begin), text.size());
     if (const std::string_view line = trim(text.substr(begin, end - begin)); !line.empty()) {
-      const std::optional<Fields> fields = json_fields(line);
+      const std::optional<std::string> strict = without_non_finite(line);
+      const std::optional<Fields> fields = json_fields(strict ? *strict : line);
       table.add(fields ? *fields : Fields{{kUnparsed, Value::of_text(line)}});
     }
   }
 }
 
 Part add_csv(std::string_view text, char usual_delimiter, Table& table) {
-  const CsvSample sample(text, delimiter_of(text, usual_delimiter));
+  const std::optional<char> stated = take_stated_delimiter(text);
+  const CsvSample sample(text, stated ? *stated : delimiter_of(text, usual_delimiter));
   Part part{.guess = guess_of(sample)};
   const auto value_of = [&](const std::string& cell) { return cell_value(cell, sample.delimiter); };
   const std::size_t rows_before = table.size();
@@ -121,17 +143,19 @@ Part add_csv(std::string_view text, char usual_delimiter, Table& table) {
 
 Table json_table(std::string_view text) {
   text = trim(text.substr(bom_size(text)));
+  const std::optional<std::string> strict = without_non_finite(text);
+  const std::string_view json = strict ? *strict : text;
   Table table;
   table.kind = Table::Kind::kFile;
-  if (auto elements = text.starts_with('[') ? json_elements(text) : std::nullopt; elements && !elements->empty()) {
+  if (auto elements = text.starts_with('[') ? json_elements(json) : std::nullopt; elements && !elements->empty()) {
     table.key = {"(element)"};
     for (Fields& fields : *elements) {
       fields.emplace(fields.begin(), table.key.front(), Value{Kind::kExact, std::to_string(table.size() + 1)});
       table.add(fields);
     }
-  } else if (const std::optional<Fields> fields = json_fields(text)) {
+  } else if (const std::optional<Fields> fields = json_fields(json)) {
     table.add(*fields);
-  } else if (text.starts_with('{') && json_fields(text.substr(0, text.find('\n')))) {
+  } else if (text.starts_with('{') && json_fields(json.substr(0, json.find('\n')))) {
     // pandas, jq and others write JSON Lines under this extension.
     add_json_lines(text, table);
   } else {

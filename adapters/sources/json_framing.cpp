@@ -7,6 +7,7 @@
 #include "adapters/sources/csv.h"
 #include "adapters/sources/framing.h"
 #include "adapters/sources/json_scan.h"
+#include "adapters/sources/lax_json.h"
 
 namespace samesink {
 namespace {
@@ -16,24 +17,14 @@ namespace {
 std::string as_strict_json(std::string_view text) {
   const bool is_unicode = is_utf8(text);
   std::string strict;
-  bool in_string = false;
-  bool escaped = false;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const auto c = static_cast<unsigned char>(text[at]);
-    const std::string_view rest = text.substr(at);
-    if (!in_string && (rest.starts_with("NaN") || rest.starts_with("Infinity") || rest.starts_with("-Infinity"))) {
-      const std::string_view word = rest.substr(0, rest.find_first_of("Ny", 1) + 1);
-      strict.append("\"").append(word).append("\"");
-      at += word.size() - 1;
-    } else if (c < 0x80 || is_unicode) {
+  for (const unsigned char c : text) {
+    if (c < 0x80 || is_unicode) {
       strict += static_cast<char>(c);
     } else {
       strict += {static_cast<char>(0xC0 | (c >> 6)), static_cast<char>(0x80 | (c & 0x3F))};
     }
-    in_string = in_string != (c == '"' && !escaped);
-    escaped = c == '\\' && !escaped;
   }
-  return strict;
+  return quote_non_finite(strict, "");
 }
 
 }  // namespace

@@ -40,6 +40,26 @@ TEST(FilesSink, APartWithOnlyTheHeaderOfTheOthersHoldsNoRow) {
   EXPECT_THAT(changes({{"part-2.csv", rows}}, {{"part-1.csv", "s3_key,bytes\n"}, {"part-2.csv", rows}}), IsEmpty());
 }
 
+TEST(FilesSink, JsonWithPythonsNanIsStillComparedByColumn) {
+  for (const char* name : {"a.jsonl", "a.json"}) {
+    const Files clean = {{name, R"({"at": 1, "mean": NaN, "range": [-Infinity, Infinity], "note": "\" NaN"})"}};
+    const auto with_mean = [&](const std::string& mean) {
+      return Files{{name, R"({"note":"\" NaN","range":[-Infinity,Infinity],"at":2,"mean":)" + mean + "}"}};
+    };
+
+    EXPECT_THAT(changes(clean, with_mean("NaN"), {.ignore = {"at"}}), IsEmpty()) << name;
+    EXPECT_FALSE(changes(clean, with_mean("\"NaN\""), {.ignore = {"at"}}).empty()) << name;
+  }
+}
+
+TEST(FilesSink, ALineThatStatesTheDelimiterIsNoRow) {
+  const Files clean = {{"part-1.csv", "sep=;\r\nid;at\r\n1;10\r\n2;10\r\n"}};
+  const Files now = {{"part-1.csv", "sep=;\r\nid;at\r\n1;11\r\n"}, {"part-2.csv", "sep=;\r\nid;at\r\n2;11\r\n"}};
+
+  EXPECT_THAT(changes(clean, now, {.ignore = {"at"}}), IsEmpty());
+  EXPECT_FALSE(csv_changes("sep=;\nid;n\n1;2\n", "sep=;\nid;n\nsep=;\n1;2\n").empty());
+}
+
 TEST(FilesSink, IgnoringAColumnCalledContentLeavesWholeFilesCompared) {
   const Files clean = {{"report.txt", "a"}};
   const Files now = {{"report.txt", "b"}};
