@@ -50,12 +50,12 @@ struct JsonWriter {
   template <typename Item>
   static Json write(Item& item) {
     if constexpr (std::is_enum_v<Item>) {
-      return json_fields::names_of(item).at(static_cast<std::size_t>(item));
+      return report_fields::names_of(item).at(static_cast<std::size_t>(item));
     } else if constexpr (std::is_arithmetic_v<Item>) {
       return item;
     } else {
       JsonWriter writer;
-      json_fields::describe(item, writer);
+      report_fields::describe(item, writer);
       return std::move(writer.object);
     }
   }
@@ -97,7 +97,7 @@ struct JsonReader {
   template <typename Item>
   static void read(const Json& json, Item& item) {
     if constexpr (std::is_enum_v<Item>) {
-      const auto names = json_fields::names_of(item);
+      const auto names = report_fields::names_of(item);
       const auto name = std::ranges::find(names, json.get<std::string>());
       if (name == names.end()) {
         throw std::invalid_argument(fmt::format("{} is not one of: {}", json.dump(), fmt::join(names, ", ")));
@@ -109,7 +109,7 @@ struct JsonReader {
       }
     } else {
       const JsonReader reader{json.get_ref<const Json::object_t&>()};
-      json_fields::describe(item, reader);
+      report_fields::describe(item, reader);
     }
   }
 };
@@ -156,7 +156,7 @@ std::string render_json(const Report& report) {
       writer.object["faults"][fault.name] = JsonWriter::write(fault);
     }
   }
-  json_fields::describe(copy, writer);
+  report_fields::describe(copy, writer);
   // ASCII only, and no `##[`: the file is harmless even when it is printed into a CI log.
   return boost::algorithm::replace_all_copy(writer.object.dump(2, ' ', true), "##", "\\u0023\\u0023") + '\n';
 }

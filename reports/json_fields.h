@@ -8,7 +8,7 @@
 // The JSON report's keys, listed once for both directions: `field(key, member)` writes the member or reads it.
 // docs/report.schema.json describes the result.
 
-namespace samesink::json_fields {
+namespace samesink::report_fields {
 
 constexpr const auto& names_of(Verdict /*unused*/) { return kVerdictNames; }
 constexpr const auto& names_of(Symptom /*unused*/) { return kSymptomNames; }
@@ -169,4 +169,4 @@ void describe(Report& report, auto& field) {
   field("warnings", report.warnings);
 }
 
-}  // namespace samesink::json_fields
+}  // namespace samesink::report_fields

@@ -97,6 +97,8 @@ FaultResult result_of(const std::string& name, const Results& results) {
   const bool fails = !results.instability && std::ranges::any_of(results.failures, [&](const auto& entry) {
     return is_told(entry.second) && !entry.second.confirmed_as.acceptance && entry.second.counts.contains(name);
   });
+  result.coverage =
+      fails && result.failed == 0 ? "a trial beside these failed, such as a saved finding" : result.coverage;
   result.reason = fails ? Note{} : doubt_about(name, account, results);
   result.verdict = fails ? Verdict::kFail : (result.reason.text.empty() ? Verdict::kPass : Verdict::kInconclusive);
   return result;

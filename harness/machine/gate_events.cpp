@@ -97,6 +97,9 @@ void EffectGate::admit(Held held) {
     run.waiting.note_contention();
   }
   if (repeats_look(held)) {
+    if (effect.op == Op::kStat && !held.call.by_descriptor && runs_[1 - held.run].made.contains(effect.path)) {
+      run.waiting.note_poll();
+    }
     run.waiting.note(effect);
     tracer_.proceed(held.thread);
     return;

@@ -12,6 +12,8 @@ namespace {
 using std::chrono::milliseconds;
 
 constexpr std::size_t kSpinningRepeats = 2000;
+// A database tries a few locks in turn as a matter of course.
+constexpr std::size_t kSpinningPolls = 30;
 constexpr milliseconds kRestAfterRefusal{10};
 // A busy machine can keep a client waiting for its server, so rest alone has to last long to mean anything.
 constexpr std::size_t kPollingRepeats = 3;
@@ -45,6 +47,7 @@ bool Waiting::note(const Effect& effect) {
   const bool progress = is_new && !effect.is_look();
   if (progress) {
     contended_ = false;
+    polls_ = 0;
     idle_ = {};
   }
   return progress;
@@ -73,12 +76,13 @@ void Waiting::note_pause(std::chrono::nanoseconds length, bool at_rest, bool unt
 bool Waiting::seems_blocked() const {
   const bool polls =
       repeats_ >= kSpinningRepeats || (repeats_ >= kPollingRepeats && rest_since_news_ - rest_ >= kRestWhilePolling);
-  return polls || (!asleep_by_choice_ && rest_ >= (contended_ || until_woken_ ? kRestAfterRefusal : kRestForNoReason));
+  return polls || polls_ >= kSpinningPolls ||
+         (!asleep_by_choice_ && rest_ >= (contended_ || until_woken_ ? kRestAfterRefusal : kRestForNoReason));
 }
 
 void Waiting::resume() {
   rest_ = rest_since_news_ = {};
-  repeats_ = 0;
+  repeats_ = polls_ = 0;
 }
 
 void HeldLocks::note(const Call& done) {

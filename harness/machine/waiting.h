@@ -17,7 +17,12 @@ class Waiting {
   /// An event has happened. Returns whether it was progress.
   bool note(const Effect& effect);
   /// A lock or a name that it wanted was taken.
-  void note_contention() { contended_ = true; }
+  void note_contention() {
+    contended_ = true;
+    note_poll();
+  }
+  /// It has asked again after something that the other run holds or made.
+  void note_poll() { ++polls_; }
   /// Any call at all has stopped.
   void note_call();
 
@@ -40,6 +45,7 @@ class Waiting {
  private:
   std::set<Digest> seen_;
   std::size_t repeats_ = 0;  ///< Events in a row that showed nothing new.
+  std::size_t polls_ = 0;    ///< Since its last progress.
   bool news_since_sleep_ = true;
   bool repeated_since_sleep_ = false;
   bool contended_ = false;

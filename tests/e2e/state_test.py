@@ -64,6 +64,13 @@ libc.sem_post(lock)
         result = project.play('[[step]]\nconcurrent = { after = "write out/*", nth = 1 }\n')
         self.assert_passes(result)
 
+    def test_so_does_one_that_spins(self):
+        work = f"[ -e done ] || {{ {APPEND}; : > done; }}"
+        for job in (f"exec 9> lock; until flock -n 9; do :; done; {work}",
+                    f"until mkdir lock 2> /dev/null; do :; done; {work}; rmdir lock",
+                    f"while env test -e lock; do :; done; : > lock; {work}; rm lock"):
+            self.assert_passes(self.pipeline(job).play('[[step]]\nconcurrent = { after = "write out/*", nth = 1 }\n'))
+
     def test_system_v_memory_makes_trials_run_from_the_start_and_is_removed(self):
         key = uuid.uuid4().int % 2**30 + 1
         script = f"if libc.shmget({key}, 1, 0o3600) < 0:\n    sys.exit()\nmerge()\n"

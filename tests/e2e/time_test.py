@@ -45,6 +45,9 @@ class Time(Case):
             self.assert_a_day_passes(f": > made; stat -c %{field} made")
         self.assert_a_day_passes("mkdir -p folder; mktemp -p folder > /dev/null; stat -c %Y folder")
 
+    def test_so_do_those_of_a_file_with_no_name(self):
+        self.assert_a_day_passes("exec 3> probe; rm probe; echo >&3; stat -c %Y - <&3")
+
     def test_postgresql_keeps_the_same_time(self):
         sinks = '[sinks.out]\ntype = "files"\npath = "out"\n[sinks.db]\ntype = "postgres"\n'
         self.assert_a_day_passes("psql -XAtc 'SELECT extract(epoch FROM now())'", sinks=sinks)

@@ -42,6 +42,18 @@ TEST(Waiting, ARunThatSpinsIsBlockedUntilItDoesSomethingNew) {
   EXPECT_FALSE(waiting.seems_blocked());
 }
 
+TEST(Waiting, ARunThatIsRefusedAgainAndAgainIsBlockedWithNoRest) {
+  Waiting waiting;
+  waiting.note_contention();
+  EXPECT_FALSE(waiting.seems_blocked());
+  for (int tries = 0; tries < 30; ++tries) {
+    waiting.note_contention();
+  }
+  EXPECT_TRUE(waiting.seems_blocked());
+  waiting.resume();
+  EXPECT_FALSE(waiting.seems_blocked());
+}
+
 TEST(Waiting, RestMeansBlockedSoonAfterARefusalAndOtherwiseOnlyWhenItLasts) {
   Waiting waiting;
   waiting.note_pause(1s, true);

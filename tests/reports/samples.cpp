@@ -145,7 +145,7 @@ struct Filler {
   template <typename Item>
   void fill(Item& item) const {
     if constexpr (std::is_class_v<Item>) {
-      json_fields::describe(item, *this);
+      report_fields::describe(item, *this);
     }
   }
 };

@@ -28,6 +28,7 @@ struct Call {
   bool opens = false;           ///< A look that begins afresh, even at the file that was just read.
   bool may_wait = false;        ///< A lock that blocks until it is free.
   bool by_descriptor = false;   ///< A `stat` of a file that is open.
+  bool of_nameless = false;     ///< That file has no name, so its writes are not seen.
   bool dates_now = false;       ///< It sets a file's time to the present.
   std::string unnamed;          ///< Our own way to a file with no name, which it syncs or links.
   std::string socket;           ///< "socket:[7]", which it connects to a sink, or whose address it takes as a lock.

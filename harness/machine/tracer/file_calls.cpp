@@ -176,6 +176,9 @@ class Decoder {
       return {};
     }
     const std::string real = resolve(syscall_.file, text, follow);
+    if (real.empty() && text.empty()) {
+      return {.of_nameless = tracee_.target_of(registers_.integer(syscall_.file.fd)).starts_with('/')};
+    }
     return watch(op, real, {.by_descriptor = text.empty()});
   }
 

@@ -33,22 +33,34 @@ void Identities::restore(const struct stat& file, const Identity& identity) {
   }
 }
 
-void Identities::correct(Family family, const Tracee& tracee, std::uint64_t buffer) const {
+void Identities::correct(Family family, const Tracee& tracee, std::uint64_t buffer, std::int64_t ahead) const {
+  // Only the kernel sets both times at once; we can set the mtime alone.
+  const auto corrected = [&](dev_t device, ino_t inode, std::uint64_t names, std::int64_t mtime, std::int64_t ctime) {
+    const bool is_real_time = names == 0 && mtime == ctime;
+    mtime += is_real_time ? ahead : 0;
+    Identity identity = of(device, inode, mtime);
+    identity.changed = is_real_time ? mtime : identity.changed;
+    return std::pair(identity, mtime);
+  };
   if (family == Family::kStat) {
     auto status = tracee.value<struct stat>(buffer);
-    const Identity identity = of(status);
+    const auto [identity, mtime] = corrected(status.st_dev, status.st_ino, status.st_nlink,
+                                             nanoseconds_of(status.st_mtim), nanoseconds_of(status.st_ctim));
     status.st_ino = identity.number;
+    status.st_mtim = timespec_of(mtime);
     status.st_ctim = timespec_of(identity.changed);
     std::ignore = tracee.put(buffer, status);
     return;
   }
   auto status = tracee.value<struct statx>(buffer);
-  const Identity identity = of(makedev(status.stx_dev_major, status.stx_dev_minor), status.stx_ino,
-                               status.stx_mtime.tv_sec * kSecond + status.stx_mtime.tv_nsec);
+  const auto time_of = [](const statx_timestamp& stamp) { return nanoseconds_of({stamp.tv_sec, stamp.tv_nsec}); };
   const auto stamp_of = [](std::int64_t time) {
     return statx_timestamp{timespec_of(time).tv_sec, static_cast<std::uint32_t>(timespec_of(time).tv_nsec)};
   };
+  const auto [identity, mtime] = corrected(makedev(status.stx_dev_major, status.stx_dev_minor), status.stx_ino,
+                                           status.stx_nlink, time_of(status.stx_mtime), time_of(status.stx_ctime));
   status.stx_ino = identity.number;
+  status.stx_mtime = stamp_of(mtime);
   status.stx_ctime = stamp_of(identity.changed);
   status.stx_btime = stamp_of(identity.born);
   std::ignore = tracee.put(buffer, status);

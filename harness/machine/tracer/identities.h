@@ -33,8 +33,9 @@ class Identities {
   /// A file has been made again.
   void restore(const struct stat& file, const Identity& identity);
 
-  /// Corrects the result of a successful `stat` or `statx`, at `buffer`.
-  void correct(Family family, const Tracee& tracee, std::uint64_t buffer) const;
+  /// Corrects the result of a successful `stat` or `statx`, at `buffer`. A file with no name is dated by the kernel
+  /// alone, so its times are moved `ahead`.
+  void correct(Family family, const Tracee& tracee, std::uint64_t buffer, std::int64_t ahead) const;
 
  private:
   [[nodiscard]] Identity of(dev_t device, ino_t inode, std::int64_t mtime) const;

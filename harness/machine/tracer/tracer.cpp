@@ -239,7 +239,8 @@ Call Tracer::decode(pid_t thread) {
   if (!call) {
     call = decode_file_call(syscall, known.entry, tracee, around_.paths);
   }
-  known.corrects = (syscall.family == Family::kStat || syscall.family == Family::kStatx) && !call->real.empty();
+  known.corrects = (syscall.family == Family::kStat || syscall.family == Family::kStatx) &&
+                   (!call->real.empty() || call->of_nameless);
   return std::move(*call);
 }
 
@@ -255,7 +256,8 @@ Stop Tracer::on_return(pid_t thread, Thread& known) {
     registers->apply(thread);
   }
   if (known.corrects && registers->result() == 0) {
-    around_.identities.correct(syscall.family, Tracee{thread}, known.entry.argument(syscall.buffer));
+    around_.identities.correct(syscall.family, Tracee{thread}, known.entry.argument(syscall.buffer),
+                               around_.clock.ahead.count());
   }
   if (!known.reports) {
     proceed(thread);
