@@ -103,9 +103,16 @@ std::optional<std::size_t> find_wrapped_array(const SourceSpec& spec, const Inpu
     return is_one_line && !array.is_alone && !is_named_like_records(array) && !array.first.starts_with('{') &&
            !array.first.starts_with('[');
   });
-  const auto fits = [&](const InnerArray& array) { return has_columns(spec, array.first); };
+  const auto has_its_columns = [&](std::string_view record) {
+    try {
+      return has_columns(spec, record);
+    } catch (const UserError& error) {
+      fail_at(spec, input, static_cast<std::size_t>(record.data() - text.data()), error.what(), error.hint());
+    }
+  };
+  const auto fits = [&](const InnerArray& array) { return has_its_columns(array.first); };
   const bool some_fit = std::ranges::any_of(arrays, fits);
-  const bool whole_fits = has_columns(spec, object);
+  const bool whole_fits = has_its_columns(object);
   if (arrays.empty() || (whole_fits && !some_fit && is_one_line)) {
     return std::nullopt;
   }

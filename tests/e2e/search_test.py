@@ -18,8 +18,7 @@ def coverage(result):
 class Budget(Case):
     def test_a_spent_budget_says_what_was_left_untried(self):
         result = self.pipeline(SLOW_RETRIES).check("kill", "--budget=5s")
-        # On a busy machine the budget may end before the first trial does.
-        self.assert_exit(result, 0 if result.report["faults"]["kill"]["trials"] else 3, "untried")
+        self.assert_inconclusive(result, "its core was not all tried", "untried")
         self.assertGreater(result.report["faults"]["kill"]["untried"], 0)
         self.assertFalse(result.report["faults"]["kill"]["exhaustive"])
 

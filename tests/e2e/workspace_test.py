@@ -198,8 +198,8 @@ class Copy(Case):
         self.assert_passes(self.pipeline(job, files={"data/a": ""}).check("rerun"))
 
     def test_a_report_that_cannot_be_written_spoils_no_other(self):
-        result = self.pipeline(APPEND).check("rerun", "--junit=/dev/null/junit.xml")
-        self.assert_exit(result, 2, "junit.xml was not written")
+        result = self.pipeline(APPEND).check("rerun", "--junit=/dev/full")
+        self.assert_exit(result, 2, "/dev/full was not written")
         self.assertEqual(len(result.report["findings"]), 1)
 
     def test_a_report_to_standard_output_keeps_the_log_that_it_goes_to(self):
