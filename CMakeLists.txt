@@ -85,6 +85,9 @@ samesink_library(spec harness/spec PUBLIC samesink_reports PRIVATE Boost::header
 samesink_library(engine harness/engine PUBLIC samesink_spec PRIVATE Boost::headers)
 samesink_library(explain harness/explain PUBLIC samesink_engine PRIVATE Boost::headers)
 samesink_library(machine harness/machine PUBLIC samesink_engine PRIVATE Boost::headers PkgConfig::libseccomp)
+set(fork_server ${PROJECT_SOURCE_DIR}/harness/machine/launchers/fork_server.py)
+set_source_files_properties(harness/machine/launchers/fork_server.cpp PROPERTIES
+  COMPILE_DEFINITIONS SAMESINK_FORK_SERVER="${fork_server}" OBJECT_DEPENDS ${fork_server} SKIP_UNITY_BUILD_INCLUSION ON)
 
 # Shards must come from one build of samesink.
 file(GLOB_RECURSE all_sources CONFIGURE_DEPENDS adapters/* harness/* reports/* scenarios/*)

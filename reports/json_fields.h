@@ -141,6 +141,7 @@ void describe(ReductionResult& reduction, auto& field) {
   field("points", reduction.points);
   field("runs", reduction.runs);
   field("waits", reduction.waits);
+  field("starts", reduction.starts);
   field("off", reduction.off);
 }
 

@@ -23,6 +23,7 @@ void add_savings(ReductionResult& sum, const ReductionResult& more) {
   sum.points += more.points;
   sum.runs += more.runs;
   sum.waits += more.waits;
+  sum.starts += more.starts;
   sum.off = sum.off.empty() ? more.off : sum.off;
 }
 

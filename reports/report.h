@@ -150,6 +150,7 @@ struct ReductionResult {
   std::size_t points = 0;  ///< That another point stood for.
   std::size_t runs = 0;    ///< Whose result was known already.
   std::size_t waits = 0;   ///< That were not really waited.
+  std::size_t starts = 0;  ///< Of interpreters, that were warm.
   std::string off;         ///< Why it was turned off, if it was.
 };
 

@@ -137,9 +137,9 @@ std::string savings_text(const Report& report) {
   std::vector<std::string> savings;
   for (const ReductionResult& reduction : report.reductions) {
     const auto counted = [](std::size_t count, std::string_view what) { return count > 0 ? plural(count, what) : ""; };
-    const std::string saved = join_present(
-        {counted(reduction.points, "point"), counted(reduction.runs, "run"), counted(reduction.waits, "wait")},
-        " and ");
+    const std::string saved = join_present({counted(reduction.points, "point"), counted(reduction.runs, "run"),
+                                            counted(reduction.waits, "wait"), counted(reduction.starts, "start")},
+                                           " and ");
     savings.push_back(saved.empty() ? "" : fmt::format("{} {}", reduction.name, saved));
   }
   const std::string all = join_present(savings, ", ");

@@ -42,6 +42,7 @@ struct Start {
   /// Every event is wanted. Otherwise syncs, listings and most reads may be left out, which is quicker.
   bool watched = true;
   bool keeps_unsynced = false;  ///< A power cut may follow, so what it has not synced must be known.
+  bool warm = false;            ///< Its interpreters may start sooner than by `exec` alone.
 };
 
 /// Gives `run` the turn, which passes to the other run whenever this one waits for it or has ended. Runs move until
@@ -76,6 +77,11 @@ struct Elapse {
 /// Something befalls the stores. No run is alive.
 enum class Disturb { kEvict, kLoseUnsynced };
 
-using Action = std::variant<Deliver, Start, Advance, Answer, Signal, Elapse, Disturb>;
+/// Fills files with nonsense, making those that are missing if their folder is there. No run is alive.
+struct Garble {
+  std::vector<std::string> files;  ///< As effects name them.
+};
+
+using Action = std::variant<Deliver, Start, Advance, Answer, Signal, Elapse, Disturb, Garble>;
 
 }  // namespace samesink

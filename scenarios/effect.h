@@ -62,6 +62,8 @@ struct Effect {
   std::vector<std::uint64_t> files;  ///< Numbers for the files at those, which all the names of a file share.
   /// A look that only goes on with the one before it, through a file that is open: `fstat`, and `fread` after that.
   bool continues = false;
+  bool appends = false;        ///< A write through a descriptor that can only add to the file.
+  bool is_unheard_of = false;  ///< `path` is not there, and no run of any trial on this machine has made it.
   bool after_clock = false;    ///< The run has read the time of day since its previous event.
   bool after_mapping = false;  ///< A mapped file may have changed since then, with no call.
 

@@ -61,7 +61,9 @@ class CommandType : public SinkType {
  public:
   CommandType(SinkSpec spec, Commands commands) : SinkType(std::move(spec)), commands_(std::move(commands)) {}
 
-  [[nodiscard]] Traits traits() const override { return {.external = commands_.reset.has_value()}; }
+  [[nodiscard]] Traits traits() const override {
+    return {.external = commands_.reset.has_value(), .runs_commands = true};
+  }
 
   std::unique_ptr<Sink> open(const SinkContext& context) override {
     return std::make_unique<CommandSink>(spec(), commands_, context);

@@ -134,12 +134,13 @@ class SinkType {
   virtual ~SinkType() = default;
 
   struct Traits {
-    bool server = false;        ///< The pipeline reaches it through a proxy.
-    bool sql = false;           ///< Has `query`.
-    bool accepts_rows = false;  ///< Has `append`.
-    bool http = false;          ///< Understands the HTTP rulings.
-    bool evicts = false;        ///< Has `evict`.
-    bool external = false;      ///< Cannot be captured or shared: trials `reset` it and run one at a time.
+    bool server = false;         ///< The pipeline reaches it through a proxy.
+    bool sql = false;            ///< Has `query`.
+    bool accepts_rows = false;   ///< Has `append`.
+    bool http = false;           ///< Understands the HTTP rulings.
+    bool evicts = false;         ///< Has `evict`.
+    bool external = false;       ///< Cannot be captured or shared: trials `reset` it and run one at a time.
+    bool runs_commands = false;  ///< The user's own command reads it, and so may read any file.
   };
 
   [[nodiscard]] const SinkSpec& spec() const { return spec_; }

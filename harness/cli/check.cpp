@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "adapters/base/printable.h"
 #include "adapters/base/text.h"
 #include "adapters/os/files.h"
 #include "adapters/os/interrupt.h"
@@ -52,13 +53,28 @@ void require_writable(const fs::path& path, bool is_folder) {
   }
 }
 
+/// The part of the command that says what is checked.
+std::string command_line(const RunOptions& options, const Spec& spec) {
+  std::string text = "samesink run";
+  if (const std::string file = display_path(spec.file); file != kSpecName) {
+    text += " " + shell_quote(printable(file));
+  }
+  for (const std::string& fault : std::ranges::is_permutation(options.check.faults, spec.faults)
+                                      ? std::vector<std::string>{}
+                                      : names_of(options.check.faults)) {
+    text += " --fault " + fault;
+  }
+  return text;
+}
+
 /// What a check is given besides its spec, and what becomes of its findings.
 class RealCheck {
  public:
   RealCheck(Spec spec, RunOptions options)
       : options_(std::move(options)),
         servers_(std::move(spec), options_.out, options_.jobs),
-        workers_(servers_, options_.jobs, options_.budget) {
+        workers_(servers_, options_.jobs, options_.budget),
+        progress_({command_line(options_, servers_.spec), options_.check.quick, options_.sharded}) {
     warn_of_footers();
     read_scenarios();
     read_earlier_findings();

@@ -13,7 +13,14 @@ namespace samesink {
 /// now and then, so that a CI job is not taken for hung.
 class ProgressLine {
  public:
-  ProgressLine();
+  /// How the check was asked for, to say how a long one could be shortened.
+  struct Command {
+    std::string text;
+    bool is_quick = false;
+    bool is_shard = false;
+  };
+
+  explicit ProgressLine(Command command);
   ProgressLine(const ProgressLine&) = delete;
   ProgressLine& operator=(const ProgressLine&) = delete;
   ~ProgressLine();
@@ -23,7 +30,11 @@ class ProgressLine {
   void announce(const Finding& finding) const;
 
  private:
+  void advise(double seconds) const;
+
+  const Command command_;
   bool overwrites_;
+  bool has_advised_ = false;
   std::chrono::steady_clock::time_point last_line_ = std::chrono::steady_clock::now();
 };
 

@@ -35,11 +35,26 @@ Check::Check(const Spec& spec, std::shared_ptr<const Dataset> data, CheckOptions
   }
   jobs_.add({.account = kCleanRun,
              .work = [this, clean = clean_scenario(std::move(data))](Player& player, Job&) -> Job::Then {
-               return [this, clean, made = make_clean_runs(player, clean, spec_), limits = player.machine().limits()] {
+               CleanRun made = make_clean_runs(player, clean, spec_);
+               Conditions conditions = made.doubts.empty() ? try_conditions(player, clean, made, spec_) : Conditions{};
+               return [this, clean, made = std::move(made), conditions = std::move(conditions),
+                       limits = player.machine().limits()] {
+                 apply(conditions);
                  begin_search(clean, made, limits);
                };
              },
              .searches = false});
+}
+
+void Check::apply(const Conditions& conditions) {
+  if (!conditions.learnt.empty()) {
+    Reductions reductions = *reductions_;
+    for (Reduction& reduction : reductions) {
+      reduction = conditions.learnt.contains(reduction.name) ? conditions.learnt.at(reduction.name) : reduction;
+    }
+    reductions_ = std::make_shared<const Reductions>(std::move(reductions));
+  }
+  turn_off(conditions.unmet);
 }
 
 void Check::begin_search(const Scenario& clean, CleanRun clean_run, const MachineLimits& limits) {
@@ -129,8 +144,12 @@ void Check::enter(Notes notes) {
       outline.warnings.push_back({warning});
     }
   }
-  for (const auto& breach : notes.breaches) {
-    turn_off([&](const Reduction& reduction) { return reduction.name == breach.first; }, breach.second);
+  turn_off(notes.breaches);
+}
+
+void Check::turn_off(const std::map<std::string, std::string>& reasons) {
+  for (const auto& reason : reasons) {
+    turn_off([&](const Reduction& reduction) { return reduction.name == reason.first; }, reason.second);
   }
 }
 
@@ -180,8 +199,9 @@ Job::Then Check::audit(Player& player, Job& job, const Audits::Sample& sample) {
   return [this, differs, only_merged, seen, merged_by = sample.merged_by] {
     ++results_.outline.audits;
     const auto was_used = [&](const Reduction& reduction) {
-      const bool in_every_trial =
-          reduction.skips_waits ? !search_->limits.unmoved_clock.empty() : reduction.key_states || reduction.simplify;
+      const bool in_every_trial = reduction.key_states || reduction.simplify ||
+                                  (reduction.skips_waits && !search_->limits.unmoved_clock.empty()) ||
+                                  search_->saved_by(reduction.name).starts > 0;
       return differs && (reduction.name == merged_by || (!only_merged && in_every_trial));
     };
     turn_off(was_used, fmt::format("a trial that passed with it fails without it ({})", seen));

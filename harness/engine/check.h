@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 
+#include "harness/engine/conditions.h"
 #include "harness/engine/findings.h"
 #include "harness/engine/search/search.h"
 
@@ -33,10 +34,13 @@ class Check {
   [[nodiscard]] const Results& results() const { return results_; }
 
  private:
+  void apply(const Conditions& conditions);
   void begin_search(const Scenario& clean, CleanRun clean_run, const MachineLimits& limits);
   void enter(Notes notes);
   /// Turns reductions off, and owes again whatever they may have skipped.
   void turn_off(const std::function<bool(const Reduction&)>& is_blamed, const std::string& why);
+  /// The reasons are by the reductions' names.
+  void turn_off(const std::map<std::string, std::string>& reasons);
   void plan_audits(const std::string& account);
   [[nodiscard]] Job::Then audit(Player& player, Job& job, const Audits::Sample& sample);
   [[nodiscard]] bool has_ended() const;

@@ -126,7 +126,8 @@ CleanRun make_clean_runs(Player& player, const Scenario& clean, const Spec& spec
   }
   player.adopt_reference(clean, made.first.reading);
 
-  History second = player.run(clean, {.keeps_attempts = true, .lead = kOverASecond}).history;
+  History second =
+      player.run(clean, {.reduced = Manner::Reduced::kButCold, .keeps_attempts = true, .lead = kOverASecond}).history;
   const auto differs = [&] { return !second.reading || !compare(made.first.reading, second.reading).empty(); };
   if (!second.reading || (differs() && !limits.unmoved_clock.empty())) {
     second = watch_clean_run(player, clean,
@@ -138,6 +139,7 @@ CleanRun make_clean_runs(Player& player, const Scenario& clean, const Spec& spec
   }
   made.vocabulary = Vocabulary(labels_of(made.first), labels_of(second));
   made.why_serial = limits.why_serial.empty() ? why_serial(made.first, second) : limits.why_serial;
+  made.second = std::move(second.attempts);
   return made;
 }
 

@@ -28,6 +28,7 @@ class CommandFails : public std::runtime_error {
 /// What the first two clean runs show about a pipeline.
 struct CleanRun {
   History first;
+  std::vector<Attempt> second;
   Vocabulary vocabulary;
   std::string why_serial;         ///< Why trials must run one at a time; empty if they need not.
   std::vector<Note> doubts;       ///< Reasons why no trial could prove anything.

@@ -15,6 +15,8 @@ namespace {
 
 using Standing = Failure::Standing;
 
+constexpr int kWarmTries = 4;
+
 bool is_mixture(const FailureKind& kind, const Failure& failure) {
   return kind.faults.size() > 1 && fault_named(failure.simplest.account);
 }
@@ -176,16 +178,25 @@ Job::Then Findings::explain_absence(Player& player, const Inquiry& inquiry) {
   if (const History real = player.run(clean, {.reduced = Manner::Reduced::kNot}).history; real.reading) {
     player.adopt_reference(clean, real.reading);
   }
+  // It may need one fork server's draws, and each try begins with another.
+  bool by_warmth = false;
+  for (int tries = 0; !by_waits && !by_warmth && tries < kWarmTries; ++tries) {
+    const Outcome outcome = player.play(scenario, {.reduced = Manner::Reduced::kByWarmth, .keeps_attempts = true});
+    const auto was_warm = [](const Attempt& attempt) { return attempt.warm.made > 0; };
+    tries += std::ranges::any_of(outcome.history.attempts, was_warm) ? 0 : kWarmTries;
+    by_warmth = tries < kWarmTries && outcome.kind == Outcome::Kind::kFailed;
+  }
   // The second time, it starts from restored states.
   std::ignore = player.play(clean, {});
-  const bool by_states = !by_waits && fails({.captures = true});
-  return [this, by_waits, by_states, kind = inquiry.kind, seen = summarise(inquiry.failure.differences[0])] {
+  const bool by_states = !by_waits && !by_warmth && fails({.captures = true});
+  return [this, by_waits, by_warmth, by_states, kind = inquiry.kind, seen = summarise(inquiry.failure.differences[0])] {
     leave_undecided(kind, {fmt::format("a trial failed ({}) but did not come back in real runs from the start", seen),
                            "the pipeline may depend on timing or chance"});
     const std::size_t before = std::ranges::count(results_.outline.reductions, "", &ReductionResult::off);
     blame_(
         [&](const Reduction& one) {
-          return one.skips_waits ? by_waits : by_states && (one.key_states || one.simplify);
+          return (by_waits && one.skips_waits) || (by_warmth && one.starts_warm) ||
+                 (by_states && (one.key_states || one.simplify));
         },
         fmt::format("with it a trial failed ({}) that passes without it", seen));
     Failure& failure = results_.failures.at(kind);

@@ -6,6 +6,13 @@
 
 namespace samesink {
 
+void WarmStarts::add(const WarmStarts& more) {
+  possible = possible || more.possible;
+  made += more.made;
+  obstacle = obstacle.empty() ? more.obstacle : obstacle;
+  breach = breach.empty() ? more.breach : breach;
+}
+
 void Seen::add(Seen later) {
   std::ranges::move(later.events, std::back_inserter(events));
   std::ranges::move(later.delivered, std::back_inserter(delivered));
@@ -19,6 +26,7 @@ void Seen::add(Seen later) {
   copied.merge(later.copied);
   uncaptured.merge(later.uncaptured);
   exclusive.merge(later.exclusive);
+  warm.add(later.warm);
 }
 
 bool succeeded(const Ending& ending, const PipelineSpec& pipeline) {

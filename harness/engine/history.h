@@ -52,6 +52,16 @@ struct Refusal {
   auto operator<=>(const Refusal&) const = default;
 };
 
+/// How a run's interpreters started.
+struct WarmStarts {
+  bool possible = false;  ///< One started cold that might have started warm.
+  std::size_t made = 0;
+  std::string obstacle;  ///< Why one started cold though it was asked to start warm.
+  std::string breach;    ///< Why one that started warm may not have done as it would cold.
+
+  void add(const WarmStarts& more);
+};
+
 /// What a machine saw during one action, or during several.
 struct Seen {
   std::vector<Event> events;
@@ -63,6 +73,7 @@ struct Seen {
   std::set<std::string> copied;      ///< Files whose bytes were taken in bulk.
   std::set<std::string> uncaptured;  ///< What runs changed that no state holds.
   std::set<std::string> exclusive;   ///< What they used that two workers could not both have: "a fixed port".
+  WarmStarts warm;
 
   void add(Seen later);
 };

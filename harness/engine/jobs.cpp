@@ -50,6 +50,13 @@ Job JobQueue::remove(const Job* job, double seconds) {
   group.under_way.erase(place);
   group.seconds += seconds;
   ++group.done;
+  // A job that only plans takes next to no time, and is no guide.
+  constexpr double kLeastSeconds = 0.001;
+  for (Timing* timing : {&group.ran, &all_}) {
+    if (removed.searches && (seconds >= kLeastSeconds || removed.tier != Tier::kCore)) {
+      *timing = {timing->seconds + seconds, timing->jobs + 1};
+    }
+  }
   return removed;
 }
 
@@ -80,11 +87,13 @@ bool JobQueue::has_before(const Rank& rank, const std::optional<std::string>& ac
 
 Headway JobQueue::headway() const {
   Headway now{.stage = latest_};
+  // An account that has made few trials so far is taken to be like the others.
+  const double usual = all_.seconds / static_cast<double>(std::max<std::size_t>(all_.jobs, 1));
   for (const auto& [name, group] : groups_) {
     now.done += group.done;
     now.total += group.done + group.waiting.size() + group.under_way.size();
-    now.seconds_left += group.seconds * static_cast<double>(group.waiting.size()) /
-                        static_cast<double>(std::max<std::size_t>(group.done, 1));
+    const double each = (group.ran.seconds + usual) / static_cast<double>(group.ran.jobs + 1);
+    now.seconds_left += each * static_cast<double>(group.waiting.size());
   }
   return now;
 }

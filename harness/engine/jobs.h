@@ -35,7 +35,7 @@ struct Headway {
   std::string stage;  ///< "clean run", "kill", "shrinking".
   std::size_t done = 0;
   std::size_t total = 0;
-  double seconds_left = 0;  ///< Of work, for one worker.
+  double seconds_left = 0;  ///< By the time that jobs have taken so far.
 };
 
 /// The jobs that wait or are under way.
@@ -58,14 +58,20 @@ class JobQueue {
   [[nodiscard]] Headway headway() const;
 
  private:
+  struct Timing {
+    double seconds = 0;
+    std::size_t jobs = 0;
+  };
   struct Group {
     std::multimap<std::pair<Tier, Rank>, Job> waiting;
     std::list<Job> under_way;
     double seconds = 0;
     std::size_t done = 0;
+    Timing ran;
   };
 
   std::map<std::string, Group> groups_;
+  Timing all_;
   std::string latest_;
 };
 

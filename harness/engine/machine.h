@@ -36,6 +36,11 @@ struct StatePart {
   Role role = Role::kPlain;
   /// For each of a database's files: what a connection would find after recovery, if that is known.
   std::optional<Digest> rows;
+
+  // For a file or a folder that is there.
+  std::string path;  ///< As effects name it.
+  Digest shape;      ///< Of what shows without reading it or asking its size: its kind, its rights and its other names.
+  bool is_empty = false;
 };
 
 struct Capture {

@@ -33,13 +33,12 @@ void mark(Attempt& attempt, const Injection& injection, int run, const Effect& e
 
 }  // namespace
 
-Mover::Mover(Machine& machine, const Spec& spec, const Scenario& scenario, bool skips_waits, bool watches_all,
+Mover::Mover(Machine& machine, const Spec& spec, const Scenario& scenario, Options options,
              std::function<void(const Attempt&)> on_attempt)
     : machine_(machine),
       pipeline_(spec.pipeline),
       scenario_(scenario),
-      skips_waits_(skips_waits),
-      watches_all_(watches_all),
+      options_(options),
       on_attempt_(std::move(on_attempt)) {}
 
 Progress Mover::make(const Move& move, const Progress& before) {
@@ -63,8 +62,8 @@ Progress Mover::make(const Move& move, const Progress& before) {
 }
 
 void Mover::elapse(std::chrono::nanoseconds time) {
-  waits_skipped_ += skips_waits_ && !machine_.limits().unmoved_clock.empty() ? 1 : 0;
-  std::ignore = machine_.perform(Elapse{time, !skips_waits_});
+  waits_skipped_ += options_.skips_waits && !machine_.limits().unmoved_clock.empty() ? 1 : 0;
+  std::ignore = machine_.perform(Elapse{time, !options_.skips_waits});
 }
 
 void Mover::deliver(std::size_t step, Deliver::Part part) {
@@ -86,7 +85,8 @@ Start Mover::begin(Attempt& attempt, const Move& move, std::size_t attempts, boo
                     .attempt = attempts + 1,
                     .settles = move.kind == Move::Kind::kSettle,
                     .watched = watched || cuts_power(scenario_),
-                    .keeps_unsynced = cuts_power(scenario_)};
+                    .keeps_unsynced = cuts_power(scenario_),
+                    .warm = options_.starts_warm};
   perform(attempt, start);
   return start;
 }
@@ -196,14 +196,14 @@ Progress Mover::finish(const Move& move, Progress progress) {
       elapse(pipeline_.retry_delay);
     }
     Attempt attempt;
-    begin(attempt, move, progress.attempts++, watches_all_);
+    begin(attempt, move, progress.attempts++, options_.watches_all);
     end(attempt);
     const Ending& ending = attempt.endings[0];
     if (succeeded(ending, pipeline_)) {
       progress.status = Status::kSucceeded;
       return progress;
     }
-    if (failures == pipeline_.retries || (skips_waits_ && ending.kind == Ending::Kind::kTimedOut)) {
+    if (failures == pipeline_.retries || (options_.skips_waits && ending.kind == Ending::Kind::kTimedOut)) {
       waits_skipped_ += pipeline_.retries - failures;
       progress.status = Status::kStuck;
       progress.trouble =

@@ -26,8 +26,14 @@ struct Progress {
 /// Really makes a scenario's moves, as actions on a machine that is at the state before them.
 class Mover {
  public:
-  /// `on_attempt` is told of every attempt when it has ended; with `watches_all`, of all its events.
-  Mover(Machine& machine, const Spec& spec, const Scenario& scenario, bool skips_waits, bool watches_all,
+  struct Options {
+    bool skips_waits = false;
+    bool starts_warm = false;
+    bool watches_all = false;  ///< Every attempt has all its events.
+  };
+
+  /// `on_attempt` is told of every attempt when it has ended.
+  Mover(Machine& machine, const Spec& spec, const Scenario& scenario, Options options,
         std::function<void(const Attempt&)> on_attempt);
 
   [[nodiscard]] Progress make(const Move& move, const Progress& before);
@@ -54,8 +60,7 @@ class Mover {
   Machine& machine_;
   const PipelineSpec& pipeline_;
   const Scenario& scenario_;
-  bool skips_waits_;
-  bool watches_all_;
+  Options options_;
   std::function<void(const Attempt&)> on_attempt_;
   decltype(Seen::offered) offered_;
   std::size_t waits_skipped_ = 0;

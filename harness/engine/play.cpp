@@ -44,10 +44,16 @@ class Player::Walk {
       : player_(player),
         scenario_(scenario),
         manner_(manner),
-        reuses_(manner.reduced == Manner::Reduced::kFully && player.keyed_by_ != nullptr && !cuts_power(scenario)),
+        reuses_(manner.reduced <= Manner::Reduced::kButCold && player.keyed_by_ != nullptr && !cuts_power(scenario)),
         waits_skipped_by_(std::ranges::find_if(*player.reductions_, &Reduction::skips_waits)),
         skips_waits_(manner.reduced != Manner::Reduced::kNot && waits_skipped_by_ != player.reductions_->end()),
-        mover_(player.machine_, player.spec_, scenario, skips_waits_, manner.keeps_attempts,
+        mover_(player.machine_, player.spec_, scenario,
+               {.skips_waits = skips_waits_,
+                .starts_warm =
+                    (manner.reduced == Manner::Reduced::kFully || manner.reduced == Manner::Reduced::kByWarmth) &&
+                    std::ranges::any_of(*player.reductions_, &Reduction::starts_warm),
+                .watches_all = manner.keeps_attempts ||
+                               (reuses_ && std::ranges::any_of(*player.reductions_, &Reduction::needs_all_events))},
                [this](const Attempt& attempt) { note(attempt); }),
         moves_(moves_of(scenario, player.spec_.pipeline.settle.has_value())) {
     if (player.machine_.memory_is_full()) {
@@ -319,6 +325,9 @@ void Player::note(const Attempt& attempt) {
   }
   notes_.refusals.insert(attempt.refusals.begin(), attempt.refusals.end());
   for (const Reduction& reduction : *reductions_) {
+    if (reduction.starts_warm) {
+      notes_.saved[reduction.name].starts += attempt.warm.made;
+    }
     if (std::string why = reduction.breach ? reduction.breach(attempt) : ""; !why.empty()) {
       notes_.breaches.emplace(reduction.name, std::move(why));
     }

@@ -14,8 +14,10 @@ namespace samesink {
 struct Manner {
   enum class Reduced {
     kFully,
+    kButCold,   ///< By all but warm starts.
+    kByWarmth,  ///< From here on, every move is really made, from the start. This one starts warm and skips waits.
     kWaitsOnly,
-    kNot,  ///< Every move is really made, from the start.
+    kNot,
   };
 
   Reduced reduced = Reduced::kFully;
@@ -68,6 +70,7 @@ class Player {
   /// At first it has none. With others than before, it forgets all that it knew.
   void use(const std::shared_ptr<const Reductions>& reductions);
   void forget();
+  [[nodiscard]] const Reductions& reductions() const { return *reductions_; }
 
   /// Plays it, and judges it against the clean run of its records.
   [[nodiscard]] Outcome play(const Scenario& scenario, const Manner& manner);

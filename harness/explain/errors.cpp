@@ -30,9 +30,11 @@ Note explain_refusal(const Refusal& refusal, const Spec& spec) {
                         toml_quote(valid_utf8(refusal.name)))};
   }
   if (!is_within(refusal.name, spec.project.string())) {
-    return {fmt::format("a write to {} was refused: it is outside the workspace", refusal.name),
-            fmt::format("if every trial may really write it, add: [workspace] writable = [{}]",
-                        toml_quote(valid_utf8(refusal.name)))};
+    return {
+        fmt::format("a write to {} was refused: it is outside the workspace", refusal.name),
+        fmt::format(
+            "keep state in the project or under HOME; for what all trials may share, add: [workspace] writable = [{}]",
+            toml_quote(valid_utf8(refusal.name)))};
   }
   const std::string inner = std::filesystem::path(refusal.name).lexically_relative(spec.project);
   for (std::filesystem::path folder = inner; !folder.empty(); folder = folder.parent_path()) {

@@ -34,7 +34,16 @@ Environment pipeline_environment(const Spec& spec, const Layout& layout,
       environment.emplace("PYTHONUSERBASE", packages);
     }
     environment["HOME"] = layout.home();
+    // Their state belongs in each trial's own home. dlt would keep root's in /var/dlt.
+    if (spec.workspace.writable.empty()) {
+      environment.erase("AIRFLOW_HOME");
+      environment.erase("DLT_DATA_DIR");
+    }
+    environment.emplace("DLT_DATA_DIR", layout.home() + "/.dlt");
   }
+  // Hundreds of runs should not report their use, and would only be refused the connection.
+  environment.insert({{"DO_NOT_TRACK", "1"}, {"RUNTIME__DLTHUB_TELEMETRY", "false"}});
+  environment.emplace("SPARK_LOCAL_IP", "127.0.0.1");
   environment["TMPDIR"] = layout.tmp();
   environment["PWD"] = layout.seen(layout.work());
   for (const auto& [name, value] : spec.pipeline.env) {
@@ -44,6 +53,11 @@ Environment pipeline_environment(const Spec& spec, const Layout& layout,
     for (const auto& [name, value] : sink->environment()) {
       environment[name] = value;
     }
+  }
+  if (!environment.contains("AIRFLOW_HOME") && !environment.contains("AIRFLOW_CONFIG") && private_home &&
+      std::filesystem::is_directory(spec.project / "dags")) {
+    environment.insert({{"AIRFLOW__CORE__DAGS_FOLDER", layout.seen(layout.work()) + "/dags"},
+                        {"AIRFLOW__CORE__LOAD_EXAMPLES", "False"}});
   }
   if (spec.any_sink(&SinkType::Traits::server)) {
     environment.emplace("no_proxy", environment["NO_PROXY"]);

@@ -27,7 +27,7 @@ std::optional<Effect> EffectGate::advance(const Advance& advance) {
     const Clock::time_point began = Clock::now();
     Stop stop = tracer_.next();
     const Clock::time_point now = Clock::now();
-    since_tick_ += now - began;
+    since_tick_ += stop.kind == Stop::Kind::kLaunched ? Clock::duration{} : now - began;
     on_stop(std::move(stop));
     std::ranges::for_each(requests_.take(), [&](const Requests::Ticket& ticket) { on_message(ticket); });
     move_queues();
@@ -88,6 +88,7 @@ void EffectGate::end(int run, Ending::Kind kind) {
   runs_.end(run);
   requests_.dismiss(run);
   under_way_.leave([&](const Held& held) { return held.run == run; });
+  seen_.warm.add(tracer_.take_warm_starts());
   seen_.endings.at(run) = {kind, ended.ending.exit_code, ended.output->tail()};
   if (ended.stops_after) {
     reached_ = std::exchange(ended.stops_after, std::nullopt);
@@ -136,7 +137,7 @@ void EffectGate::on_stop(Stop stop) {
         end(stop.run, run.ending.kind);
       }
       break;
-    case Stop::Kind::kNothing:
+    default:
       break;
   }
 }

@@ -134,7 +134,7 @@ void EffectGate::launch(Held held) {
   if (held.ticket) {
     requests_.answer(held.ticket, Ruling::kProceed);
   } else if (const Op op = held.call.effect.op;
-             runs_[held.run].launch->watched ? op >= Op::kRead && !awaits_looks_ : op >= Op::kLock) {
+             runs_[held.run].launch->tracing.watched ? op >= Op::kRead && !awaits_looks_ : op >= Op::kLock) {
     conclude(std::move(held));
     return;
   } else {
@@ -165,7 +165,7 @@ void EffectGate::conclude(Held held) {
   if (effect.op == Op::kCreate || effect.op == Op::kLink || effect.op == Op::kRename) {
     run.made.insert(effect.target.empty() ? effect.path : effect.target);
   }
-  if (run.launch->watched) {
+  if (run.launch->tracing.watched) {
     run.locks.note(held.call);
   }
   run.last_continuation = effect.continues ? effect.label : "";

@@ -10,6 +10,7 @@
 #include "adapters/os/log.h"
 #include "harness/engine/clean_run.h"
 #include "harness/machine/environment.h"
+#include "harness/machine/launchers/registry.h"
 #include "harness/machine/tracer/isolation.h"
 
 namespace samesink {
@@ -40,6 +41,7 @@ struct LinuxMachine::Stored : State {
   std::int64_t time = 0;
   std::int64_t latest_delivery = 0;
   decltype(leaps_) leaps;
+  decltype(recent_variants_) recent_variants{};
 };
 
 Note forbidden_tracing() {
@@ -63,6 +65,7 @@ LinuxMachine::LinuxMachine(Servers& servers, std::size_t number)
   if (layout().mounted) {
     require_mounts(layout());
   }
+  around_.launchers = all_launchers({around_.paths, servers.python, spec_.pipeline.timeout});
   open_sinks();
   environment_ = pipeline_environment(spec_, layout(), sinks_.all());
   const bool is_external = spec_.any_sink(&SinkType::Traits::external);
@@ -208,9 +211,22 @@ Reply LinuxMachine::act(const Deliver& delivery) {
   return deliveries_.deliver(delivery);
 }
 
+int LinuxMachine::next_variant() {
+  do {
+    variant_ = (variant_ + 1) % kVariants;
+  } while (std::ranges::count(recent_variants_, variant_) > 0);
+  recent_variants_ = {recent_variants_[1], variant_};
+  return variant_;
+}
+
 Reply LinuxMachine::act(const Start& start) {
   const PipelineSpec& pipeline = spec_.pipeline;
-  Launch launch{.timeout = pipeline.timeout, .grace = pipeline.grace, .watched = start.watched};
+  Launch launch{.timeout = pipeline.timeout,
+                .grace = pipeline.grace,
+                .tracing = {start.watched, start.watched ? Starts::kLearning : Starts::kCold}};
+  if (start.warm) {
+    launch.tracing = {start.watched, Starts::kWarm, next_variant()};
+  }
   if (start.settles) {
     launch.process = options_for(pipeline.settle.value());
   } else {
@@ -269,6 +285,26 @@ Reply LinuxMachine::act(Disturb disturbance) {
   return {};
 }
 
+Reply LinuxMachine::act(const Garble& garble) {
+  for (const std::string& name : garble.files) {
+    const std::string path = layout().path_of(name);
+    const std::optional<struct stat> status = link_status(path);
+    const std::string real = around_.paths.resolve(Tracee{::getpid()}, AT_FDCWD, layout().seen(path), false);
+    if (real == path && is_within(path, layout().root) && (!status || S_ISREG(status->st_mode)) &&
+        ::access((status ? path : folder_of(path)).c_str(), W_OK) == 0 && fs::is_directory(folder_of(path))) {
+      write_file(dates_.writable(path, false), "\x01 garbled\n");
+    }
+  }
+  dates_.date_own_writes();
+  return {};
+}
+
+void LinuxMachine::describe(Effect& effect) {
+  sinks_.describe(effect);
+  effect.is_unheard_of =
+      effect.files.empty() && !ever_made_.contains(effect.path) && !link_status(layout().path_of(effect.path));
+}
+
 void LinuxMachine::set_clock(nanoseconds ahead) {
   if (limits_.untraced.text.empty()) {
     around_.clock.ahead = ahead;
@@ -306,6 +342,9 @@ void LinuxMachine::after(const Call& done) {
   if (effect.op == Op::kLink) {
     around_.paths.note_link(done.real_target.empty() ? done.real : done.real_target);
   }
+  if (effect.changes_names()) {
+    ever_made_.insert(effect.target.empty() ? effect.path : effect.target);
+  }
   dates_.note(done);
   mappings_.note(done);
   file_parts_.note(effect);
@@ -330,6 +369,7 @@ std::shared_ptr<const LinuxMachine::Stored> LinuxMachine::store(Blob::Keep keep)
   stored->time = around_.clock.now();
   stored->latest_delivery = deliveries_.latest;
   stored->leaps = leaps_;
+  stored->recent_variants = recent_variants_;
   stored->restorable = workspace_.is_restorable() && std::ranges::all_of(stored->servers, [](const auto& server) {
                          return !server || server->restorable;
                        });
@@ -380,6 +420,7 @@ void LinuxMachine::restore(const StatePtr& state) {
   set_clock(rewinds ? ahead : std::max(ahead, nanoseconds{}));
   set_up_at_ = state || rewinds ? set_up_at_ : around_.clock.now();
   leaps_ = stored.leaps;
+  recent_variants_ = stored.recent_variants;
   deliveries_.latest = stored.latest_delivery;
   workspace_.restore(stored.files);
   server_states_.restore(stored.servers);

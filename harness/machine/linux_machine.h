@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
 #include "harness/machine/deliveries.h"
@@ -47,9 +48,10 @@ class LinuxMachine : public Machine, private Stores {
   Reply act(Signal signal);
   Reply act(const Elapse& elapse);
   Reply act(Disturb disturbance);
+  Reply act(const Garble& garble);
 
   bool prepare_for(int run) override { return deliveries_.show(steps_.at(run)); }
-  void describe(Effect& effect) override { sinks_.describe(effect); }
+  void describe(Effect& effect) override;
   bool mappings_changed() override { return mappings_.look(); }
   void expect(const Call& call) override;
   void before(const Call& call) override;
@@ -59,6 +61,8 @@ class LinuxMachine : public Machine, private Stores {
   void open_sinks();
   void set_up();
   void start(int run, Launch launch);
+  /// For a warm run: one that the runs just before it did not have.
+  [[nodiscard]] int next_variant();
   /// Adds what the gate has seen, and clears up once its runs are over.
   [[nodiscard]] Reply with_seen(Reply reply);
   void clear_up();
@@ -86,8 +90,11 @@ class LinuxMachine : public Machine, private Stores {
   /// Set if `setup` must run again at each return to the start, since it touches what is not captured.
   std::optional<ServerStates::States> before_setup_;
   std::int64_t set_up_at_ = 0;
+  std::unordered_set<std::string> ever_made_;  ///< Paths, as effects name them.
   /// When the clock was put forward by more than the pause between runs, and by how much.
   std::vector<std::pair<std::int64_t, std::chrono::nanoseconds>> leaps_;
+  std::array<int, kVariants - 1> recent_variants_ = {-1, -1};  ///< Part of a state.
+  int variant_ = 0;                                            ///< The latest, whatever was restored since.
 
   // Of the attempt under way.
   std::array<std::optional<std::size_t>, Runs::kMost> steps_;

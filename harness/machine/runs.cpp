@@ -31,7 +31,7 @@ void Runs::start(int run) {
   SpawnOptions options = starting.launch->process;
   options.input = input.get();
   options.output = options.errors = starting.output.emplace().fd();
-  tracer_.start(run, std::move(options), starting.launch->watched);
+  tracer_.start(run, std::move(options), starting.launch->tracing);
   starting.alive = true;
 }
 

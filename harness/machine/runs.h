@@ -21,7 +21,7 @@ struct Launch {
   std::chrono::milliseconds timeout{};
   std::chrono::milliseconds grace{};
   std::optional<std::chrono::milliseconds> until_idle;
-  bool watched = true;
+  Tracing tracing;
 };
 
 struct Run {

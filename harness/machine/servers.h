@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <memory>
 
+#include "harness/machine/launchers/python_commands.h"
 #include "harness/machine/workspace/project.h"
 #include "harness/machine/workspace/scratch.h"
 #include "harness/spec/spec.h"
@@ -27,6 +28,7 @@ class Servers {
   const std::shared_ptr<const Table> records;
   const Project project;
   const Scratch scratch;
+  PythonCommands python;
 };
 
 }  // namespace samesink

@@ -15,6 +15,13 @@ CompareRules rules_for(const Spec& spec, const SinkSpec& sink, const std::shared
   CompareRules rules = sink.rules;
   rules.source_columns = records->columns();
   rules.source_records = records;
+  // dlt's own records of its loads, which are random.
+  if (spec.sink(sink.name).traits().sql) {
+    rules.ignore.insert(rules.ignore.end(), {"_dlt_id", "_dlt_load_id"});
+    for (const std::string table : {"_dlt_loads", "_dlt_pipeline_state", "_dlt_version"}) {
+      rules.exclude.insert(rules.exclude.end(), {table, "*." + table});
+    }
+  }
   for (const SourceSpec& source : spec.sources) {
     if (!source.key.empty()) {
       rules.source_keys.push_back(source.key);

@@ -22,6 +22,16 @@ class Budget(Case):
         self.assertGreater(result.report["faults"]["kill"]["untried"], 0)
         self.assertFalse(result.report["faults"]["kill"]["exhaustive"])
 
+    def test_a_long_check_says_at_its_start_how_to_shorten_it(self):
+        project = self.pipeline(f"sleep 0.5; {APPEND}; sort -uo out/rows.jsonl out/rows.jsonl", records=numbered(40))
+        with project.start_check("duplicate", trials=3000) as check:
+            lines = [check.stdout.readline() for _ in range(3)]
+            check.terminate()
+            check.communicate()
+        self.assertRegex(lines[0], r"^This check will take about \d+[mh]")
+        self.assertIn("samesink run --fault duplicate --quick", lines[1])
+        self.assertRegex(lines[2], r"samesink run --fault duplicate --shard 1/\d+ ")
+
     def test_require_exhaustive_makes_that_inconclusive(self):
         self.assert_inconclusive(self.pipeline(SLOW_RETRIES).check("kill", "--budget=2s", "--require-exhaustive"),
                                  "--budget")

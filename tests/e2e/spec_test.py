@@ -92,5 +92,19 @@ class BrokenCleanRun(Case):
         self.assertIn("<error", (project.root / "junit.xml").read_text())
 
 
+class Tools(Case):
+    def test_their_state_stays_in_the_trial_and_their_telemetry_is_off(self):
+        job = ('[ "$DLT_DATA_DIR" = "$HOME/.dlt" ]; [ -z "$AIRFLOW_HOME" ]; [ -e "$AIRFLOW__CORE__DAGS_FOLDER/a.py" ]\n'
+               '[ "$DO_NOT_TRACK" = 1 ]; [ "$SPARK_LOCAL_IP" = own ]; cp in.jsonl out/')
+        project = self.pipeline(job, options='env = {SPARK_LOCAL_IP = "own"}', files={"dags/a.py": ""})
+        project.env.update(AIRFLOW_HOME="/elsewhere", DLT_DATA_DIR="/elsewhere")
+        self.assert_passes(project.check("rerun"))
+
+    def test_dlts_random_records_are_not_compared(self):
+        schema = "CREATE TABLE t (id PRIMARY KEY, _dlt_id); CREATE TABLE _dlt_loads (load_id);"
+        job = "sqlite3 data.db 'REPLACE INTO t VALUES (1, random()); INSERT INTO _dlt_loads VALUES (random())'"
+        self.assert_passes(self.database(f"cat in.jsonl; {job}", schema).check("rerun"))
+
+
 if __name__ == "__main__":
     main()

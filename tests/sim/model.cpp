@@ -40,8 +40,8 @@ rc::Gen<Model> any_model() {
     last.file = kOutput;
     statements.insert(statements.end() - static_cast<std::ptrdiff_t>(std::min(place, statements.size())),
                       std::move(last));
-    if (skew == 1) {
-      statements.insert(statements.begin(), {Verb::kDropIfSkewed});
+    if (skew == 1 || skew == 2) {
+      statements.insert(statements.begin(), {skew == 1 ? Verb::kDropIfSkewed : Verb::kDropIfWarm});
     }
     statements.insert(statements.begin(), {Verb::kReadInput});
     return Model{std::move(statements), is_log};
@@ -79,7 +79,8 @@ std::ostream& operator<<(std::ostream& out, const Model& model) {
                                  "copy-database",
                                  "send",
                                  "drop-sent",
-                                 "drop-if-skewed"};
+                                 "drop-if-skewed",
+                                 "drop-if-warm"};
   out << (model.is_log ? "log:" : "batch:");
   for (const Statement& one : model.statements) {
     out << ' ' << kNames.at(static_cast<std::size_t>(one.verb)) << '(' << one.file << ',' << one.other

@@ -38,6 +38,7 @@ struct Statement {
     kSend,             ///< To the server; with `flag`, in a transaction and only what it lacks.
     kDropSent,
     kDropIfSkewed,  ///< All, if the server's clock is behind its own.
+    kDropIfWarm,    ///< All, if it started warm: a library holds something stale.
   };
   Verb verb = Verb::kReadInput;
   std::string file;
@@ -51,6 +52,7 @@ struct Model {
   bool is_log = false;  ///< Its source's mode; otherwise `batch`.
 
   [[nodiscard]] bool has_unmoved_clock() const { return statements.at(1).verb == Statement::Verb::kDropIfSkewed; }
+  [[nodiscard]] bool has_stale_import() const { return statements.at(1).verb == Statement::Verb::kDropIfWarm; }
 };
 
 // The files that models know. `kAlias` is a symbolic link to `kState`.

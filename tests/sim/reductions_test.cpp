@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <cstdlib>
+#include <ranges>
 
 #include "scenarios/faults/fault_type.h"
 #include "tests/sim/sim_check.h"
@@ -25,6 +26,13 @@ Drawn drawn_case(std::uint64_t number) {
   Drawn drawn = rc::gen::construct<Drawn>(any_model(), fault)(rc::Random(number), rc::kNominalSize).value();
   drawn.model.is_log = drawn.model.is_log || drawn.fault == kArrive;
   return drawn;
+}
+
+/// A model makes too few effects to wake `unread` as it is by default.
+Reductions every_reduction() {
+  Reductions reductions = all_reductions();
+  *std::ranges::find(reductions, "unread", &Reduction::name) = unread_reduction(1);
+  return reductions;
 }
 
 /// The verdict, and how many points showed each kind of failure.
@@ -52,7 +60,7 @@ TEST_P(AgreesWithBruteForce, OnDrawnPipelines) {
   for (std::uint64_t number = GetParam(); number < cases; number += kParts) {
     const Drawn drawn = drawn_case(number);
     const std::string brute_force = findings_of(drawn, {});
-    EXPECT_EQ(findings_of(drawn, all_reductions()), brute_force)
+    EXPECT_EQ(findings_of(drawn, every_reduction()), brute_force)
         << "case " << number << ", " << name_of(drawn.fault) << ", " << drawn.model;
     ++verdicts[brute_force.substr(0, brute_force.find(';'))];
   }
@@ -73,7 +81,7 @@ TEST(Reductions, AgreeWithBruteForceOnSecondKillsAndMixtures) {
           simulate(model, {.faults = {Fault::kCombined}, .reductions = std::move(reductions), .trials = 100}));
     };
     if (const Report plain = check({}); std::ranges::any_of(plain.faults, &FaultResult::exhaustive)) {
-      EXPECT_EQ(name_of(check(all_reductions()).verdict), name_of(plain.verdict)) << model;
+      EXPECT_EQ(name_of(check(every_reduction()).verdict), name_of(plain.verdict)) << model;
       ++compared;
     }
   }
@@ -104,6 +112,21 @@ std::function<void(Reduction&)> forgetting(const std::function<void(Effect&)>& f
   };
 }
 
+/// Has `unread` learn from clean runs that seem to look at nothing, and hear of no look later.
+void without_looks(Reduction& unread) {
+  unread.learn = [whole = unread.learn](const CleanAttempts& clean) {
+    std::array attempts = {clean.first, clean.second};
+    for (Attempt& attempt : attempts | std::views::join) {
+      std::erase_if(attempt.events, [](const Event& event) { return event.effect.is_look(); });
+    }
+    std::optional<Reduction> learnt = whole({attempts[0], attempts[1], clean.vocabulary});
+    if (learnt) {
+      learnt->breach = nullptr;
+    }
+    return learnt;
+  };
+}
+
 std::vector<Weakening> weakenings() {
   const auto ignore_breach = [](Reduction& reduction) { reduction.breach = nullptr; };
   const auto without_times = [](const std::function<bool(const StatePart&)>& is_ignored) {
@@ -128,6 +151,8 @@ std::vector<Weakening> weakenings() {
        }),
        Fault::kConcurrent},
       {"CommuteDespiteUnknownFootprints", "commute", ignore_breach, Fault::kConcurrent},
+      {"UnreadDespiteLooks", "unread", without_looks, Fault::kKill},
+      {"WarmStartDespiteAStaleImport", "warm-start", [](Reduction&) {}, Fault::kRerun},
       {"NoWaitDespiteAnUnmovedClock", "no-wait", [](Reduction&) {}, Fault::kRerun},
   };
 }
@@ -137,13 +162,13 @@ class AWeakenedReduction : public testing::TestWithParam<Weakening> {};
 TEST_P(AWeakenedReduction, DisagreesWithBruteForce) {
   constexpr std::uint64_t kMostCases = 2500;
   const Weakening& weakening = GetParam();
-  Reductions weakened = all_reductions();
+  Reductions weakened = every_reduction();
   weakening.weaken(*std::ranges::find(weakened, weakening.reduction, &Reduction::name));
-  const Simulation how{.hides_unmoved_clock = weakening.reduction == "no-wait"};
+  const Simulation how{.hides_its_limits = weakening.reduction == "no-wait" || weakening.reduction == "warm-start"};
   for (std::uint64_t number = 0; number < kMostCases; ++number) {
     Drawn drawn = drawn_case(number);
     drawn.fault = weakening.fault;
-    if (const std::string sound = findings_of(drawn, all_reductions()); findings_of(drawn, weakened, how) != sound) {
+    if (const std::string sound = findings_of(drawn, every_reduction()); findings_of(drawn, weakened, how) != sound) {
       EXPECT_EQ(sound, findings_of(drawn, {})) << drawn.model;
       return;
     }

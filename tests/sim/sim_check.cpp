@@ -24,7 +24,7 @@ SimProject project_in(const std::string& mode) {
 
 struct Worker {
   Worker(const Model& model, const Simulation& how)
-      : machine(model, how.hides_unmoved_clock), player(machine, SimProject::of(model).spec) {}
+      : machine(model, how.hides_its_limits), player(machine, SimProject::of(model).spec) {}
 
   SimMachine machine;
   Player player;

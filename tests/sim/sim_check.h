@@ -21,7 +21,7 @@ struct Simulation {
   std::size_t workers = 1;
   std::uint64_t order = 0;  ///< Seeds the choice of which job under way ends next.
   bool shrinks = false;
-  bool hides_unmoved_clock = false;
+  bool hides_its_limits = false;
   /// Told of each job that has ended.
   std::function<void(Check&)> after_job = [](Check&) {};
 };

@@ -1,6 +1,7 @@
 #include "tests/sim/sim_machine.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "harness/engine/mover.h"
 
@@ -23,8 +24,9 @@ Reading::Part part_of(const std::string& sink, const std::string& records) {
 
 }  // namespace
 
-SimMachine::SimMachine(Model model, bool hides_unmoved_clock) : model_(std::move(model)) {
-  limits_.unmoved_clock = model_.has_unmoved_clock() && !hides_unmoved_clock ? "the server's clock" : "";
+SimMachine::SimMachine(Model model, bool hides_its_limits)
+    : model_(std::move(model)), says_warm_(model_.has_stale_import() && !hides_its_limits) {
+  limits_.unmoved_clock = model_.has_unmoved_clock() && !hides_its_limits ? "the server's clock" : "";
   start_.create(kDatabase);
   world_ = start_;
 }
@@ -60,6 +62,8 @@ void SimMachine::act(const Deliver& delivery) {
 void SimMachine::act(const Start& start) {
   runs_.at(start.run).emplace(model_, world_, kernel_, reply_.seen, start.run, start.attempt,
                               aside_step_ == start.step ? kAsideFile : kInput);
+  runs_.at(start.run)->is_warm = start.warm;
+  reply_.seen.warm = {.possible = says_warm_, .made = says_warm_ && start.warm ? 1U : 0U};
 }
 
 void SimMachine::end(int run, Ending ending) {
@@ -123,6 +127,12 @@ void SimMachine::act(const Elapse& elapse) {
 
 void SimMachine::act(Disturb /*disturbance*/) { world_.cut_power(); }
 
+void SimMachine::act(const Garble& garble) {
+  for (const std::string& name : garble.files) {
+    world_.write(world_.has(name) ? world_.names.at(name) : world_.create(name), "?");
+  }
+}
+
 std::optional<Capture> SimMachine::capture(When when) {
   const auto state = std::make_shared<SimState>();
   World& world = state->world = world_;
@@ -138,6 +148,9 @@ std::optional<Capture> SimMachine::capture(When when) {
     const Digest content =
         Hasher().add(world.content(name)).add(first_names.emplace(file, name).first->second).digest();
     StatePart& part = capture.changes.emplace_back(StatePart{name, content, world.mtime(name)});
+    const bool is_linked = std::ranges::count(world.names | std::views::values, file) > 1;
+    part.path = name;
+    part.shape = is_linked ? content : digest_of("a file");
     if (name == kDatabase || name == kJournal) {
       part.role = name == kDatabase ? StatePart::Role::kDatabase : StatePart::Role::kSidecar;
       part.rows = digest_of(world.rows());

@@ -13,8 +13,8 @@ namespace samesink::test {
 /// A machine that runs a model pipeline in memory. contract_test.cpp holds it to the real one's behaviour.
 class SimMachine : public Machine {
  public:
-  /// With `hides_unmoved_clock` it claims to move a server's clock that it does not.
-  explicit SimMachine(Model model, bool hides_unmoved_clock = false);
+  /// With `hides_its_limits` it claims to move a server's clock that it does not, and tells of no warm start.
+  explicit SimMachine(Model model, bool hides_its_limits = false);
 
   [[nodiscard]] const MachineLimits& limits() const override { return limits_; }
   [[nodiscard]] Reply perform(const Action& action) override;
@@ -30,11 +30,13 @@ class SimMachine : public Machine {
   void act(const Answer& answer);
   void act(Signal signal);
   void act(const Elapse& elapse);
+  void act(const Garble& garble);
   void act(Disturb disturbance);
 
   void end(int run, Ending ending);
 
   const Model model_;
+  bool says_warm_;
   MachineLimits limits_;
   World start_;
   World world_;

@@ -106,6 +106,7 @@ Effect SimRun::on_file(Op op, const std::string& name, const std::string& target
     }
   }
   effect.label = label_of(effect);
+  effect.sink = name == kOutput || target == kOutput ? kOutput : "";
   if (name == kDatabase || name == kJournal) {
     effect.database = effect.sink = kDatabase;
     effect.internal = name == kJournal || (op != Op::kLock && op != Op::kUnlock && op != Op::kCreate);
@@ -250,6 +251,9 @@ void SimRun::expand(const Statement& statement) {
       look(Op::kRead, "stamp", [this] { noted_time_ = std::atoll(world_.content("stamp").c_str()); });
       return look(Op::kStat, statement.other,
                   [&, this] { skip_unless(noted_time_ > world_.mtime(resolved(statement.other))); });
+    case kDropIfWarm:
+      held_ = is_warm ? "" : held_;
+      return;
     case kExit:
       return exit(0);
     case kFlock:

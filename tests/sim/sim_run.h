@@ -46,6 +46,8 @@ class SimRun {
 
   [[nodiscard]] int exit_code() const { return exit_code_; }
 
+  bool is_warm = false;
+
  private:
   struct Call {
     /// Nothing if the call turns out to be no event, in which case it is made at once.

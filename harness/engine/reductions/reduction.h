@@ -55,9 +55,21 @@ class StateKey {
   [[nodiscard]] virtual Digest key() const = 0;
 };
 
+/// The attempts of the first two clean runs.
+struct CleanAttempts {
+  const std::vector<Attempt>& first;
+  const std::vector<Attempt>& second;
+  const Vocabulary& vocabulary;
+};
+
 /// Any of its functions may be empty.
 struct Reduction {
   std::string name;
+
+  /// For one that has nothing to go on until the clean runs are made: what takes its place then, if anything does.
+  std::function<std::optional<Reduction>(const CleanAttempts&)> learn;
+  /// Files that it takes to be no part of any sink's reading. That is tried before it is used.
+  std::vector<std::string> outside_sinks;
 
   /// Takes from a part of a state what no run can tell.
   std::function<void(StatePart&)> simplify;
@@ -68,12 +80,17 @@ struct Reduction {
   std::function<PointKeys(const Points&)> key_points;
   /// Lets real time go unwaited.
   bool skips_waits = false;
+  bool starts_warm = false;
 
   /// Asked of every real attempt, retries too: how it breaks the condition. Empty if it does not.
   std::function<std::string(const Attempt&)> breach;
+  bool needs_all_events = false;  ///< For that.
 };
 
 using Reductions = std::vector<Reduction>;
+
+/// It stays idle unless some clean attempt has `least_effects` on files that no later run looks at.
+[[nodiscard]] Reduction unread_reduction(std::size_t least_effects);
 
 /// Points are merged by the first that has a key for them.
 [[nodiscard]] Reductions all_reductions();

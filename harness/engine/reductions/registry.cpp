@@ -7,9 +7,17 @@ Reduction commute_reduction();
 Reduction no_wait_reduction();
 Reduction same_rows_reduction();
 Reduction same_state_reduction();
+Reduction warm_start_reduction();
 
 Reductions all_reductions() {
-  return {same_rows_reduction(), same_state_reduction(), commute_reduction(), no_wait_reduction()};
+  // With fewer, it costs more than it saves.
+  constexpr std::size_t kLeastUnreadEffects = 12;
+  return {unread_reduction(kLeastUnreadEffects),
+          same_rows_reduction(),
+          same_state_reduction(),
+          commute_reduction(),
+          no_wait_reduction(),
+          warm_start_reduction()};
 }
 
 }  // namespace samesink

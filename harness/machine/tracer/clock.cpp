@@ -1,6 +1,5 @@
 #include "harness/machine/tracer/clock.h"
 
-#include <elf.h>
 #include <fmt/core.h>
 #include <sys/time.h>
 
@@ -40,31 +39,6 @@ timespec timespec_of(std::int64_t nanoseconds) {
 
 std::int64_t PipelineClock::now() const {
   return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch() + ahead).count();
-}
-
-void PipelineClock::hide_vdso(const Tracee& tracee, const Registers& registers) {
-  // The stack holds argc, the arguments, a null, the environment, a null, and then the auxiliary vector.
-  constexpr std::size_t kWord = sizeof(std::uint64_t);
-  constexpr std::size_t kWordsAtOnce = 256;
-  const std::uint64_t environment = registers.stack() + (tracee.value<std::uint64_t>(registers.stack()) + 2) * kWord;
-  std::vector<std::uint64_t> words;
-  const auto word = [&](std::size_t index) -> std::uint64_t {
-    if (index >= words.size()) {
-      const std::string more = tracee.bytes(environment + words.size() * kWord, kWordsAtOnce * kWord);
-      const std::size_t known = words.size();
-      words.resize(known + more.size() / kWord);
-      more.copy(reinterpret_cast<char*>(words.data() + known), (words.size() - known) * kWord);
-    }
-    return index < words.size() ? words[index] : 0;
-  };
-  std::size_t index = 0;
-  while (word(index++) != 0) {
-  }
-  for (; word(index) != AT_NULL; index += 2) {
-    if (word(index) == AT_SYSINFO_EHDR) {
-      std::ignore = tracee.put(environment + index * kWord, std::uint64_t{AT_IGNORE});
-    }
-  }
 }
 
 long PipelineClock::answer(const Syscall& syscall, const Registers& registers, const Tracee& tracee) const {

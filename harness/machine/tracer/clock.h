@@ -29,9 +29,6 @@ class PipelineClock {
   /// In nanoseconds since 1970.
   [[nodiscard]] std::int64_t now() const;
 
-  /// At the stop that follows an exec.
-  static void hide_vdso(const Tracee& tracee, const Registers& registers);
-
   /// Answers a call that asks the time, and returns its result.
   [[nodiscard]] long answer(const Syscall& syscall, const Registers& registers, const Tracee& tracee) const;
 

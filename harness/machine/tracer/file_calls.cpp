@@ -146,7 +146,8 @@ class Decoder {
 
   [[nodiscard]] Call change(Op op, const std::string& real, Call call = {}) const {
     if (paths_.zone_of(real) == Zone::kForbidden) {
-      const bool worth_a_word = real.find("/__pycache__") == std::string::npos;
+      // Both do without. Under root, dlt asks for a folder for its anonymous id even when it sends nothing.
+      const bool worth_a_word = real.find("/__pycache__") == std::string::npos && real != "/var/dlt";
       return {
           .kind = Call::Kind::kRefused, .error = EROFS, .refusal = {Refusal::Kind::kWrite, worth_a_word ? real : ""}};
     }
@@ -316,6 +317,7 @@ class Decoder {
     if ((descriptor.flags & O_APPEND) != 0 || (own_flags & RWF_APPEND) != 0) {
       call.effect.offset = static_cast<std::uint64_t>(status->st_size);
     }
+    call.effect.appends = (descriptor.flags & (O_APPEND | O_ACCMODE)) == (O_APPEND | O_WRONLY);
     call.effect.size = write_size();
     call.effect.synced = (descriptor.flags & O_DSYNC) != 0 || (own_flags & (RWF_DSYNC | RWF_SYNC)) != 0;
     call.dirties = true;

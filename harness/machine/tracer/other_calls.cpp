@@ -45,9 +45,16 @@ ObjectKind kind_made_by(std::string_view call) {
 
 }  // namespace
 
+pid_t target_of_signal(const Syscall& syscall, const Registers& registers, const Tracee& tracee) {
+  if (syscall.file.fd != kNone) {
+    return process_behind(tracee, registers.integer(0));
+  }
+  return registers.integer(0) != 0 ? registers.integer(0) : -std::max(::getpgid(tracee.thread), 0);
+}
+
 Call decode_signal(const Syscall& syscall, const Registers& registers, const Tracee& tracee,
                    const std::vector<pid_t>& threads) {
-  const pid_t target = syscall.file.fd == kNone ? registers.integer(0) : process_behind(tracee, registers.integer(0));
+  const pid_t target = target_of_signal(syscall, registers, tracee);
   const auto is_target = [&](pid_t thread) { return target < 0 ? ::getpgid(thread) == -target : thread == target; };
   // Signal 0 only asks whether a process is there, and what has ended can come to no harm.
   const bool harmless = registers.integer(syscall.flags) == 0 || target == 0 ||

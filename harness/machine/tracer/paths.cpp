@@ -54,6 +54,15 @@ std::string Layout::name_of(const std::string& real) const {
   return real;
 }
 
+std::string Layout::path_of(const std::string& name) const {
+  for (const std::string& folder : {home(), tmp(), input()}) {
+    if (const std::string prefix = name_of(folder); is_within(name, prefix)) {
+      return folder + name.substr(prefix.size());
+    }
+  }
+  return name.starts_with('/') ? name : work() + (name == "." ? "" : "/" + name);
+}
+
 std::string Paths::resolve(const Tracee& tracee, int folder_fd, const std::string& path, bool follow,
                            std::vector<std::string>* links) const {
   // `done` is the part resolved so far, as the run sees it, and is empty for the root folder.
@@ -63,6 +72,10 @@ std::string Paths::resolve(const Tracee& tracee, int folder_fd, const std::strin
   }
   done.resize(done == "/" ? 0 : done.size());
   std::string rest = path;
+  if (is_within(path, layout_.root)) {
+    done = layout_.root;
+    rest.erase(0, done.size());
+  }
   for (int followed = 0; !rest.empty();) {
     const std::size_t slash = rest.find('/');
     const std::string name = rest.substr(0, slash);

@@ -33,6 +33,7 @@ struct Layout {
 
   /// As labels spell it: relative to the workspace, or starting with "~/" or "$TMPDIR/".
   [[nodiscard]] std::string name_of(const std::string& real) const;
+  [[nodiscard]] std::string path_of(const std::string& name) const;
 };
 
 /// In the scratch folder: the paths that runs have made in /tmp and its like, each ended by a NUL. It is touched

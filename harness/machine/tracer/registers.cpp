@@ -1,8 +1,11 @@
 #include "harness/machine/tracer/registers.h"
 
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 
 #include <array>
+#include <bit>
+#include <utility>
 
 #if !defined(__x86_64__)
 #error "The tracer supports x86-64 only. Port this file to add an architecture."
@@ -45,6 +48,18 @@ void Registers::skip(long result) {
 void Registers::rewind() {
   skip(number());
   values_.rip -= kSyscallInstructionSize;
+}
+
+void Registers::set_stack(std::uint64_t address) { values_.rsp = address; }
+
+void Registers::put_exit(pid_t thread, int code) const {
+  // xor edi, edi; mov dil, CODE; mov eax, SYS_exit_group; syscall
+  const std::array<std::uint8_t, 16> instructions = {
+      0x31, 0xFF, 0x40, 0xB7, static_cast<std::uint8_t>(code), 0xB8, SYS_exit_group, 0, 0, 0, 0x0F, 0x05};
+  std::uint64_t address = values_.rip;
+  for (const long word : std::bit_cast<std::array<long, 2>>(instructions)) {
+    ::ptrace(PTRACE_POKETEXT, thread, std::exchange(address, address + sizeof word), word);
+  }
 }
 
 }  // namespace samesink

@@ -27,6 +27,10 @@ class Registers {
   void skip(long result);
   /// Taken at entry, and applied at entry or exit: the thread makes the same call again, after any pending signal.
   void rewind();
+  /// Just after an exec: the program starts on this stack.
+  void set_stack(std::uint64_t address);
+  /// Just after an exec: overwrites the program's first instructions with an exit.
+  void put_exit(pid_t thread, int code) const;
 
  private:
   user_regs_struct values_{};

@@ -26,7 +26,30 @@ std::string head_of(const std::string& path) {
   return {buffer.data(), size > 0 ? static_cast<std::size_t>(size) : 0};
 }
 
+std::vector<std::string> strings_in(const std::string& path) {
+  std::vector<std::string> strings;
+  std::istringstream content(try_read_file(path).value_or(""));
+  for (std::string text; std::getline(content, text, '\0');) {
+    strings.push_back(std::move(text));
+  }
+  return strings;
+}
+
 }  // namespace
+
+std::string Tracee::program() const { return read_link(fmt::format("/proc/{}/exe", thread)).value_or(""); }
+
+std::vector<std::string> Tracee::arguments() const { return strings_in(fmt::format("/proc/{}/cmdline", thread)); }
+
+std::map<std::string, std::string> Tracee::environment() const {
+  std::map<std::string, std::string> variables;
+  for (const std::string& setting : strings_in(fmt::format("/proc/{}/environ", thread))) {
+    if (const std::size_t equals = setting.find('='); equals != std::string::npos) {
+      variables.emplace(setting.substr(0, equals), setting.substr(equals + 1));
+    }
+  }
+  return variables;
+}
 
 std::string Tracee::bytes(std::uint64_t address, std::size_t size) const {
   std::string read(size, '\0');

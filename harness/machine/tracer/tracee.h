@@ -4,8 +4,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace samesink {
 
@@ -30,6 +32,12 @@ struct Tracee {
   [[nodiscard]] bool put(std::uint64_t address, const Plain& plain) const {
     return put_bytes(address, &plain, sizeof plain);
   }
+
+  /// The file that it runs, links followed.
+  [[nodiscard]] std::string program() const;
+  [[nodiscard]] std::vector<std::string> arguments() const;
+  /// As it was at the exec.
+  [[nodiscard]] std::map<std::string, std::string> environment() const;
 
   /// The path of the file that is mapped at `address`, or empty.
   [[nodiscard]] std::string file_mapped_at(std::uint64_t address) const;

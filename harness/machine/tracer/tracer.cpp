@@ -18,6 +18,7 @@
 #include "harness/machine/tracer/alarm.h"
 #include "harness/machine/tracer/file_calls.h"
 #include "harness/machine/tracer/isolation.h"
+#include "harness/machine/tracer/start_stack.h"
 
 namespace samesink {
 namespace {
@@ -47,19 +48,25 @@ bool has_deadline(const Syscall& syscall, const Registers& registers) {
 
 void hide_vdso(pid_t thread) {
   if (const std::optional<Registers> registers = Registers::of(thread)) {
-    PipelineClock::hide_vdso(Tracee{thread}, *registers);
+    StartStack(Tracee{thread}, *registers).hide_vdso();
   }
 }
 
 void resume(__ptrace_request how, pid_t thread, long signal = 0) { ::ptrace(how, thread, nullptr, signal); }
+
+/// Traces a stopped process and continues it, or kills it and returns an errno.
+int take_up(pid_t pid) {
+  const int error = ::ptrace(PTRACE_SEIZE, pid, nullptr, kOptions) == 0 ? 0 : errno;
+  ::kill(pid, error == 0 ? SIGCONT : SIGKILL);
+  return error;
+}
 
 /// Only a seized process can be left stopped by job control, and a child that shares our memory cannot be seized
 /// before its exec. So it is let go there, stopped, and taken up again.
 void seize(pid_t pid, const std::string& name) {
   resume(PTRACE_DETACH, pid, SIGSTOP);
   TEMP_FAILURE_RETRY(::waitpid(pid, nullptr, WUNTRACED));
-  const int error = ::ptrace(PTRACE_SEIZE, pid, nullptr, kOptions) == 0 ? 0 : errno;
-  ::kill(pid, error == 0 ? SIGCONT : SIGKILL);
+  const int error = take_up(pid);
   TEMP_FAILURE_RETRY(::waitpid(pid, nullptr, __WALL));
   if (error != 0) {
     throw std::system_error(error, std::generic_category(), "cannot trace " + name);
@@ -128,16 +135,48 @@ Tracer::~Tracer() {
   }
 }
 
-void Tracer::start(int run, SpawnOptions options, bool watched) {
+pid_t Tracer::start(int run, SpawnOptions options, const Tracing& how) {
   const Layout& layout = around_.paths.layout();
   const bool traced = why_tracing_is_forbidden().empty();
   if (!traced && !layout.mounted) {
     options.before_exec = confine_writes(layout);
   }
-  const pid_t pid = traced ? spawn_traced(std::move(options), watched) : spawn(options);
+  const pid_t pid = traced ? spawn_traced(std::move(options), how.watched) : spawn(options);
   commands_[run] = pid;
+  tracing_[run] = traced ? how : Tracing{};
   threads_[pid] = {.run = run};
-  proceed(pid);
+  launch(pid, run);
+  return pid;
+}
+
+bool Tracer::launch(pid_t thread, int run) {
+  const Tracing& how = tracing_.at(run);
+  listeners_.erase(thread);
+  const std::string program = how.starts == Starts::kCold ? "" : Tracee{thread}.program();
+  const auto launcher = std::ranges::find_if(around_.launchers, [&](const auto& one) { return one->knows(program); });
+  const bool is_known = launcher != around_.launchers.end();
+  if (Launcher::Listener listener =
+          is_known && how.starts == Starts::kLearning ? (*launcher)->learn(thread) : nullptr) {
+    listeners_[thread] = std::move(listener);
+    warm_starts_.possible = true;
+  }
+  const bool is_asked = is_known && how.starts == Starts::kWarm;
+  const std::optional<pid_t> process = is_asked ? (*launcher)->start(thread, how.variant) : std::nullopt;
+  warm_starts_.made += process ? 1 : 0;
+  if (process.value_or(thread) == thread) {
+    resume(PTRACE_CONT, thread);
+  } else if (const int error = take_up(*process); error != 0) {
+    throw std::system_error(error, std::generic_category(), "cannot trace a fork of " + program);
+  } else {
+    threads_[*process] = {.run = run};
+    stand_ins_.add(thread, *process);
+  }
+  return is_asked;
+}
+
+WarmStarts Tracer::take_warm_starts() {
+  std::ranges::for_each(around_.launchers, [&](const auto& launcher) { launcher->report(warm_starts_); });
+  return std::exchange(warm_starts_, {});
 }
 
 Stop Tracer::next() {
@@ -159,15 +198,24 @@ Stop Tracer::next() {
   return thread == 0 ? Stop{} : on_status(thread, status);
 }
 
+Stop Tracer::on_end(pid_t thread, int run, int status) {
+  threads_.erase(thread);
+  listeners_.erase(thread);
+  if (stand_ins_.is_fork(thread)) {
+    await_reaping({thread});
+  }
+  stand_ins_.note_end(thread, status);
+  return {.kind = commands_.at(run) == thread ? Stop::Kind::kExit : Stop::Kind::kGone,
+          .run = run,
+          .thread = thread,
+          .result = WIFEXITED(status) ? WEXITSTATUS(status) : kSignalled + WTERMSIG(status)};
+}
+
 Stop Tracer::on_status(pid_t thread, int status) {
   Thread& known = threads_.at(thread);
   const int run = known.run;
   if (!WIFSTOPPED(status)) {
-    threads_.erase(thread);
-    return {.kind = commands_.at(run) == thread ? Stop::Kind::kExit : Stop::Kind::kGone,
-            .run = run,
-            .thread = thread,
-            .result = WIFEXITED(status) ? WEXITSTATUS(status) : kSignalled + WTERMSIG(status)};
+    return on_end(thread, run, status);
   }
   const int signal = WSTOPSIG(status);
   const int event = status >> 16;
@@ -186,12 +234,17 @@ Stop Tracer::on_status(pid_t thread, int status) {
     hide_vdso(thread);
     threads_.at(thread) = {.run = run};
     // A thread that execs takes its leader's id, and its own ends unreported.
-    if (const pid_t former = event_message(thread); former != thread && threads_.erase(former) > 0) {
-      proceed(thread);
-      return {.kind = Stop::Kind::kGone, .run = run, .thread = thread};
-    }
-  } else if (event != 0) {
+    const pid_t former = event_message(thread);
+    const bool replaces_leader = former != thread && threads_.erase(former) > 0;
+    const Stop::Kind kind = launch(thread, run) ? Stop::Kind::kLaunched : Stop::Kind::kNothing;
+    return {.kind = replaces_leader ? Stop::Kind::kGone : kind, .run = run, .thread = thread};
+  }
+  if (event != 0) {
     adopt(thread, run);
+  } else if (signal == SIGSTOP && tracing_.at(run).lets_stopped_go) {
+    resume(PTRACE_DETACH, thread, SIGSTOP);
+    threads_.erase(thread);
+    return {.kind = Stop::Kind::kStopped, .run = run, .thread = thread};
   }
   resume(PTRACE_CONT, thread, event == 0 ? signal : 0);
   return {};
@@ -200,6 +253,9 @@ Stop Tracer::on_status(pid_t thread, int status) {
 void Tracer::adopt(pid_t parent, int run) {
   if (const pid_t child = event_message(parent); child > 0) {
     threads_[child] = {.run = run};
+    if (const auto listener = listeners_.find(parent); listener != listeners_.end()) {
+      listeners_.emplace(child, listener->second);
+    }
   }
 }
 
@@ -221,7 +277,14 @@ Stop Tracer::on_entry(pid_t thread, Thread& known) {
     proceed(thread);
     return {};
   }
-  return {.kind = Stop::Kind::kEntry, .run = known.run, .thread = thread, .call = decode(thread)};
+  if (const auto listener = listeners_.find(thread); family == Family::kOpen && listener != listeners_.end()) {
+    listener->second(Tracee{thread}.text(known.entry.argument(syscall->file.path)));
+  }
+  Stop stop{.kind = Stop::Kind::kEntry, .run = known.run, .thread = thread, .call = decode(thread)};
+  if (family == Family::kSignal && stop.call.kind != Call::Kind::kRefused) {
+    stand_ins_.pass_on(target_of_signal(*syscall, known.entry, Tracee{thread}), known.entry.integer(syscall->flags));
+  }
+  return stop;
 }
 
 Call Tracer::decode(pid_t thread) {
@@ -318,11 +381,16 @@ void Tracer::rewind(pid_t thread) {
   proceed(thread);
 }
 
-void Tracer::signal(int run, int signal) const { ::kill(-commands_.at(run), signal); }
+void Tracer::signal(int run, int signal) const {
+  stand_ins_.pass_on(-commands_.at(run), signal);
+  ::kill(-commands_.at(run), signal);
+}
 
 void Tracer::kill(int run) {
   signal(run, SIGKILL);
-  const std::vector<pid_t> victims = threads_of(run);
+  const auto is_its = [&](const auto& thread) { return thread.second.run == run; };
+  std::vector<pid_t> victims = all_threads();
+  std::erase_if(victims, [&](pid_t thread) { return threads_.at(thread).run != run; });
   const bool is_last = commands_.size() == 1;
   std::ranges::for_each(victims, [](pid_t thread) { ::kill(thread, SIGKILL); });
   const auto settle = [&](pid_t thread, int status) {
@@ -333,13 +401,14 @@ void Tracer::kill(int run) {
       ::kill(thread, SIGKILL);
     } else {
       threads_.erase(thread);
+      stand_ins_.note_end(thread, status);
     }
   };
   for (const auto& [thread, status] : std::exchange(backlog_, {})) {
     settle(thread, status);
   }
   // The last run also takes with it any child whose parent was killed before it could tell us.
-  while (is_last || !threads_of(run).empty()) {
+  while (is_last || std::ranges::any_of(threads_, is_its)) {
     int status = 0;
     const pid_t thread = TEMP_FAILURE_RETRY(::waitpid(-1, &status, __WALL | __WNOTHREAD));
     if (thread < 0) {
@@ -347,7 +416,7 @@ void Tracer::kill(int run) {
     }
     settle(thread, status);
   }
-  std::erase_if(threads_, [&](const auto& thread) { return thread.second.run == run; });
+  std::erase_if(threads_, is_its);
   commands_.erase(run);
   await_reaping(victims);
 }
@@ -361,7 +430,7 @@ std::vector<pid_t> Tracer::all_threads() const {
 std::vector<pid_t> Tracer::threads_of(int run) const {
   std::vector<pid_t> threads;
   for (const auto& [thread, known] : threads_) {
-    if (known.run == run) {
+    if (known.run == run && !stand_ins_.contains(thread)) {
       threads.push_back(thread);
     }
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -11,10 +12,12 @@
 #include "harness/machine/tracer/call.h"
 #include "harness/machine/tracer/clock.h"
 #include "harness/machine/tracer/identities.h"
+#include "harness/machine/tracer/launcher.h"
 #include "harness/machine/tracer/network.h"
 #include "harness/machine/tracer/other_calls.h"
 #include "harness/machine/tracer/paths.h"
 #include "harness/machine/tracer/registers.h"
+#include "harness/machine/tracer/stand_ins.h"
 #include "harness/machine/tracer/syscalls.h"
 
 namespace samesink {
@@ -24,11 +27,13 @@ namespace samesink {
 
 struct Stop {
   enum class Kind {
-    kNothing,  ///< The alarm rang, or the tracer dealt with the stop itself.
-    kEntry,    ///< A thread is held at `call`, until `proceed`, `skip` or `rewind`.
-    kReturn,   ///< A thread is held with `result`, until `proceed` or `rewind`.
-    kGone,     ///< A thread has ended.
-    kExit,     ///< So has the run's command, with `result` as its exit code.
+    kNothing,   ///< The alarm rang, or the tracer dealt with the stop itself.
+    kEntry,     ///< A thread is held at `call`, until `proceed`, `skip` or `rewind`.
+    kReturn,    ///< A thread is held with `result`, until `proceed` or `rewind`.
+    kGone,      ///< A thread has ended.
+    kExit,      ///< So has the run's command, with `result` as its exit code.
+    kLaunched,  ///< A launcher had a program to start. The time that it took is not the run's.
+    kStopped,   ///< A process got SIGSTOP, and is no longer traced. Only with `Tracing::lets_stopped_go`.
   };
 
   Kind kind = Kind::kNothing;
@@ -45,6 +50,14 @@ struct Surroundings {
   PipelineClock clock;
   Identities identities;
   KernelObjects kernel_objects;
+  std::vector<std::unique_ptr<Launcher>> launchers;
+};
+
+struct Tracing {
+  bool watched = true;  ///< As in `Start`.
+  Starts starts = Starts::kCold;
+  int variant = 0;  ///< For the launchers.
+  bool lets_stopped_go = false;
 };
 
 /// Runs process trees under ptrace. A seccomp filter, inherited by every thread and child, picks the calls that
@@ -59,8 +72,8 @@ class Tracer {
   Tracer& operator=(const Tracer&) = delete;
   ~Tracer();
 
-  /// `watched` is as in `Start`.
-  void start(int run, SpawnOptions options, bool watched);
+  /// Returns the command's process.
+  pid_t start(int run, SpawnOptions options, const Tracing& how);
 
   /// Waits for a stop, or for the thread's `Alarm`.
   [[nodiscard]] Stop next();
@@ -80,7 +93,10 @@ class Tracer {
   /// Returns when every process of the run is gone.
   void kill(int run);
 
+  /// Those that can move, which a stand-in cannot.
   [[nodiscard]] std::vector<pid_t> threads_of(int run) const;
+  /// Since the last call.
+  [[nodiscard]] WarmStarts take_warm_starts();
   /// Whether the run has read the time of day since that was last forgotten.
   [[nodiscard]] bool has_read_clock(int run) const { return clock_readers_.contains(run); }
   void forget_clock_reads(int run) { clock_readers_.erase(run); }
@@ -98,13 +114,20 @@ class Tracer {
   [[nodiscard]] Stop on_status(pid_t thread, int status);
   [[nodiscard]] Stop on_entry(pid_t thread, Thread& known);
   [[nodiscard]] Stop on_return(pid_t thread, Thread& known);
+  [[nodiscard]] Stop on_end(pid_t thread, int run, int status);
   void adopt(pid_t parent, int run);
+  /// Lets a thread go on from its exec. Returns whether a launcher was asked to start its program.
+  bool launch(pid_t thread, int run);
   [[nodiscard]] std::vector<pid_t> all_threads() const;
 
   Surroundings& around_;
   std::unordered_map<pid_t, Thread> threads_;
   std::map<int, pid_t> commands_;
+  std::map<int, Tracing> tracing_;
   std::set<int> clock_readers_;
+  StandIns stand_ins_;
+  std::unordered_map<pid_t, Launcher::Listener> listeners_;
+  WarmStarts warm_starts_;
   /// What waitpid reported before it could be used: a child's first stop ahead of its parent's, or another run's
   /// stop during a kill.
   std::vector<std::pair<pid_t, int>> backlog_;

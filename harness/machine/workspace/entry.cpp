@@ -23,9 +23,9 @@ std::string sized_bytes(const Read& read) {
 
 }  // namespace
 
-Digest Entry::digest() const {
+Digest Entry::shape() const {
   Hasher hasher;
-  hasher.add(mode).add(owner).add(group).add(content.digest()).add(target);
+  hasher.add(mode).add(owner).add(group).add(target);
   for (const auto& [name, value] : attributes) {
     hasher.add(name).add(value);
   }

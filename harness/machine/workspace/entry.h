@@ -30,7 +30,9 @@ struct Entry {
 
   [[nodiscard]] bool exists() const { return mode != 0; }
   /// Of all but its times and identity.
-  [[nodiscard]] Digest digest() const;
+  [[nodiscard]] Digest digest() const { return Hasher().add(shape()).add(content.digest()).digest(); }
+  /// The same, less its content.
+  [[nodiscard]] Digest shape() const;
 };
 using EntryPtr = std::shared_ptr<const Entry>;
 

@@ -66,6 +66,11 @@ StatePart FileParts::part_of(const std::string& path, std::int64_t first, std::i
                        .add(is_own_time ? 0 : entry->mtime)
                        .digest();
     part.time = is_own_time ? std::optional(entry->mtime) : std::nullopt;
+    part.path = layout_.name_of(path);
+    // The kernel reads a program for whoever executes it, with no call that is traced.
+    const bool shows_all = entry->linked || (S_ISREG(entry->mode) && (entry->mode & S_IXUSR) != 0);
+    part.shape = shows_all ? *part.content : entry->shape();
+    part.is_empty = entry->content.size() == 0;
   }
   if (std::ranges::any_of(databases_, [&](const Database& one) { return folder_of(one.files.front()) == path; })) {
     part.role = StatePart::Role::kDatabaseFolder;
