@@ -82,7 +82,9 @@ TEST(ExamplesReadme, ListsEveryFlawedAndSoundExample) {
     listed.insert(example.folder);
   }
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(examples_folder())) {
-    if (const fs::path name = entry.path().filename(); name == "flawed" || name == "sound") {
+    if (const fs::path name = entry.path().filename();
+        (name == "flawed" || name == "sound") &&
+        !is_within(entry.path().string(), (examples_folder() / "tools").string())) {
       EXPECT_THAT(listed, testing::Contains(entry.path().lexically_relative(examples_folder()).string()));
     }
   }

@@ -1,0 +1,3 @@
+{{ config(materialized='incremental') }}
+
+select distinct * from read_csv('orders.csv')

@@ -1,0 +1,6 @@
+shop:
+  target: check
+  outputs:
+    check:
+      type: duckdb
+      path: shop.duckdb

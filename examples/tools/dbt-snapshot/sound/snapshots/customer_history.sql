@@ -1,0 +1,6 @@
+{% snapshot customer_history %}
+{{ config(unique_key='customer_id', strategy='timestamp', updated_at='updated_at') }}
+
+select * from read_csv('customers.csv')
+qualify row_number() over (partition by customer_id order by updated_at desc) = 1
+{% endsnapshot %}

@@ -1,0 +1,9 @@
+"""Copies the paid orders to lake/orders. The checkpoint and the sink's own log make that exactly-once."""
+from pyspark.sql import SparkSession
+
+# The UI's fixed port would make trials run one at a time.
+spark = SparkSession.builder.master("local[1]").config("spark.ui.enabled", "false").getOrCreate()
+orders = spark.readStream.schema("order_id STRING, status STRING, cents LONG").json("inbox").where("status = 'paid'")
+stream = orders.writeStream.option("checkpointLocation", "checkpoint").trigger(availableNow=True)
+stream.format("parquet").start("lake/orders").awaitTermination()
+spark.stop()
