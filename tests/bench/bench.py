@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from measure import Cost, measure
-from pipelines import add_venv, clean_run_seconds, orders, runs_alone, sink_types, write_loader
+from pipelines import add_venv, clean_run_cpu, orders, runs_alone, sink_types, write_exporter, write_loader
 
 ROOT = Path(__file__).resolve().parents[2]
 REPEATS = 3
@@ -34,27 +34,28 @@ class Bench:
     program: Path
     cases: list[Path]
     most_cases: int
+    jobs: int
     scale: float
     scratch: Path
 
     def size(self, full: int) -> int:
         return max(round(full * self.scale), 3)
 
-    def check(self, folder: Path, *faults: str, watch_memory: bool = False,
-              prune: bool = True) -> tuple[Cost, Report]:
+    def check(self, folder: Path, *words: str, watch_memory: bool = False) -> tuple[Cost, Report]:
+        """Each word is a flag, or the name of a fault."""
         # A new --out each time, or earlier findings would be tried first.
         with tempfile.TemporaryDirectory(dir=self.scratch) as out:
             file = Path(out, "report.json")
-            argv = [str(self.program), "run", str(folder), "--require-exhaustive", f"--out={out}", f"--json={file}"]
-            argv += [] if prune else ["--no-prune"]
-            cost, _ = measure(argv + [f"--fault={fault}" for fault in faults], watch_memory=watch_memory)
+            argv = [str(self.program), "run", str(folder), f"--jobs={self.jobs}", f"--out={out}", f"--json={file}"]
+            argv += [word if word.startswith("-") else f"--fault={word}" for word in words]
+            cost, _ = measure(argv, watch_memory=watch_memory)
             report: Report = json.loads(file.read_text())
-        note(f"{folder} {' '.join(faults)}: {report['verdict']}, {report['runs']} runs, "
+        note(f"{folder} {' '.join(words)}: {report['verdict']}, {report['runs']} runs, "
              f"{cost.wall:.2f} s, {cost.cpu:.2f} s of CPU")
         return cost, report
 
-    def passing(self, folder: Path, *faults: str, watch_memory: bool = False) -> tuple[Cost, Report]:
-        cost, report = self.check(folder, *faults, watch_memory=watch_memory)
+    def passing(self, folder: Path, *words: str, watch_memory: bool = False) -> tuple[Cost, Report]:
+        cost, report = self.check(folder, *words, watch_memory=watch_memory)
         if report["verdict"] != "pass":
             raise RuntimeError(f"the verdict on {folder.name} is {report['verdict']}: {report.get('error') or ''}")
         return cost, report
@@ -71,7 +72,7 @@ class Bench:
             ours, report = self.check(case, fault)
             if report["verdict"] != "pass":
                 return None
-            theirs, report = self.check(case, fault, prune=False)
+            theirs, report = self.check(case, fault, "--no-prune")
             return theirs.cpu / ours.cpu if report["verdict"] == "pass" else None
 
         ratios = self.first_cases(ratio, (case for case in self.cases if fits(sink_types(case))))
@@ -101,19 +102,31 @@ def commits(bench: Bench) -> str:
     return f"{report['faults']['kill']['points']:,} points in {report['runs']} runs and {cost.wall:.0f} s ({rows} rows)"
 
 
-def whole_check(bench: Bench) -> str:
-    def in_clean_runs(case: Path) -> float | None:
-        # The short check turns most flawed cases away cheaply.
-        if bench.check(case, "rerun", "kill")[1]["verdict"] != "pass":
-            return None
-        cost, report = bench.check(case)
+def in_clean_runs(bench: Bench, *words: str) -> str:
+    def ratio(case: Path) -> float | None:
+        cost, report = bench.check(case, "--fail-fast", *words)
         if report["verdict"] != "pass":
             return None
-        return cost.wall / statistics.median(clean_run_seconds(case) for _ in range(REPEATS))
+        clean = [clean_run_cpu(case)]
+        clean += [clean_run_cpu(case) for _ in range(REPEATS - 1 if clean[0] < 3 else 0)]
+        note(f"{case}: {cost.cpu / statistics.median(clean):.0f} clean runs of {statistics.median(clean):.3f} s")
+        return cost.cpu / statistics.median(clean)
 
-    figures = bench.first_cases(in_clean_runs, filter(runs_alone, bench.cases))
-    median = statistics.median(figures)
-    return f"{median:.0f} ({spread(figures)})"
+    figures = bench.first_cases(ratio, filter(runs_alone, bench.cases))
+    return f"{statistics.median(figures):.0f} ({spread(figures)})"
+
+
+def output_files(bench: Bench) -> str:
+    counts = bench.size(30), 10 * bench.size(30)
+    few, many = (bench.passing(write_exporter(bench.scratch / f"export-{count}", count), "kill")[0] for count in counts)
+    return f"{many.cpu / few.cpu:.1f}x ({counts[1]} files in {many.wall:.1f} s)"
+
+
+def trials(bench: Bench) -> str:
+    folder = write_loader(bench.scratch / "trials", orders(30))
+    counts = bench.size(50), 10 * bench.size(50)
+    few, many = (bench.passing(folder, "duplicate", "reorder", "combined", f"--trials={count}")[0] for count in counts)
+    return f"{many.cpu / few.cpu:.1f}x ({counts[1]} trials in {many.wall:.1f} s)"
 
 
 def million(bench: Bench) -> str:
@@ -157,7 +170,11 @@ ROWS = {
     "concurrent": Row("The same for `concurrent`", concurrent),
     "postgres": Row("The same for `kill` on PostgreSQL", postgres),
     "commits": Row("`kill` on a loader that commits each row", commits),
-    "whole": Row("A whole check of a sound case, in its own untraced clean runs; median", whole_check),
+    "whole": Row("A default check of a sound case, in its own untraced clean runs; median", in_clean_runs),
+    "quick": Row("The same with `--quick`", lambda bench: in_clean_runs(bench, "--quick")),
+    "every-kill": Row("The same for `kill` alone", lambda bench: in_clean_runs(bench, "kill")),
+    "files": Row("`kill` on a job that writes many files, against a tenth of them", output_files),
+    "trials": Row("`duplicate`, `reorder` and `combined`, against a tenth of the `--trials`", trials),
     "million": Row("`rerun` and `kill` on a one-transaction load, against a tenth of the records", million),
     "shrink": Row("Shrinking to the two records that matter, and confirming", shrink),
     "venv": Row("`rerun` and `kill` with a large `.venv`, against none", venv),
@@ -172,6 +189,7 @@ def main() -> int:
     parser.add_argument("--max-cases", type=int, default=3, metavar="N",
                         help="for each row, the first N that fit and pass, in a seeded order; default: 3")
     parser.add_argument("--only", action="append", choices=ROWS, help="only this row; may be repeated")
+    parser.add_argument("--jobs", type=int, default=1, help="for samesink; default: 1")
     parser.add_argument("--scale", type=float, default=1, help="of the generated pipelines")
     args = parser.parse_args()
     for path in [args.bin, *args.cases]:
@@ -183,7 +201,7 @@ def main() -> int:
     lines = ["| What | Measured |", "| --- | --- |"]
     broken = False
     with tempfile.TemporaryDirectory(prefix="samesink-bench-") as scratch:
-        bench = Bench(args.bin.resolve(), cases, args.max_cases, args.scale, Path(scratch))
+        bench = Bench(args.bin.resolve(), cases, args.max_cases, args.jobs, args.scale, Path(scratch))
         for name in dict.fromkeys(args.only or ROWS):
             row = ROWS[name]
             print(f"{name}:", file=sys.stderr)

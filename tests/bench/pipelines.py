@@ -1,15 +1,18 @@
 """The pipelines that the benchmark generates, and a clean run of any simple pipeline without samesink."""
+import contextlib
 import csv
+import itertools
 import json
 import os
 import shutil
 import subprocess
 import tempfile
-import time
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
+
+from measure import children_cpu
 
 SPEC = """\
 [pipeline]
@@ -37,6 +40,17 @@ with open("orders.csv") as orders, db:
     db.executemany({upsert!r}, rows)
 """
 
+EXPORTER = """\
+import os
+
+if not os.path.exists("out/all"):
+    os.makedirs("stage", exist_ok=True)
+    for number in range({files}):
+        with open(f"stage/part-{{number}}.csv", "w") as part:
+            part.write(f"id\\n{{number}}\\n")
+    os.rename("stage", "out/all")
+"""
+
 UPSERT = "INSERT INTO orders VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET version = ?2, cents = ?3"
 IF_NEWER = " WHERE excluded.version > version"
 
@@ -52,6 +66,15 @@ def write_loader(folder: Path, records: Iterable[str], *, commit_each: bool = Fa
     (folder / "orders.csv").write_text("id,version,cents\n" + "".join(records))
     (folder / "load.py").write_text(
         LOADER.format(isolation=None if commit_each else "DEFERRED", upsert=UPSERT + (IF_NEWER if sound else "")))
+    return folder
+
+
+def write_exporter(folder: Path, files: int) -> Path:
+    """A job that writes that many files, and publishes them at once."""
+    folder.mkdir()
+    (folder / "samesink.toml").write_text(
+        '[pipeline]\nrun = "python3 export.py"\nsetup = "mkdir out"\n[sinks.out]\ntype = "files"\npath = "out"\n')
+    (folder / "export.py").write_text(EXPORTER.format(files=files))
     return folder
 
 
@@ -72,12 +95,32 @@ def sink_types(folder: Path) -> set[str]:
 
 
 def runs_alone(folder: Path) -> bool:
-    """Whether `clean_run_seconds` can play it: no server, and a file with a record on each line."""
+    """Whether `clean_run_cpu` can play it: one file with a record on each line, and no server but PostgreSQL."""
     spec = spec_of(folder)
     source = spec.get("source", {})
-    return (sink_types(folder) <= {"sqlite", "files"} and "until_idle" not in spec["pipeline"]
-            and source.get("mode", "batch") in ("batch", "log") and "limit" not in source
+    return (sink_types(folder) <= {"sqlite", "files", "duckdb", "delta", "postgres"}
+            and "until_idle" not in spec["pipeline"] and "limit" not in source
+            and source.get("mode", "batch") in ("batch", "log", "files")
             and Path(source.get("file", "")).suffix in (".csv", ".jsonl"))
+
+
+@contextlib.contextmanager
+def servers(spec: dict[str, Any]) -> Iterator[dict[str, str]]:
+    """The variables that lead to a throw-away PostgreSQL, if the spec has one."""
+    names = [sink.get("env", "DATABASE_URL") for sink in spec["sinks"].values() if sink["type"] == "postgres"]
+    if not names:
+        yield {}
+        return
+    with subprocess.Popen(["pg_virtualenv", "-t", "sh", "-c", "env; echo ready; cat"], text=True,
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+        assert server.stdout
+        lines = itertools.takewhile(lambda line: line != "ready\n", server.stdout)
+        found = dict(line.strip().split("=", 1) for line in lines if line.startswith("PG"))
+        url = "postgresql://{PGUSER}:{PGPASSWORD}@{PGHOST}:{PGPORT}/{PGDATABASE}".format_map(found)
+        try:
+            yield found | dict.fromkeys(names, url)
+        finally:
+            server.communicate()
 
 
 def deliveries(file: Path, source: dict[str, Any]) -> dict[str, str]:
@@ -98,29 +141,40 @@ def deliveries(file: Path, source: dict[str, Any]) -> dict[str, str]:
     return found
 
 
-def clean_run_seconds(folder: Path) -> float:
-    """The time of its batches and of `settle`, in a copy. `setup` does not count."""
+def tool_defaults(home: Path, work: Path) -> dict[str, str]:
+    """What samesink sets for its runs; see docs/spec.md."""
+    return {"HOME": str(home), "TMPDIR": str(home), "DO_NOT_TRACK": "1", "RUNTIME__DLTHUB_TELEMETRY": "false",
+            "DLT_DATA_DIR": str(home / ".dlt"), "SPARK_LOCAL_IP": "127.0.0.1",
+            "AIRFLOW__CORE__DAGS_FOLDER": str(work / "dags"), "AIRFLOW__CORE__LOAD_EXAMPLES": "False"}
+
+
+def clean_run_cpu(folder: Path) -> float:
+    """The CPU time of its batches and of `settle`, in a copy. Neither `setup` nor a server counts."""
     spec = spec_of(folder)
-    pipeline = spec["pipeline"]
+    pipeline, source = spec["pipeline"], spec["source"]
     # samesink's runs never wait for a disk, so neither does this one.
-    with tempfile.TemporaryDirectory(dir="/dev/shm") as root:
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as root, servers(spec) as addresses:
         work = Path(shutil.copytree(folder, Path(root) / "work"))
-        file = work / spec["source"]["file"]
+        file = work / source["file"]
+        environment = os.environ | tool_defaults(Path(root), work) | addresses | pipeline.get("env", {})
 
         def timed(key: str, **variables: str) -> float:
             if key not in pipeline:
                 return 0
-            began = time.monotonic()
+            before = children_cpu()
             done = subprocess.run(pipeline[key], shell=isinstance(pipeline[key], str), cwd=work, capture_output=True,
-                                  env=os.environ | {"HOME": root, "TMPDIR": root} | pipeline.get("env", {}) | variables)
+                                  env=environment | variables)
             if done.returncode not in pipeline.get("ok_exit_codes", [0]):
                 raise RuntimeError(f"{key} of {folder} fails without samesink: {done.stderr.decode(errors='replace')}")
-            return time.monotonic() - began
+            return children_cpu() - before
 
-        batches = deliveries(file, spec["source"])
+        batches = deliveries(file, source)
         timed("setup")
         seconds = 0.0
         for number, (label, text) in enumerate(batches.items(), 1):
+            if source.get("mode") == "files":
+                file = work / source["dir"] / f"batch-{number:04}{file.suffix}"
+                file.parent.mkdir(parents=True, exist_ok=True)
             file.write_text(text)
             seconds += timed("run", SAMESINK_BATCH=label, SAMESINK_RUN_ID=f"run-{number:04}", SAMESINK_ATTEMPT="1",
                              SAMESINK_INPUT=str(file))
