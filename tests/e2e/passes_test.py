@@ -12,7 +12,8 @@ class Passes(Case):
     def test_a_fault_with_nothing_to_strike_is_inconclusive(self):
         notes = self.temporary()
         sinks = f'[sinks.out]\ntype = "command"\ndump = "cat {notes}/rows"\nreset = ": > {notes}/rows"\n'
-        project = self.pipeline(f"cat in.jsonl > {notes}/rows", sinks=sinks, more=f'[workspace]\nwritable = ["{notes}"]')
+        project = self.pipeline(f"cat in.jsonl > {notes}/rows", sinks=sinks,
+                                more=f'[workspace]\nwritable = ["{notes}"]')
         self.assert_inconclusive(project.check("kill"), "no trial was made")
 
     def test_points_listed_by_a_run_that_fails_are_no_pass(self):
@@ -71,7 +72,8 @@ class Shards(Case):
     def test_a_shards_report_in_the_folder_is_no_part_of_the_project(self):
         project = self.pipeline(MERGE)
         for number, name in ((1, "first"), (2, "second")):
-            project.samesink("run", "--fault=kill", f"--shard={number}/2", f"--json={name}.json", f"--html={number}.html")
+            project.samesink("run", "--fault=kill", f"--shard={number}/2", f"--json={name}.json",
+                             f"--html={number}.html")
         self.assert_exit(project.samesink("merge", "first.json", "second.json"), 0)
 
 

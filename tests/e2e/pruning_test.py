@@ -87,7 +87,8 @@ if state[0] == ord("0"):
 
     def test_an_arrival_before_a_marker_is_dated(self):
         job = f"[ -e done ] && [ done -nt in.jsonl ] && exit 0; {MERGE}; : > other; : > done"
-        self.assert_finds(self.judged_alike(self.pipeline(job, source='mode = "log"\nbatches = 2'), "arrive"), "missing")
+        project = self.pipeline(job, source='mode = "log"\nbatches = 2')
+        self.assert_finds(self.judged_alike(project, "arrive"), "missing")
 
     def test_a_power_cut_among_writes_that_are_not_synced(self):
         job = "[ -e done ] || { for n in 1 2; do echo $n >> log; done; cat in.jsonl > out/rows.jsonl; : > done; }"

@@ -64,7 +64,8 @@ class Time(Case):
         schema = "CREATE TABLE raw (id, n, at DEFAULT CURRENT_TIMESTAMP); CREATE TABLE t (id PRIMARY KEY);"
         job = sql("REPLACE INTO t SELECT id FROM raw WHERE at > datetime('now', '-1 hour');")
         project = self.database(job, schema, sinks=SQLITE, source='mode = "table"\ninto = "db.raw"\nbatches = 2')
-        self.assert_passes(project.play("[[step]]\nbatch = 1\n[[step]]\nrerun = true\nclock = true\n[[step]]\nbatch = 2\n"))
+        steps = "[[step]]\nbatch = 1\n[[step]]\nrerun = true\nclock = true\n[[step]]\nbatch = 2\n"
+        self.assert_passes(project.play(steps))
 
     def test_a_retry_delay_lets_a_lease_expire_without_being_waited(self):
         job = f'[ -z "$(find lease -mmin -30 2> /dev/null)" ]; touch lease; {MERGE}; rm lease'

@@ -72,7 +72,8 @@ class WhereItStarts(WarmCase):
         run = ("cat in.jsonl | OWN=$SAMESINK_BATCH python3 job.py $SAMESINK_BATCH '' 7> seven > new && test -s seven &&"
                " mv new out/part-$SAMESINK_BATCH.jsonl")
         self.assert_passes_warm(self.python(job, run=run, batches=2).check("rerun replay"))
-        self.assert_passes_warm(self.python(f"sys.stdin.seek(1); {SOUND}", run="python3 job.py < in.jsonl").check("rerun"))
+        project = self.python(f"sys.stdin.seek(1); {SOUND}", run="python3 job.py < in.jsonl")
+        self.assert_passes_warm(project.check("rerun"))
 
     def test_a_search_for_its_own_command_line_finds_one_process(self):
         job = ("import glob\n"
@@ -166,7 +167,8 @@ class WhatForksShare(WarmCase):
 class TheWayOut(WarmCase):
     def test_atexit_and_the_flush_of_open_files(self):
         for job, library in (
-                (f"library.JOBS.append(lambda: {SOUND})", "import atexit; JOBS = []; atexit.register(lambda: JOBS[0]())"),
+                (f"library.JOBS.append(lambda: {SOUND})",
+                 "import atexit; JOBS = []; atexit.register(lambda: JOBS[0]())"),
                 ("library.Holder.file = open('out/a.jsonl', 'w'); library.Holder.file.write(open('in.jsonl').read())",
                  "class Holder: pass")):
             with self.subTest(job):

@@ -153,7 +153,7 @@ class Libraries:
         plain_environ, plain_getcwd = type(os.environ), os.getcwd
         scanners: set[tuple[str, ...]] = set()
 
-        def variable(environ: Any, name: str) -> Any:
+        def variable(environ: Any, name: Any) -> Any:
             if tuple(self.loading) not in scanners:
                 self.variables_read.add(os.fsdecode(name))
                 self.offences += os.fsdecode(name) in varying
@@ -176,7 +176,7 @@ class Libraries:
         readers = ("__getitem__", "__iter__", "__len__", "__contains__") if self.plan["arguments-vary"] else ()
         arguments = type("list", (list,), {method: reader(method) for method in readers})
         sys.argv = arguments(sys.argv) if readers else sys.argv
-        # Many libraries go through all variables for those with their own prefix. One that keeps them all gets nonsense.
+        # Many libraries search all variables for their own prefix. One that keeps them all gets nonsense.
         os.environ.update(dict.fromkeys(varying, f"unknown-on-import-{os.getpid()}"))
         plain_getitem, plain_iter = plain_environ.__getitem__, plain_environ.__iter__
         setattr(plain_environ, "__getitem__", variable)
