@@ -33,7 +33,7 @@ std::optional<double> float_in(std::string_view text) {
   const std::string_view size = text.substr(text.starts_with('-') ? 1 : 0);
   // Without a point or a signed exponent it may be a hexadecimal id.
   const bool is_marked = size.find_first_of(".+-") != std::string_view::npos;
-  if (!is_marked || !(is_decimal_digit(size[0]) || size[0] == '.') || (size[0] == '0' && is_decimal_digit(size[1]))) {
+  if (!is_marked || (!is_decimal_digit(size[0]) && size[0] != '.') || (size[0] == '0' && is_decimal_digit(size[1]))) {
     return std::nullopt;
   }
   double number = 0;

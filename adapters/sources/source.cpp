@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <unordered_map>
 
 #include "adapters/base/text.h"
-#include "adapters/compare/json_value.h"
 #include "adapters/os/files.h"
 #include "adapters/sources/comments.h"
 #include "adapters/sources/csv_header.h"
@@ -30,7 +30,7 @@ TextFormat format_of(const SourceSpec& spec, std::string_view bytes) {
     return TextFormat::kCsv;
   }
   const std::string_view json = text.substr(start_of_json(spec, text));
-  if (json.starts_with('[') && (extension == ".json" || json_value(json))) {
+  if (json.starts_with('[') && (extension == ".json" || nlohmann::json::accept(json))) {
     return TextFormat::kJsonArray;
   }
   if (extension == ".json" || extension == ".jsonl" || extension == ".ndjson" || json.starts_with('{')) {
@@ -114,8 +114,8 @@ void refuse_indented_json(const SourceSpec& spec, const Input& input) {
   for (std::size_t i = 0; i < std::min(kLinesAbove, input.records.size()) && input.separator.empty(); ++i) {
     const std::string_view text = input.text(input.records[i]);
     const std::string_view line = trim(text.substr(0, end_of_line(text, 0)));
-    if (line == "[" || (i == 0 && (line == "{" || (line.starts_with('{') && !json_record_fields(line) &&
-                                                   json_value(content_of(input.bytes)))))) {
+    if (line == "[" || (i == 0 && (line == "{" || (line.starts_with('{') && !nlohmann::json::accept(line) &&
+                                                   nlohmann::json::accept(content_of(input.bytes)))))) {
       fail_at(spec, input, input.records[i].offset, "this JSON value is spread over several lines",
               "give one record on each line, as `jq -c` writes them, or a JSON array of records");
     }

@@ -21,6 +21,7 @@ void Workers::run(Check& check, ProgressLine& progress) {
   project_lock_.emplace(servers_.spec.project);
   {
     std::vector<std::jthread> threads;
+    threads.reserve(machines_.size());
     std::unique_lock lock(mutex_);
     for (std::size_t worker = 0; worker < machines_.size(); ++worker) {
       threads.emplace_back([this, &check, worker] { serve(check, worker); });

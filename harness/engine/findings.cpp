@@ -64,6 +64,7 @@ bool Findings::is_ready(const FailureKind& kind, const Failure& failure) const {
 
 void Findings::examine() {
   std::vector<std::pair<const FailureKind, Failure>*> simplest_first;
+  simplest_first.reserve(results_.failures.size());
   for (auto& entry : results_.failures) {
     simplest_first.push_back(&entry);
   }

@@ -120,7 +120,7 @@ TEST(FilesSink, ARowThatLooksLikeAHeaderMayMove) {
   for (const std::string odd : {"kettle,waiting,\n", "kettle,waiting,never\n", "kettle,waiting,n/a\n"}) {
     const std::string lamp = "lamp,mended,2026-02-11\n";
     const std::string radio = "radio,mended,2026-02-12\n";
-    const Files clean = {{"p1.csv", odd + lamp + radio}};
+    const Files clean = {{"p1.csv", (odd + lamp).append(radio)}};
     EXPECT_THAT(csv_changes(odd + lamp, lamp + odd), IsEmpty());
     EXPECT_THAT(changes(clean, {{"p1.csv", lamp + radio}, {"p2.csv", odd}}), IsEmpty());
     EXPECT_THAT(changes(clean, {{"p1.csv", lamp + radio}}), ElementsAre("missing * 1"));

@@ -79,7 +79,8 @@ class DocsTest(support.Case):
         self.assert_exit(self.example("checkpoint-apart/flawed").check("kill"), 1, " ".join(headline.split()), story)
 
     def test_every_spec_is_read(self):
-        specs = [*shown_toml(scenarios=False), ("spark", (ROOT / "examples/spark/samesink.toml").read_text())]
+        specs = [*shown_toml(scenarios=False),
+                 *((file, file.read_text()) for file in ROOT.glob("examples/tools/*/*/samesink.toml"))]
         self.assertGreater(len(specs), 20)
         for page, fragment in specs:
             is_read, output = self.reads_to_the_end(completed(fragment))

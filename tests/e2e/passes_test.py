@@ -5,7 +5,7 @@ import signal
 
 from support import APPEND, MERGE, Case, main, numbered, wait_until
 
-BUSY_WORK = "for n in $(seq 40); do echo $n >> log; done; "
+BUSY_WORK = "for n in $(seq 40); do echo $n >> log; done; cat log; "
 
 
 class Passes(Case):

@@ -76,9 +76,8 @@ TEST(Reductions, AgreeWithBruteForceOnSecondKillsAndMixtures) {
   std::size_t compared = 0;
   for (std::uint64_t number = 0; number < 60; ++number) {
     const Model model = drawn_case(number).model;
-    const auto check = [&](Reductions reductions) {
-      return decide(
-          simulate(model, {.faults = {Fault::kCombined}, .reductions = std::move(reductions), .trials = 100}));
+    const auto check = [&](const Reductions& reductions) {
+      return decide(simulate(model, {.faults = {Fault::kCombined}, .reductions = reductions, .trials = 100}));
     };
     if (const Report plain = check({}); std::ranges::any_of(plain.faults, &FaultResult::exhaustive)) {
       EXPECT_EQ(name_of(check(every_reduction()).verdict), name_of(plain.verdict)) << model;

@@ -132,7 +132,7 @@ void SimRun::open(const std::string& name, bool truncates) {
                     }});
 }
 
-void SimRun::write(std::function<std::string(const std::string&)> content, bool begins_statement) {
+void SimRun::write(const std::function<std::string(const std::string&)>& content, bool begins_statement) {
   const auto decode = [=, this]() -> std::optional<Effect> {
     const auto name = std::ranges::find_if(world_.names, [&](const auto& one) { return one.second == open_file_; });
     const std::string& now = world_.files.at(open_file_).content;

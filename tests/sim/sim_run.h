@@ -66,7 +66,7 @@ class SimRun {
   void look(Op op, const std::string& name, std::function<void()> make);
   void open(const std::string& name, bool truncates);
   /// To the file that was last opened. `content` gives all that it then holds.
-  void write(std::function<std::string(const std::string&)> content, bool begins_statement = false);
+  void write(const std::function<std::string(const std::string&)>& content, bool begins_statement = false);
   void sync();
   void remove(const std::string& name, bool commits = false);
   void give_name(Op op, const std::string& from, const std::string& to);

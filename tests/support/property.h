@@ -24,9 +24,9 @@ bool holds_in(int cases, const std::function<Result(Arguments...)>& property) {
   const rc::Gen<int> case_number([&](const rc::Random& random, int /*size*/) {
     return rc::shrinkable::just(numbers.try_emplace(random, static_cast<int>(numbers.size())).first->second);
   });
-  return rc::check([&](std::decay_t<Arguments>... arguments) {
+  return rc::check([&](const std::decay_t<Arguments>&... arguments) {
     if (*case_number.as("case number") < cases) {
-      return property(std::move(arguments)...);
+      return property(arguments...);
     }
     RC_SUCCEED("enough cases");
     return Result();

@@ -28,7 +28,7 @@ std::size_t member_to_try(const Classes& points, const std::vector<std::size_t>&
     const Candidate& candidate = points.candidates[member];
     const Effect& effect = points.listing->events[candidate.event];
     const bool crashes = at_point_of(candidate.injection.fault).nature == AtPoint::Nature::kCrash;
-    return std::pair(!(effect.publishes() && candidate.when() == When::kAfter), !crashes && effect.is_bookkeeping());
+    return std::pair(!effect.publishes() || candidate.when() != When::kAfter, !crashes && effect.is_bookkeeping());
   });
 }
 

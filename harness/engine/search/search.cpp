@@ -46,8 +46,8 @@ void Search::plan() {
     }
   }
   for (const Fault fault : options.faults) {
-    if ((results.accounts[name_of(fault)].skipped = why_skipped(fault)).empty() &&
-        can_be_seen(name_of(fault), {fault})) {
+    const auto& skipped = results.accounts[name_of(fault)].skipped = why_skipped(fault);
+    if (skipped.empty() && can_be_seen(name_of(fault), {fault})) {
       plan_fault(fault);
     }
   }

@@ -98,7 +98,8 @@ class CPython : public Launcher {
     if (server && server->is_busy()) {
       return std::nullopt;
     }
-    if (++pool.forks >= kFirstRenewal && std::has_single_bit(pool.forks) && server) {
+    ++pool.forks;
+    if (pool.forks >= kFirstRenewal && std::has_single_bit(pool.forks) && server) {
       server->report(news_);
       server.reset();
     }
