@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
 #include <utility>
 
 #include "adapters/base/printable.h"
@@ -161,11 +162,16 @@ std::vector<Note> doubts_of(const Report& report) {
 
 std::vector<Note> warnings_of(const Report& report) {
   std::vector<Note> warnings = report.warnings;
+  std::map<std::string, std::vector<std::string>> off_by_reason;
   for (const ReductionResult& reduction : report.reductions) {
     if (!reduction.off.empty()) {
-      warnings.push_back({fmt::format("the shortcut {} was turned off, which makes the check slower: {}",
-                                      reduction.name, reduction.off)});
+      off_by_reason[reduction.off].push_back(reduction.name);
     }
+  }
+  for (const auto& [reason, names] : off_by_reason) {
+    warnings.push_back({fmt::format(
+        "the {} turned off, which makes the check slower: {}",
+        names.size() == 1 ? "shortcut " + names[0] + " was" : "shortcuts " + join(names, ", ") + " were", reason)});
   }
   // An entry may match in another shard, or in the part of the check that never ran.
   const bool whole = !report.interrupted && (!report.shard || report.shard->count == 1);

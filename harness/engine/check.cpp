@@ -204,7 +204,7 @@ Job::Then Check::audit(Player& player, Job& job, const Audits::Sample& sample) {
                                   search_->saved_by(reduction.name).starts > 0;
       return differs && (reduction.name == merged_by || (!only_merged && in_every_trial));
     };
-    turn_off(was_used, fmt::format("a trial that passed with it fails without it ({})", seen));
+    turn_off(was_used, fmt::format("a trial that passed fails with no shortcut ({})", seen));
   };
 }
 

@@ -107,9 +107,25 @@ class WhatForksShare(WarmCase):
     def test_numpys_generator_starts_anew(self):
         numpy = {".venv/site-packages/numpy/__init__.py": "",
                  ".venv/site-packages/numpy/random.py": "import os\ndef seed():\n    global NEXT\n"
-                                                        "    NEXT = os.urandom(8).hex()\nseed()\n"}
+                                                        "    NEXT = os.urandom(8).hex()\nseed()\n"
+                                                        "def get_state():\n    return 'MT19937', NEXT\n"}
         job = f"import numpy.random; os.mkdir('used-' + numpy.random.NEXT); {SOUND}"
         self.assert_passes_warm(self.python(job, batches=2, files=numpy).check("rerun replay"))
+
+    def test_a_seed_that_an_import_sets_is_kept(self):
+        job = f"import random; assert random.random() == random.Random(42).random(); {SOUND}"
+        for library in ("import random; random.seed(42)", "import random; random.seed(42); import csv"):
+            with self.subTest(library):
+                self.assert_passes_warm(self.python(job, library).check("rerun"))
+
+    def test_a_retry_lacks_the_modules_that_only_a_first_attempt_imports(self):
+        job = ("import logging\n"
+               "if os.path.exists('begun'):\n    logging.handlers\n"
+               "else:\n    import logging.handlers\n"
+               f"open('begun', 'w'); {SOUND}; os.remove('begun') # import library")
+        result = self.python(job).check("kill")
+        self.assert_finds(result, "stuck")
+        self.assert_warm(result)
 
     def test_a_name_drawn_on_import_that_must_never_come_twice(self):
         project = self.python(f"os.mkdir(library.NAME); {SOUND}", "import uuid; NAME = uuid.uuid4().hex", batches=2)

@@ -2,9 +2,9 @@
 //
 // - one that each run writes anew and never looks at before, such as compiled SQL. Only whether it is there counts.
 // - a temporary one, or a folder of them, with a name that never comes again. Nothing of it counts.
-// - a log, which a run adds many lines to and nothing reads. Opening it shows its size, so no call tells whether that
-// is
-//   used; its time counts, and whether it is empty. The lines between two other events are one place for any fault.
+// - a log, which a run adds many lines to and nothing reads. Opening it shows its size, so no call tells whether
+//   that is used; its time counts, and whether it is empty. The lines between two other events are one place for any
+//   fault.
 //
 // That is sound while no run looks at what an earlier one left in them, and no sink's reading does.
 

@@ -74,13 +74,7 @@ class CPython : public Launcher {
 
   [[nodiscard]] Listener learn(pid_t thread) override {
     const std::optional<PythonStart> start = PythonStart::of(Tracee{thread});
-    if (!start) {
-      return nullptr;
-    }
-    context_.python.note_start(*start, layout_);
-    return [this, key = PythonCommands::key_of(*start, layout_)](const std::string& file) {
-      context_.python.note_open(key, file, layout_);
-    };
+    return start ? context_.python.watch(*start, layout_) : nullptr;
   }
 
   [[nodiscard]] std::optional<pid_t> start(pid_t thread, int variant) override {
@@ -148,8 +142,9 @@ class CPython : public Launcher {
       }
     }
     ++servers_made_;
-    log::info("a fork server for `{}`: {} of {} modules are left out{}{}", start.head.back(), command->blocked.size(),
-              command->files.size(), command->obstacle.empty() ? "" : "; ", command->obstacle);
+    log::info("a fork server for `{}`: of {} modules, {} are certain and {} left out{}{}", start.head.back(),
+              command->files.size(), command->certain.size(), command->blocked.size(),
+              command->obstacle.empty() ? "" : "; ", command->obstacle);
     news_.add({.obstacle = command->obstacle});
     context_.python.amend(key, [&](PythonCommand& shared) {
       shared.blocked.merge(command->blocked);

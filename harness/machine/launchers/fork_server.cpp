@@ -172,9 +172,9 @@ bool ForkServer::load(PythonCommand& command) {
   const auto send = [&](const char* key, const auto& values) {
     return std::ranges::all_of(values, [&](const std::string& value) { return channel_->send({key, value}, until); });
   };
-  if (send("folder", std::array{start_.folder}) && send("file", command.files) && send("varying", varying_) &&
-      send("arguments-vary", Channel::Words(arguments_vary_ ? 1 : 0, "yes")) && send("blocked", command.blocked) &&
-      send("skipped", command.skipped) && channel_->send({"end"}, until) &&
+  if (send("folder", std::array{start_.folder}) && send("file", command.files) && send("certain", command.certain) &&
+      send("varying", varying_) && send("arguments-vary", Channel::Words(arguments_vary_ ? 1 : 0, "yes")) &&
+      send("blocked", command.blocked) && send("skipped", command.skipped) && channel_->send({"end"}, until) &&
       receive(until) == Channel::Words{"started"}) {
     show_command_line(pid_, "");
     is_importing_ = true;

@@ -26,6 +26,9 @@ LONGEST_REQUEST = 1 << 18
 MOST_DESCRIPTORS = 250
 SPARE_DESCRIPTOR = 900
 INT_SIZE = 4
+# A run that finds another state may do without a late import, which a fork then has all the same. That risk is taken
+# only for this many modules, which are most of a tool's start.
+LEAST_LATE_IMPORTS = 100
 STANDARD_LIBRARY = os.path.dirname(os.__file__)
 
 
@@ -87,14 +90,18 @@ class Libraries:
         roots = [path for path in sys.path if path == STANDARD_LIBRARY or os.path.basename(path) in installed]
         self.roots = tuple(sorted((root + "/" for root in roots), key=len, reverse=True))
         self.plan = plan
-        self.wanted = [name for name in map(self.module_in, plan["file"]) if name]
+        names = [name for name in map(self.module_in, plan["file"]) if name]
+        certain = set(map(self.module_in, plan["certain"]))
+        early = [name for name in names if name in certain]
+        self.wanted = names if len(names) - len(early) >= LEAST_LATE_IMPORTS else early
         # The pipeline may put a folder on the path whose modules hide installed ones.
-        own = {self.last_name(file) for file in plan["file"] if not file.startswith(self.roots)} - set(self.wanted)
+        own = {self.last_name(file) for file in plan["file"] if not file.startswith(self.roots)} - set(names)
         self.blocked = {*plan["blocked"], *own}
         self.skipped = set(plan["skipped"])
         self.learnt: list[tuple[str, str]] = []
         self.offences = 0
         self.loading: list[str] = []
+        self.generators: dict[str, str] = {}
         self.variables_read: set[str] = set()
         self.folder_read = False
 
@@ -111,6 +118,15 @@ class Libraries:
 
     def offend(self, *_: object) -> None:
         self.offences += 1
+
+    def check_generators(self) -> None:
+        """A fork seeds the shared generators anew, which would undo a seed that an import has given them."""
+        for name, reader in (("random", "getstate"), ("numpy.random", "get_state")):
+            if name in sys.modules and name not in self.loading:
+                state = getattr(sys.modules[name], reader)()
+                sample = repr([*state[1][:2], state[1][-1], *state[2:]])
+                self.offences += self.generators.get(name, sample) != sample
+                self.generators[name] = sample
 
     def is_blocked(self, name: str) -> bool:
         return name in self.blocked or ("." in name and self.is_blocked(name.rpartition(".")[0]))
@@ -132,12 +148,14 @@ class Libraries:
                 self.offend()
                 raise Unsafe
             self.skipped.add(name)
+            self.check_generators()
             offences, before, threads = self.offences, footprint(), os.stat("/proc/self/task").st_nlink
             self.loading.append(name)
             try:
                 return load(name, *rest)
             finally:
                 self.loading.pop()
+                self.check_generators()
                 file = file_of(sys.modules.get(name))
                 if (self.offences > offences or footprint() != before
                         or (file and not file.startswith(self.roots))
@@ -329,7 +347,7 @@ def main(channel: Channel) -> None:
         os.dup2(anything.fileno(), 0)
     with open("/proc/self/comm", "wb") as name:
         name.write(b"samesink-fork")
-    plan: dict[str, list[str]] = {key: [] for key in "folder file varying arguments-vary blocked skipped".split()}
+    plan: dict[str, list[str]] = {key: [] for key in "folder file certain varying arguments-vary blocked skipped".split()}
     while (line := channel.receive()[0]) != ["end"]:
         plan[line[0]].append(line[1])
     os.chdir(plan["folder"][0])

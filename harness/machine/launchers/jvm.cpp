@@ -27,7 +27,7 @@ class Jvm : public Launcher {
   [[nodiscard]] bool knows(const std::string& program) const override { return program.ends_with("/bin/java"); }
 
   [[nodiscard]] Listener learn(pid_t /*thread*/) override {
-    return [](const std::string&) {};
+    return [](const Call&, const std::string&) {};
   }
 
   [[nodiscard]] std::optional<pid_t> start(pid_t thread, int /*variant*/) override {

@@ -4,6 +4,10 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
+#include <filesystem>
+#include <memory>
+
+#include "adapters/base/text.h"
 
 namespace samesink {
 namespace {
@@ -16,6 +20,25 @@ constexpr std::size_t kMostCommands = 64;
 bool is_module(const std::string& file) {
   return file.ends_with(".pyc") || file.ends_with(".abi3.so") ||
          (file.ends_with(".so") && file.find(".cpython-") != std::string::npos);
+}
+
+bool holds_modules(const std::filesystem::path& folder) {
+  std::error_code unreadable;
+  return std::ranges::any_of(std::filesystem::directory_iterator(folder, unreadable),
+                             [](const auto& entry) { return entry.path().extension() == ".py"; });
+}
+
+/// As opposed to the interpreter's search for its script, its settings and modules.
+bool looks_at_store(const Call& call, const std::string& script) {
+  if (call.real.empty()) {
+    return call.sink_port != 0;
+  }
+  if (std::error_code absent; std::filesystem::is_directory(call.real, absent)) {
+    return call.effect.op == Op::kList && !holds_modules(call.real);
+  }
+  const std::string name = std::filesystem::path(call.real).filename();
+  return name != script &&
+         !any_glob_matches({"*.py", "*.pyc*", "__pycache__", "*.so", "*.pth", "pyvenv.cfg", "site-packages"}, name);
 }
 
 }  // namespace
@@ -54,13 +77,30 @@ std::string PythonCommands::key_of(const PythonStart& start, const Layout& layou
                                  kAnyRoot);
 }
 
-void PythonCommands::note_start(const PythonStart& start, const Layout& layout) {
+Launcher::Listener PythonCommands::watch(const PythonStart& start, const Layout& layout) {
+  struct Progress {
+    std::set<std::string> modules;
+    bool has_looked = false;
+  };
   const std::string key = key_of(start, layout);
+  note_start(key, start, layout);
+  // The process's threads and children get copies of the listener.
+  return [this, key, &layout, script = std::filesystem::path(start.head.back()).filename().string(),
+          seen = std::make_shared<Progress>()](const Call& call, const std::string& opened) {
+    if (is_module(opened) && seen->modules.insert(opened).second) {
+      note_import(key, boost::replace_first_copy(opened, layout.root, kAnyRoot), !seen->has_looked);
+    }
+    seen->has_looked = seen->has_looked || (!seen->modules.empty() && looks_at_store(call, script));
+  };
+}
+
+void PythonCommands::note_start(const std::string& key, const PythonStart& start, const Layout& layout) {
   const std::scoped_lock lock(mutex_);
   if (commands_.size() == kMostCommands && !commands_.contains(key)) {
     return;
   }
   Known& known = commands_[key];
+  ++known.starts;
   const PythonStart& first = known.first_starts.try_emplace(layout.root, start).first->second;
   Environment differing;
   std::ranges::set_symmetric_difference(first.environment, start.environment,
@@ -76,14 +116,14 @@ void PythonCommands::note_start(const PythonStart& start, const Layout& layout) 
   }
 }
 
-void PythonCommands::note_open(const std::string& key, const std::string& file, const Layout& layout) {
-  if (!is_module(file)) {
-    return;
-  }
-  const std::string anywhere = boost::replace_first_copy(file, layout.root, kAnyRoot);
+void PythonCommands::note_import(const std::string& key, const std::string& file, bool is_early) {
   const std::scoped_lock lock(mutex_);
-  if (const auto known = commands_.find(key); known != commands_.end() && known->second.files.insert(anywhere).second) {
-    known->second.command.files.push_back(anywhere);
+  if (const auto known = commands_.find(key); known != commands_.end()) {
+    const auto [imports, is_new] = known->second.early_imports.try_emplace(file, 0);
+    imports->second += is_early ? 1 : 0;
+    if (is_new) {
+      known->second.command.files.push_back(file);
+    }
   }
 }
 
@@ -99,7 +139,13 @@ std::optional<PythonCommand> PythonCommands::find(const std::string& key, const 
     return std::nullopt;
   }
   PythonCommand command = known->second.command;
-  std::ranges::for_each(command.files, [&](std::string& file) { boost::replace_first(file, kAnyRoot, layout.root); });
+  for (std::string& file : command.files) {
+    const bool is_certain = known->second.early_imports.at(file) == known->second.starts;
+    boost::replace_first(file, kAnyRoot, layout.root);
+    if (is_certain) {
+      command.certain.insert(file);
+    }
+  }
   return command;
 }
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "adapters/os/spawn.h"
+#include "harness/machine/tracer/launcher.h"
 #include "harness/machine/tracer/paths.h"
 
 namespace samesink {
@@ -29,7 +30,9 @@ struct PythonStart {
 /// What is known of the starts that have one program, head and folder.
 struct PythonCommand {
   std::vector<std::string> files;  ///< Of the modules that cold starts imported, in order.
-  std::set<std::string> varying;   ///< The variables that differ between starts.
+  /// Those that every start imported before it looked at a store, so that no state can make a run do without them.
+  std::set<std::string> certain;
+  std::set<std::string> varying;  ///< The variables that differ between starts.
   bool arguments_vary = false;
   std::set<std::string> blocked;  ///< Modules that must not be imported ahead, even by others.
   std::set<std::string> skipped;  ///< Modules that cannot be imported on their own.
@@ -43,9 +46,8 @@ class PythonCommands {
   /// The same for all workers.
   [[nodiscard]] static std::string key_of(const PythonStart& start, const Layout& layout);
 
-  void note_start(const PythonStart& start, const Layout& layout);
-  /// Passes over files that are no modules.
-  void note_open(const std::string& key, const std::string& file, const Layout& layout);
+  /// Notes a cold start. Returns what is to be told of its calls.
+  [[nodiscard]] Launcher::Listener watch(const PythonStart& start, const Layout& layout);
   void amend(const std::string& key, const std::function<void(PythonCommand&)>& change);
 
   [[nodiscard]] std::optional<PythonCommand> find(const std::string& key, const Layout& layout) const;
@@ -53,9 +55,13 @@ class PythonCommands {
  private:
   struct Known {
     PythonCommand command;
-    std::set<std::string> files;
-    std::map<std::string, PythonStart> first_starts;  ///< By worker, since each has its own folders and ports.
+    std::size_t starts = 0;
+    std::map<std::string, std::size_t> early_imports;  ///< Of each file: those that came before any look at a store.
+    std::map<std::string, PythonStart> first_starts;   ///< By worker, since each has its own folders and ports.
   };
+
+  void note_start(const std::string& key, const PythonStart& start, const Layout& layout);
+  void note_import(const std::string& key, const std::string& file, bool is_early);
 
   mutable std::mutex mutex_;
   std::map<std::string, Known> commands_;

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "harness/engine/history.h"
+#include "harness/machine/tracer/call.h"
 
 namespace samesink {
 
@@ -20,8 +21,8 @@ enum class Starts {
 /// Makes one kind of program start sooner. It is given threads that are held just after their exec.
 class Launcher {
  public:
-  /// Is told of each path that a process opens.
-  using Listener = std::function<void(const std::string&)>;
+  /// Is told of each call of a process, with the path that it opens, if it opens one.
+  using Listener = std::function<void(const Call&, const std::string&)>;
 
   virtual ~Launcher() = default;
 

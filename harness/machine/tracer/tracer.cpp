@@ -277,10 +277,11 @@ Stop Tracer::on_entry(pid_t thread, Thread& known) {
     proceed(thread);
     return {};
   }
-  if (const auto listener = listeners_.find(thread); family == Family::kOpen && listener != listeners_.end()) {
-    listener->second(Tracee{thread}.text(known.entry.argument(syscall->file.path)));
-  }
   Stop stop{.kind = Stop::Kind::kEntry, .run = known.run, .thread = thread, .call = decode(thread)};
+  if (const auto listener = listeners_.find(thread); listener != listeners_.end()) {
+    listener->second(stop.call,
+                     family == Family::kOpen ? Tracee{thread}.text(known.entry.argument(syscall->file.path)) : "");
+  }
   if (family == Family::kSignal && stop.call.kind != Call::Kind::kRefused) {
     stand_ins_.pass_on(target_of_signal(*syscall, known.entry, Tracee{thread}), known.entry.integer(syscall->flags));
   }
