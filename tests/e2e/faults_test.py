@@ -166,6 +166,17 @@ class Races(Case):
                + sql("INSERT INTO t SELECT * FROM input;"))
         self.assert_finds(self.database(job, "CREATE TABLE t (id, n);").check("concurrent"), "duplicate", 1)
 
+    def test_a_small_sample_of_second_switches_alternates_whole_transactions(self):
+        load = ("import sqlite3\ndb = sqlite3.connect('data.db', timeout=20)\n"
+                "db.executescript('DELETE FROM s; INSERT INTO s VALUES (1); BEGIN IMMEDIATE;'\n"
+                "    'DELETE FROM t WHERE id IN s; INSERT INTO t SELECT * FROM s; DELETE FROM s; END')\n")
+        for mode in ("DELETE", "WAL"):
+            with self.subTest(mode):
+                schema = f"PRAGMA journal_mode = {mode}; CREATE TABLE s (id); CREATE TABLE t (id);"
+                project = self.database("exec python3 load.py", schema, source=None, files={"load.py": load})
+                self.assert_passes(project.check("concurrent", trials=0))
+                self.assert_finds(project.check("concurrent", "--fail-fast", trials=16), "duplicate")
+
     def test_concurrent_passes_a_check_inside_the_transaction(self):
         job = sql("BEGIN IMMEDIATE; INSERT INTO t SELECT * FROM input WHERE NOT EXISTS (SELECT * FROM t); COMMIT;")
         self.assert_passes(self.database(job, "CREATE TABLE t (id, n);").check("concurrent"))

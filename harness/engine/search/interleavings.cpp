@@ -4,6 +4,9 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
+#include <set>
+#include <utility>
 
 #include "harness/engine/search/classes.h"
 #include "harness/engine/turns.h"
@@ -21,7 +24,26 @@ struct SecondSwitch {
   Injection race;
   Rank order;
   bool behind_lock = false;  ///< Run B had to wait for A, so A is inside something that it guards.
+  bool holds_lock = false;   ///< Run B has locked a database, so A will soon have to wait for it.
+  /// How many times each run has published, if this is B's first place with no such lock since it last did.
+  std::optional<std::pair<std::size_t, std::size_t>> stage;
 };
+
+/// The exclusive locks on databases' files, by path and first byte.
+using WriteLocks = std::set<std::pair<std::string, std::uint64_t>>;
+
+void follow_locks(const Effect& effect, WriteLocks& locked) {
+  if (effect.database.empty() || (effect.op != Op::kLock && effect.op != Op::kUnlock)) {
+    return;
+  }
+  std::erase_if(locked, [&](const auto& lock) {
+    return lock.first == effect.path && lock.second >= effect.offset &&
+           (effect.size == 0 || lock.second < effect.offset + effect.size);
+  });
+  if (effect.op == Op::kLock && effect.exclusive) {
+    locked.emplace(effect.path, effect.offset);
+  }
+}
 
 /// The places in run B's first turn at which going back to A could matter.
 std::vector<SecondSwitch> second_switches_of(const Attempt& race, const Injection& first,
@@ -29,9 +51,12 @@ std::vector<SecondSwitch> second_switches_of(const Attempt& race, const Injectio
   const std::span<const Event> turn = first_turn_of(race);
   Footprint rest_of_first;
   bool first_has_moved = false;
+  std::pair<std::size_t, std::size_t> stage;
   for (std::size_t index = 0; index < race.events.size(); ++index) {
     if (const Event& event = race.events[index]; event.run == 0 && event.fate != Event::Fate::kWaits) {
-      first_has_moved = first_has_moved || (index < race.switched_at && event.fate == Event::Fate::kDone);
+      const bool is_past = index < race.switched_at && event.fate == Event::Fate::kDone;
+      first_has_moved = first_has_moved || is_past;
+      stage.first += is_past && event.effect.publishes() ? 1 : 0;
       if (index + 1 >= race.switched_at && (index >= race.switched_at || event.fate == Event::Fate::kPrevented)) {
         rest_of_first.add(event.effect);
       }
@@ -39,25 +64,35 @@ std::vector<SecondSwitch> second_switches_of(const Attempt& race, const Injectio
   }
   const auto conflicts = [&](const Event& event) { return rest_of_first.conflicts_with(event.effect); };
   const auto last_conflict = std::find_if(turn.rbegin(), turn.rend(), conflicts).base();
+  // A run that only tries a lock, as SQLite does when it closes in WAL mode, ends within its turn.
+  const bool had_to_wait =
+      met_a_lock(turn) &&
+      std::ranges::count(std::span(race.events).subspan(race.switched_at + turn.size()), 1, &Event::run) > 0;
   std::vector<std::string> labels;
-  std::vector<std::size_t> places;
+  std::vector<SecondSwitch> switches;
+  WriteLocks locked;
   bool moved_on = false;
+  bool begins_stage = false;
   for (auto event = turn.begin(); event < last_conflict; ++event) {
     if (event->fate == Event::Fate::kDone) {
       // With nothing of A's behind it, B is simply the first run, and that race has one switch.
       if (moved_on && !event->effect.internal && (first_has_moved || brings_next_delivery(first.fault))) {
-        places.push_back(labels.size());
+        switches.push_back({first, {labels.size()}, had_to_wait, !locked.empty()});
+        if (locked.empty() && std::exchange(begins_stage, false)) {
+          switches.back().stage = stage;
+        }
         moved_on = false;
       }
+      follow_locks(event->effect, locked);
+      stage.second += event->effect.publishes() ? 1 : 0;
+      begins_stage = begins_stage || event->effect.publishes();
       labels.push_back(event->effect.label);
     }
     moved_on = moved_on || conflicts(*event);
   }
   PointNamer namer(vocabulary, labels);
-  std::vector<SecondSwitch> switches;
-  for (const std::size_t place : places) {
-    switches.push_back({first, {place}, met_a_lock(turn)});
-    switches.back().race.points.push_back(namer.point_at(place, When::kBefore));
+  for (SecondSwitch& second : switches) {
+    second.race.points.push_back(namer.point_at(second.order.front(), When::kBefore));
   }
   return switches;
 }
@@ -158,15 +193,21 @@ class Stretch : public std::enable_shared_from_this<Stretch> {
     try_next();
   }
 
-  /// A sample takes one of each pair of labels before a second of any, and races outside locks before those within.
+  /// A sample takes races outside locks before those within. Up to two thirds of it go to the orders in which whole
+  /// transactions can alternate; then it takes one of each pair of labels before a second of any.
   void plan_second_switches() {
     const std::size_t wanted = seconds_.size() <= 2 * quota_ ? seconds_.size() : quota_;
     std::map<std::pair<std::string, std::string>, std::size_t> taken;
-    std::vector<std::tuple<bool, std::size_t, std::size_t, std::size_t>> order;
+    std::set<std::pair<std::size_t, std::size_t>> stages;
+    std::vector<std::tuple<int, std::size_t, std::size_t, std::size_t>> order;
     Draw draw(search_.options.seed, account_, points_->step * 1000 + first_);
     for (const std::size_t index : draw.some(seconds_.size(), seconds_.size())) {
-      const std::vector<Point>& points = seconds_[index].race.points;
-      order.emplace_back(seconds_[index].behind_lock, taken[{points[0].glob, points[1].glob}]++, order.size(), index);
+      const SecondSwitch& second = seconds_[index];
+      const std::vector<Point>& points = second.race.points;
+      const bool is_new_stage =
+          !second.behind_lock && second.stage && stages.size() * 3 < wanted * 2 && stages.insert(*second.stage).second;
+      const int kind = second.behind_lock ? 3 : second.holds_lock ? 2 : is_new_stage ? 0 : 1;
+      order.emplace_back(kind, taken[{points[0].glob, points[1].glob}]++, order.size(), index);
     }
     std::ranges::sort(order);
     for (std::size_t place = 0; place < wanted; ++place) {
