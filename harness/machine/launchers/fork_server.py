@@ -347,7 +347,8 @@ def main(channel: Channel) -> None:
         os.dup2(anything.fileno(), 0)
     with open("/proc/self/comm", "wb") as name:
         name.write(b"samesink-fork")
-    plan: dict[str, list[str]] = {key: [] for key in "folder file certain varying arguments-vary blocked skipped".split()}
+    keys = "folder", "file", "certain", "varying", "arguments-vary", "blocked", "skipped"
+    plan: dict[str, list[str]] = {key: [] for key in keys}
     while (line := channel.receive()[0]) != ["end"]:
         plan[line[0]].append(line[1])
     os.chdir(plan["folder"][0])
