@@ -10,7 +10,7 @@ from airflow.sdk import dag, task
 @dag(schedule="@daily", start_date=datetime(2026, 3, 1))
 def orders() -> None:
     @task
-    def load(ds: str = "") -> None:
+    def load(ds: str | None = None) -> None:
         with open("orders.csv") as file, closing(sqlite3.connect("shop.db")) as db, db:
             db.execute("CREATE TABLE IF NOT EXISTS orders (order_id, day, cents)")
             db.execute("DELETE FROM orders WHERE day = ?", [ds])
