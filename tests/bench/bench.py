@@ -138,15 +138,12 @@ def million(bench: Bench) -> str:
 
 
 def shrink(bench: Bench) -> str:
-    """The sound twin makes the same search, so the runs beyond its own are those that shrink and confirm."""
     records = orders(bench.size(10_000))
     records[len(records) * 3 // 4] = records[len(records) // 3].replace(",1,", ",2,")
-    _, sound = bench.passing(write_loader(bench.scratch / "sound", records), "reorder")
     _, flawed = bench.check(write_loader(bench.scratch / "flawed", records, sound=False), "reorder")
     if not flawed["findings"]:
         raise RuntimeError(f"the verdict on the flawed loader is {flawed['verdict']}")
-    runs, left = flawed["runs"] - sound["runs"], flawed["findings"][0]["records"]
-    return f"{runs} runs from {len(records):,} records to {left} ({flawed['runs']} with the search)"
+    return f"{flawed['runs']} runs from {len(records):,} records to {flawed['findings'][0]['records']}"
 
 
 def venv(bench: Bench) -> str:
@@ -176,7 +173,7 @@ ROWS = {
     "files": Row("`kill` on a job that writes many files, against a tenth of them", output_files),
     "trials": Row("`duplicate`, `reorder` and `combined`, against a tenth of the `--trials`", trials),
     "million": Row("`rerun` and `kill` on a one-transaction load, against a tenth of the records", million),
-    "shrink": Row("Shrinking to the two records that matter, and confirming", shrink),
+    "shrink": Row("Finding a failure, shrinking it to the two records that matter, and confirming", shrink),
     "venv": Row("`rerun` and `kill` with a large `.venv`, against none", venv),
 }
 
