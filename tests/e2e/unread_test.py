@@ -25,6 +25,13 @@ class Unread(Case):
                 self.assertLess(result.report["faults"]["kill"]["trials"], 12, result.output)
                 self.assertGreater(result.report["faults"]["kill"]["points"], 24)
 
+    def test_a_retry_may_look_at_a_half_made_path(self):
+        make = "[ $SAMESINK_ATTEMPT != 1 ] && [ -d a ] || mkdir a; [ -d a/b ] || mkdir a/b; "
+        result = self.check(make + BUILD.replace("built", "a/b/built") + PUBLISH)
+        self.assert_passes(result)
+        self.assertEqual(saved(result)["off"], "")
+        self.assertGreater(saved(result)["points"], 12, result.output)
+
     def test_the_lines_of_a_log_are_one_place_for_other_faults_too(self):
         for fault in ("concurrent", "outage", "terminate"):
             result = self.check(f"exec 9> lock; flock 9; {LOG}{PUBLISH}", fault)

@@ -72,6 +72,8 @@ class UnreadFiles {
       }
     }
     std::ranges::for_each(appended_, [&](const std::string& path) { rewritten_.erase(path); });
+    // A folder is not written anew, and a retry that finds half a path made looks at its folders.
+    std::ranges::for_each(written_, [&](const std::string& path) { rewritten_.erase(folder_of(path)); });
     std::ranges::for_each(in_sinks, [&](const std::string& path) { leave_out(path); });
     for (const std::vector<Attempt>* attempts : {&clean.first, &clean.second}) {
       for (const Attempt& attempt : *attempts) {
