@@ -83,6 +83,19 @@ TEST_P(AgreesWithBruteForce, OnDrawnPipelines) {
 INSTANTIATE_TEST_SUITE_P(Reductions, AgreesWithBruteForce,
                          testing::Range(std::uint64_t{0}, AgreesWithBruteForce::kParts));
 
+TEST(Reductions, TellALeftJournalByTheTimeThatRecoveryGivesItsFolder) {
+  using enum Statement::Verb;
+  const Drawn drawn{.model = {.statements = {{kReadInput},
+                                             {kOverwrite, "spare"},
+                                             {kInsert, kOutput, kOutput, true},
+                                             {kIfNewer, ".", "spare"},
+                                             {kInsert}}},
+                    .fault = Fault::kKill};
+  const std::string brute_force = findings_of(drawn, {});
+  EXPECT_TRUE(brute_force.starts_with("fail")) << brute_force;
+  EXPECT_EQ(findings_of(drawn, every_reduction()), brute_force);
+}
+
 /// Second kills are sampled once they are many, so only checks that tried them all can be held to each other.
 TEST(Reductions, AgreeWithBruteForceOnSecondKillsAndMixtures) {
   std::size_t compared = 0;

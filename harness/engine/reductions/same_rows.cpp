@@ -16,8 +16,11 @@ namespace samesink {
 namespace {
 
 void keep_only_rows(StatePart& part) {
-  if (part.rows) {
-    part.content = part.role == StatePart::Role::kDatabase ? part.rows : std::nullopt;
+  if (part.rows && part.role == StatePart::Role::kDatabase) {
+    part.content = part.rows;
+  } else if (part.rows && part.content) {
+    // That a journal is there still counts: recovery removes it, which changes the time of its folder.
+    part.content = Digest{};
   }
 }
 
