@@ -38,19 +38,19 @@ install_packages() {
     </dev/null >/dev/null
 }
 
-# The DuckDB and Delta tests need programs that Debian does not package, and skip without SAMESINK_TOOLENV.
-install_lakehouse_tools() {
-  local folder=$PWD/build/toolenv
+# The tests of DuckDB, Delta and Redis 8 need programs that Debian does not package, and skip without SAMESINK_TOOLENV.
+install_conda_tools() {
+  local folder=$PWD/build/toolenv packages=(python=3.11 duckdb-cli deltalake pyarrow 'redis-server>=8')
   if [[ -n ${SAMESINK_TOOLENV:-} ]]; then
     return
   fi
-  if [[ ! -x $folder/bin/duckdb ]]; then
+  if [[ $(cat "$folder/installed" 2>/dev/null) != "${packages[*]}" ]]; then
     if ! command -v micromamba >/dev/null; then
-      echo "There is no micromamba, so the DuckDB, Parquet and Delta tests will be skipped." >&2
+      echo "There is no micromamba, so the tests of DuckDB, Parquet, Delta and Redis 8 will be skipped." >&2
       return
     fi
-    micromamba create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge \
-      python=3.11 duckdb-cli deltalake pyarrow
+    micromamba create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge "${packages[@]}"
+    echo "${packages[*]}" >"$folder/installed"
   fi
   export SAMESINK_TOOLENV=$folder
 }
