@@ -32,21 +32,38 @@ struct Deliver {
   Part part = Part::kAll;
 };
 
-/// Starts a run, which stands still until an `Advance`.
+/// One of the spec's commands.
+enum class Program { kPipeline, kSettle, kBeside };
+
+/// Its key in the spec.
+[[nodiscard]] inline std::string name_of(Program program) {
+  return program == Program::kPipeline ? "run" : (program == Program::kSettle ? "settle" : "beside");
+}
+
+// The `Injection::code` of a race in which one run is `beside`.
+inline constexpr int kBesideIsA = 1;
+inline constexpr int kBesideIsB = 2;
+
+/// What run A (0) or run B (1) of an injection's attempt is.
+[[nodiscard]] Program program_in(const Injection& injection, int run);
+
+/// Starts a run, which stands still until an `Advance`. A service that is still alive goes on in its place.
 struct Start {
   int run = 0;  ///< 0 for run A, 1 for run B of a race.
   const Scenario* scenario = nullptr;
   std::size_t step = 0;
   std::size_t attempt = 1;
-  bool settles = false;  ///< `settle`, in place of the pipeline.
+  Program program = Program::kPipeline;
   /// Every event is wanted. Otherwise syncs, listings and most reads may be left out, which is quicker.
   bool watched = true;
   bool keeps_unsynced = false;  ///< A power cut may follow, so what it has not synced must be known.
   bool warm = false;            ///< Its interpreters may start sooner than by `exec` alone.
+  /// A service counts as quiet only after the spec's whole wait, and not as soon as earlier runs suggest.
+  bool patient = true;
 };
 
 /// Gives `run` the turn, which passes to the other run whenever this one waits for it or has ended. Runs move until
-/// `run` comes to the point, or else until all have ended.
+/// `run` comes to the point, or else until all have ended or, being services, have gone quiet.
 struct Advance {
   int run = 0;
   std::optional<Point> until;
@@ -68,20 +85,29 @@ struct Answer {
 /// To the run that stands at a point.
 enum class Signal { kKill, kTerminate };
 
-/// Every clock moves on. No run is alive.
+/// Sends SIGTERM to a service that has gone quiet, if it is still alive.
+struct StopService {
+  int run = 0;
+};
+
+/// Every clock moves on. No run is alive, but for a service that has gone quiet.
 struct Elapse {
   std::chrono::nanoseconds time{};
   bool even_unmoved = true;  ///< If some clock cannot be moved, the time is really waited.
 };
 
-/// Something befalls the stores. No run is alive.
-enum class Disturb { kEvict, kLoseUnsynced };
+/// Something befalls the stores.
+enum class Disturb {
+  kEvict,
+  kLoseUnsynced,  ///< No run is alive.
+  kRebalance,     ///< Consumers lose their places in their groups, while a run stands at a point.
+};
 
 /// Fills files with nonsense, making those that are missing if their folder is there. No run is alive.
 struct Garble {
   std::vector<std::string> files;  ///< As effects name them.
 };
 
-using Action = std::variant<Deliver, Start, Advance, Answer, Signal, Elapse, Disturb, Garble>;
+using Action = std::variant<Deliver, Start, Advance, Answer, Signal, StopService, Elapse, Disturb, Garble>;
 
 }  // namespace samesink

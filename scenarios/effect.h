@@ -49,7 +49,10 @@ struct Effect {
   /// under MULTI, Parse alone). When in doubt, false.
   bool session_only = false;
   bool takes_status = false;  ///< A request that can be answered with an HTTP status.
-  bool synced = false;        ///< A write that is durable when it returns.
+  /// Tells a source that records need not come again: a commit of offsets, a reply to a webhook.
+  bool acknowledges = false;
+  bool in_group = false;  ///< Made while some consumer has a place in a group.
+  bool synced = false;    ///< A write that is durable when it returns.
 
   /// The main file of the database that `path` belongs to, if it belongs to one.
   std::string database;
@@ -71,6 +74,8 @@ struct Effect {
   Digest content;
 
   [[nodiscard]] bool is_look() const { return op > Op::kRequest; }
+  /// A request, or a look at what a server holds.
+  [[nodiscard]] bool is_on_server() const { return op == Op::kRequest || (path.empty() && !sink.empty()); }
   /// Internal, and not the commit that all the rest serves.
   [[nodiscard]] bool is_bookkeeping() const { return internal && !commits; }
   [[nodiscard]] bool can_be_torn() const { return op == Op::kWrite && size > 1; }

@@ -63,6 +63,11 @@ Advance Target::advance_to(std::size_t index) const {
           [fault = injection.fault](const Effect& effect) { return can_strike(fault, effect); }};
 }
 
+Program program_in(const Injection& injection, int run) {
+  const bool is_beside = is_race(injection.fault) && injection.code == (run == 0 ? kBesideIsA : kBesideIsB);
+  return is_beside ? Program::kBeside : Program::kPipeline;
+}
+
 bool brings_next_delivery(Fault fault) { return strikes_at_point(fault) && at_point_of(fault).brings_next_delivery; }
 
 }  // namespace samesink

@@ -28,6 +28,7 @@ enum class Fault {
   kEvict,
   kPowerLoss,
   kClock,
+  kRebalance,
 };
 
 [[nodiscard]] std::string name_of(Fault fault);

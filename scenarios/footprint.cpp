@@ -39,7 +39,7 @@ void add_path(const std::string& path, const Effect& effect, std::vector<Touch>&
 
 std::vector<Touch> touches_of(const Effect& effect) {
   std::vector<Touch> touches;
-  if (effect.op == Op::kRequest) {
+  if (effect.is_on_server()) {
     if (!effect.session_only) {
       touches.push_back({"server " + effect.sink, !effect.reads_only});
     }

@@ -6,7 +6,7 @@
 
 namespace samesink {
 
-std::vector<Move> moves_of(const Scenario& scenario, bool settles) {
+std::vector<Move> moves_of(const Scenario& scenario, Extras extras) {
   std::vector<Move> moves;
   const auto add = [&](Move move) {
     move.a_day_later = !moves.empty() && (moves.back().a_day_later || moves.back().kind == Move::Kind::kNextDay);
@@ -16,6 +16,10 @@ std::vector<Move> moves_of(const Scenario& scenario, bool settles) {
     const Step& step = scenario.steps[index];
     if (index > 0 && scenario.steps[index - 1].overlaps_next()) {
       continue;
+    }
+    // To run a service again is to restart it.
+    if (extras.service && step.rerun) {
+      add({.kind = Move::Kind::kStop, .step = index - 1});
     }
     if (step.evict) {
       add({.kind = Move::Kind::kEvict, .step = index});
@@ -34,8 +38,14 @@ std::vector<Move> moves_of(const Scenario& scenario, bool settles) {
       add({.kind = Move::Kind::kInject, .step = index, .injection = injection});
     }
     add({.kind = Move::Kind::kFinish, .step = index});
+    if (extras.beside) {
+      add({.kind = Move::Kind::kBeside, .step = index});
+    }
   }
-  if (settles) {
+  if (extras.service) {
+    add({.kind = Move::Kind::kStop, .step = scenario.steps.size() - 1});
+  }
+  if (extras.settle) {
     add({.kind = Move::Kind::kSettle, .step = scenario.steps.size() - 1});
   }
   return moves;

@@ -7,7 +7,7 @@
 
 namespace samesink {
 
-/// The smallest part of a trial that leads from one state with no live run to another.
+/// The smallest part of a trial that leads from one state with no run at work to another.
 struct Move {
   enum class Kind {
     kEvict,
@@ -15,6 +15,8 @@ struct Move {
     kNextDay,
     kInject,  ///< One attempt, with a fault.
     kFinish,  ///< Attempts until one succeeds, unless one has.
+    kBeside,
+    kStop,  ///< Ends a service that has gone quiet.
     kSettle,
   };
 
@@ -23,9 +25,21 @@ struct Move {
   std::size_t injection = 0;
   Deliver::Part part = Deliver::Part::kAll;
   bool a_day_later = false;  ///< It comes after a `kNextDay`.
+
+  /// What its attempts run, but for those of a race.
+  [[nodiscard]] Program program() const {
+    return kind == Kind::kSettle ? Program::kSettle : (kind == Kind::kBeside ? Program::kBeside : Program::kPipeline);
+  }
 };
 
-[[nodiscard]] std::vector<Move> moves_of(const Scenario& scenario, bool settles);
+/// What a spec adds to the steps of every trial.
+struct Extras {
+  bool service = false;
+  bool beside = false;
+  bool settle = false;
+};
+
+[[nodiscard]] std::vector<Move> moves_of(const Scenario& scenario, Extras extras);
 
 /// Whether its end depends on more than states: a power cut loses what any earlier run left unsynced.
 [[nodiscard]] bool cuts_power(const Scenario& scenario);

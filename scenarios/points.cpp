@@ -43,14 +43,18 @@ std::vector<Candidate> candidates_of(Fault fault, const std::vector<Effect>& eve
   };
   PointNamer namer(vocabulary, std::move(labels));
   std::vector<Candidate> candidates;
+  Point after_effect{When::kBefore, "*", 1};
   for (std::size_t site = 0; site < sites.size(); ++site) {
+    const bool is_look = events[sites[site]].is_look();
     for (const Opening& opening :
          at_point_of(fault).openings({events[sites[site]], site == 0, site + 1 == sites.size()})) {
       const std::size_t gap = opening.when == When::kBefore ? site : site + 1;
       candidates.push_back({.injection = {fault, {namer.point_at(site, opening.when)}, opening.code},
                             .event = sites[site],
-                            .core = opening.when != When::kDuring && has_central_side(gap)});
+                            .core = opening.when != When::kDuring && has_central_side(gap),
+                            .instead = is_look ? std::optional(after_effect) : std::nullopt});
     }
+    after_effect = is_look ? after_effect : namer.point_at(site, When::kAfter);
   }
   // A run that only looks has a first moment at least.
   if (!candidates.empty() && std::ranges::none_of(candidates, &Candidate::core)) {

@@ -15,6 +15,9 @@ struct Candidate {
   std::size_t event = 0;  ///< Its place among the attempt's events.
   /// Beside an effect that publishes, or the first or last effect of its kind.
   bool core = false;
+  /// For one that is before a look: the moment after the last effect before that, or else the run's first. Threads and
+  /// pipes may order their looks otherwise in the next run, and this one still comes.
+  std::optional<Point> instead;
 
   [[nodiscard]] When when() const { return injection.points.front().when; }
   /// How many of the attempt's events are over when it strikes.
@@ -46,6 +49,8 @@ class PointFinder {
 
   /// Asked before an event, which may yet fail: whether the point is at this moment of it.
   [[nodiscard]] bool is_at(When when, int run, const Effect& effect) const;
+  /// Whether `run` is to come to a point.
+  [[nodiscard]] bool awaits(int run) const { return advance_.until && run == advance_.run; }
   /// Told of each event that has happened. Returns whether the point is during or after it.
   [[nodiscard]] bool passes(int run, const Effect& effect);
 

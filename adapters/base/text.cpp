@@ -92,6 +92,16 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
   return fmt::format("{}", fmt::join(parts, separator));
 }
 
+std::string last_lines(std::string_view text) {
+  constexpr int kLines = 20;
+  text = trim(text);
+  std::size_t start = text.size();
+  for (int line = 0; line < kLines && start != std::string_view::npos; ++line) {
+    start = start == 0 ? std::string_view::npos : text.rfind('\n', start - 1);
+  }
+  return std::string(text.substr(start + 1));
+}
+
 std::string shell_quote(std::string_view text) {
   const auto plain = [](unsigned char c) {
     return std::isalnum(c) != 0 || std::string_view("_-./:=@%+,").find(static_cast<char>(c)) != std::string_view::npos;

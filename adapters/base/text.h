@@ -30,6 +30,9 @@ namespace samesink {
 [[nodiscard]] std::string_view trim(std::string_view text);
 [[nodiscard]] std::string join(const std::vector<std::string>& parts, std::string_view separator);
 
+/// The end of what a program printed, for a message.
+[[nodiscard]] std::string last_lines(std::string_view text);
+
 /// `text` as one word of a shell command, quoted only where it must be.
 [[nodiscard]] std::string shell_quote(std::string_view text);
 

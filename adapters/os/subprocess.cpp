@@ -63,7 +63,7 @@ void await_server(const Subprocess& server, std::string_view name, int log, cons
     throw_if_interrupted();
     if (server.wait_for(std::chrono::milliseconds(2)) || std::chrono::steady_clock::now() > deadline) {
       throw std::runtime_error(
-          fmt::format("the {} server did not start: {}", name, trim(read_at(log, 0, size_of(log)))));
+          fmt::format("the {} server did not start: {}", name, last_lines(read_at(log, 0, size_of(log)))));
     }
   }
 }

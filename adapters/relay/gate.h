@@ -38,6 +38,12 @@ class Gate {
   /// The admitted request is over: it was answered, no reply is due, or the connection broke.
   /// Blocks until the client may have the reply; any ruling but kProceed means that it never does.
   [[nodiscard]] virtual Ruling finish(Client client) = 0;
+
+  /// The client has asked something that is no event, such as a heartbeat, or still waits for the answer to it.
+  /// `sink` is set if it asked that sink for records and got none. Does not block.
+  virtual void polled(Client client, const std::string& sink) = 0;
+  /// Whether the run that made the connection has ended.
+  [[nodiscard]] virtual bool is_gone(Client client) = 0;
 };
 
 }  // namespace samesink

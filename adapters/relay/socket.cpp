@@ -33,12 +33,13 @@ UniqueFd listen_on_loopback() {
 }
 
 std::uint16_t local_port(int socket) {
-  sockaddr_in address{};
+  // The port has the same place in both families of address.
+  sockaddr_in6 address{};
   socklen_t size = sizeof address;
   if (::getsockname(socket, reinterpret_cast<sockaddr*>(&address), &size) != 0) {
     throw_errno("cannot tell a socket's port");
   }
-  return ntohs(address.sin_port);
+  return ntohs(address.sin6_port);
 }
 
 UniqueFd accept_waiting(int listener) {

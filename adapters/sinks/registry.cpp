@@ -1,6 +1,9 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 
+#include "adapters/base/text.h"
 #include "adapters/sinks/recognise.h"
 #include "adapters/sinks/sink.h"
 
@@ -10,18 +13,22 @@ using SinkReader = std::unique_ptr<SinkType>(const std::string& name, const Toml
 /// The `path` of the sink that a file shows to be there, if the file is in the type's own format.
 using SinkFinder = std::optional<std::string>(const FoundFile& file);
 
+using SinkFetcher = std::string();
+
 // Each is defined in its sink's own file.
 SinkReader read_command_sink;
 SinkReader read_delta_sink;
 SinkReader read_duckdb_sink;
 SinkReader read_files_sink;
 SinkReader read_http_sink;
+SinkReader read_kafka_sink;
 SinkReader read_postgres_sink;
 SinkReader read_redis_sink;
 SinkReader read_sqlite_sink;
 SinkFinder find_delta_sink;
 SinkFinder find_duckdb_sink;
 SinkFinder find_sqlite_sink;
+SinkFetcher fetch_kafka;
 
 namespace {
 
@@ -29,6 +36,7 @@ struct Registration {
   const char* type;
   SinkReader* read;
   SinkFinder* find = nullptr;
+  SinkFetcher* fetch = nullptr;
 };
 
 constexpr std::array kRegistrations = {
@@ -37,6 +45,7 @@ constexpr std::array kRegistrations = {
     Registration{"duckdb", read_duckdb_sink, find_duckdb_sink},
     Registration{"files", read_files_sink},
     Registration{"http", read_http_sink},
+    Registration{"kafka", read_kafka_sink, nullptr, fetch_kafka},
     Registration{"postgres", read_postgres_sink},
     Registration{"redis", read_redis_sink},
     Registration{"sqlite", read_sqlite_sink, find_sqlite_sink},
@@ -52,6 +61,16 @@ std::unique_ptr<SinkType> read_sink(const std::string& name, const TomlTable& ta
     table.fail("type", "is missing", "for example type = \"sqlite\"");
   }
   return kRegistrations.at(std::ranges::find(types, *type) - types.begin()).read(name, table);
+}
+
+std::string fetch_for_sink(const std::string& type) {
+  std::vector<std::string> types;
+  for (const Registration& registration : kRegistrations) {
+    if (registration.fetch != nullptr && types.emplace_back(registration.type) == lower_case(type)) {
+      return registration.fetch();
+    }
+  }
+  throw UserError(fmt::format("there is nothing to fetch for \"{}\"", type), suggest(type, types));
 }
 
 std::optional<FoundSink> recognise_sink(const FoundFile& file) {

@@ -15,6 +15,10 @@ bool Sink::append(const std::string& /*table*/, const std::vector<Fields>& /*row
   throw UserError("this type of sink has no tables to deliver into");
 }
 
+void Sink::publish(const std::string& /*topic*/, const std::vector<Message>& /*messages*/) {
+  throw UserError("this type of sink has no topics to deliver into");
+}
+
 bool SinkType::owns(const std::string& file) const {
   const std::string& path = spec_.path;
   if (path == ".") {

@@ -58,6 +58,12 @@ class Recovery {
   [[nodiscard]] virtual std::optional<Digest> digest(const std::filesystem::path& copy) const = 0;
 };
 
+/// One record on its own, for a topic or a webhook.
+struct Message {
+  std::optional<std::string> key;
+  std::string value;
+};
+
 /// What the harness gives one instance of a sink.
 struct SinkContext {
   std::filesystem::path workspace;  ///< For reading: what lies below it may be a link to the user's own data.
@@ -79,8 +85,8 @@ class Sink {
  public:
   virtual ~Sink() = default;
 
-  /// Reads committed data only, and leaves the workspace as it is. Call once the pipeline's processes
-  /// have ended. Excluded tables may be left out; `diff` applies `exclude` and `ignore`.
+  /// Reads committed data only, and leaves the workspace as it is. Call when every run has ended or stands
+  /// still. Excluded tables may be left out; `diff` applies `exclude` and `ignore`.
   [[nodiscard]] virtual Snapshot snapshot() = 0;
 
   /// Runs the user's SQL, read-only, into `rows`. Returns the store's error message if it is refused.
@@ -89,6 +95,11 @@ class Sink {
   /// Delivers in `table` mode, all rows or none. Returns false at once if a paused run holds a lock that it
   /// needs. Throws UserError if the table or a column is missing.
   [[nodiscard]] virtual bool append(const std::string& table, const std::vector<Fields>& rows);
+
+  /// Delivers in `table` mode to a broker. Throws UserError if the topic is missing.
+  virtual void publish(const std::string& topic, const std::vector<Message>& messages);
+  /// Whether a reader would have to wait for a run that is alive, and so would `snapshot`.
+  [[nodiscard]] virtual bool blocks_readers() { return false; }
 
   // Sinks in the workspace. Their files are captured and restored with it.
 
@@ -125,6 +136,17 @@ class Sink {
   virtual void reset() {}
   /// Removes what has a time to live.
   virtual void evict() {}
+  /// Called every few milliseconds while runs move. Throws if the server has ended.
+  virtual void require_alive() const {}
+
+  // Brokers.
+
+  /// Whether some consumer has a place in a group.
+  [[nodiscard]] virtual bool has_members() const { return false; }
+  /// Takes those places away.
+  virtual void rebalance() {}
+  /// Whether a live client has something under way that shows in no request: a transaction, or a place to find.
+  [[nodiscard]] virtual bool has_work_under_way() const { return false; }
 };
 
 /// One `[sinks.NAME]` table, and what its instances share, such as a server. Outlives them.
@@ -137,6 +159,7 @@ class SinkType {
     bool server = false;         ///< The pipeline reaches it through a proxy.
     bool sql = false;            ///< Has `query`.
     bool accepts_rows = false;   ///< Has `append`.
+    bool broker = false;         ///< Has `publish` and `rebalance`.
     bool http = false;           ///< Understands the HTTP rulings.
     bool evicts = false;         ///< Has `evict`.
     bool external = false;       ///< Cannot be captured or shared: trials `reset` it and run one at a time.
@@ -164,6 +187,9 @@ class SinkType {
 /// List "path" (which is then required, and brings "keep") and "queries" there for types that have them.
 [[nodiscard]] SinkSpec read_sink_spec(const std::string& name, const TomlTable& table,
                                       std::vector<std::string> own_keys);
+
+/// Puts what a type of sink needs into samesink's cache, and says where. Throws a UserError if it cannot.
+[[nodiscard]] std::string fetch_for_sink(const std::string& type);
 
 /// Reads one `[sinks.NAME]` table, of any type. Starts nothing.
 [[nodiscard]] std::unique_ptr<SinkType> read_sink(const std::string& name, const TomlTable& table);

@@ -62,6 +62,11 @@ void frame_lines(const SourceSpec& spec, Input& input);
 void frame_json_array(const SourceSpec& spec, Input& input, std::size_t bracket);
 void frame_csv(const SourceSpec& spec, Input& input);
 
+/// Whether the input's framing names the columns, so that a record's text means nothing by itself.
+[[nodiscard]] bool is_tabular(const SourceSpec& spec, const Input& input);
+/// A line or an element, without the comments that travel with it.
+[[nodiscard]] std::string_view own_text(const Input& input, const Record& record);
+
 /// Nothing for a record that is not JSON.
 [[nodiscard]] std::optional<Fields> json_record_fields(std::string_view record);
 

@@ -53,7 +53,7 @@ class FieldReader {
   FieldReader(const SourceSpec& spec, const Input& input) : spec_(spec), input_(input) {
     if (input.packaging.parquet) {
       parquet_.emplace(input.prefix);
-    } else if (input.separator.empty() && (!content_of(input.prefix).empty() || spec.header_row)) {
+    } else if (is_tabular(spec, input)) {
       csv_.emplace(spec, input);
     }
   }
@@ -64,7 +64,7 @@ class FieldReader {
       if (csv_) {
         return csv_->of(input_.text(record));
       }
-      return parquet_ ? parquet_->of(own_text(record)) : json_record_fields(own_text(record));
+      return parquet_ ? parquet_->of(own_text(input_, record)) : json_record_fields(own_text(input_, record));
     } catch (const UserError& error) {
       fail_at(spec_, input_, record.offset, error.what(), error.hint());
     }
@@ -72,17 +72,10 @@ class FieldReader {
 
   [[nodiscard]] Fields read_or_wrap(const Record& record) const {
     std::optional<Fields> fields = read(record);
-    return fields ? std::move(*fields) : Fields{{"value", Value::of_text(trim(own_text(record)))}};
+    return fields ? std::move(*fields) : Fields{{"value", Value::of_text(trim(own_text(input_, record)))}};
   }
 
  private:
-  /// Without the comments that travel with a line.
-  [[nodiscard]] std::string_view own_text(const Record& record) const {
-    const std::string_view text = input_.text(record);
-    return input_.separator.empty() ? text.substr(0, text.find(text.find('\n') == std::string_view::npos ? '\r' : '\n'))
-                                    : text;
-  }
-
   const SourceSpec& spec_;
   const Input& input_;
   std::optional<CsvFields> csv_;
@@ -217,6 +210,16 @@ void frame_text(const SourceSpec& spec, Input& input) {
 }
 
 }  // namespace
+
+bool is_tabular(const SourceSpec& spec, const Input& input) {
+  return input.packaging.parquet || (input.separator.empty() && (!content_of(input.prefix).empty() || spec.header_row));
+}
+
+std::string_view own_text(const Input& input, const Record& record) {
+  const std::string_view text = input.text(record);
+  return input.separator.empty() ? text.substr(0, text.find(text.find('\n') == std::string_view::npos ? '\r' : '\n'))
+                                 : text;
+}
 
 Input split_source(const SourceSpec& spec, std::string bytes) {
   require_size(spec, bytes.size());

@@ -13,7 +13,14 @@
 
 namespace samesink {
 
-enum class SourceMode { kBatch, kLog, kFiles, kStdin, kTable };
+enum class SourceMode { kBatch, kLog, kFiles, kStdin, kTable, kHttp };
+
+/// Where on this machine a service takes its webhooks.
+struct Endpoint {
+  std::string host;
+  std::uint16_t port = 0;
+  std::string target;  ///< The path, with its query.
+};
 
 /// A `[source]` or `[sources.NAME]` table.
 struct SourceSpec {
@@ -24,6 +31,7 @@ struct SourceSpec {
   std::string dir;        ///< In `files` mode.
   std::string into_sink;  ///< With `into_table`, in `table` mode.
   std::string into_table;
+  Endpoint url;  ///< In `http` mode.
   std::vector<std::string> key;
   std::string order_by;
   std::size_t batches = 1;

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <regex>
 
 #include "adapters/base/text.h"
 #include "adapters/sources/modes/mode.h"
@@ -38,11 +39,23 @@ std::optional<char> read_delimiter(const TomlTable& table) {
   return text->front();
 }
 
+Endpoint read_endpoint(const TomlTable& table) {
+  const std::string url = table.required_string("url");
+  std::smatch parts;
+  const std::regex local(R"(http://(localhost|127\.0\.0\.1|\[::1\])(?::(\d{1,5}))?(/[!-~]*)?)", std::regex::icase);
+  if (!std::regex_match(url, parts, local) || (parts[2].matched && std::stoi(parts[2]) > UINT16_MAX)) {
+    table.fail("url", "must be a plain HTTP address on this machine", R"(for example "http://127.0.0.1:8080/hooks")");
+  }
+  return {.host = lower_case(parts.str(1)),
+          .port = static_cast<std::uint16_t>(parts[2].matched ? std::stoi(parts[2]) : 80),
+          .target = parts[3].matched ? parts.str(3) : "/"};
+}
+
 }  // namespace
 
 SourceSpec read_source_spec(const std::string& name, const TomlTable& table) {
-  table.allow_only({"file", "mode", "dir", "into", "key", "order_by", "batches", "batch_by", "limit", "delimiter",
-                    "header_row", "data_row", "footer_rows", "comment", "records_at", "pace"});
+  table.allow_only({"file", "mode", "dir", "into", "url", "key", "order_by", "batches", "batch_by", "limit",
+                    "delimiter", "header_row", "data_row", "footer_rows", "comment", "records_at", "pace"});
   if (!table.has("file")) {
     table.fail("file", "is missing", "name the file of records, for example file = \"orders.jsonl\"");
   }
@@ -68,6 +81,8 @@ SourceSpec read_source_spec(const std::string& name, const TomlTable& table) {
                   .pace = table.boolean("pace").value_or(false)};
   tie_to_mode(table, "dir", spec.mode == SourceMode::kFiles, "files", "inbox");
   tie_to_mode(table, "into", spec.mode == SourceMode::kTable, "table", "warehouse.landing");
+  tie_to_mode(table, "url", spec.mode == SourceMode::kHttp, "http", "http://127.0.0.1:8080/hooks");
+  spec.url = table.has("url") ? read_endpoint(table) : Endpoint{};
   if (const std::optional<std::string> into = table.string("into")) {
     const std::size_t dot = into->find('.');
     if (dot == std::string::npos || dot == 0 || dot + 1 == into->size()) {

@@ -94,6 +94,9 @@ void add_other_commands(CLI::App& app, Arguments& given) {
   CLI::App& merge = *app.add_subcommand("merge", "Join the JSON reports of all shards into one verdict");
   merge.add_option("shards", given.words, "Each shard's JSON report")->required()->type_name("FILE");
   add_report_files(merge, given.run.files);
+
+  CLI::App& fetch = *app.add_subcommand("fetch", "Download the server that a type of sink needs: samesink fetch kafka");
+  fetch.add_option("type", given.words, "The type of sink")->required()->type_name("NAME");
 }
 
 RunOptions run_options(const Arguments& given) {
@@ -133,6 +136,10 @@ int dispatch(const std::string& command, const Arguments& given) {
   }
   if (command == "trace") {
     return trace_command(given.where, given.looks);
+  }
+  if (command == "fetch") {
+    std::ranges::for_each(given.words, [](const std::string& type) { fmt::print("{}\n", fetch_for_sink(type)); });
+    return 0;
   }
   return command == "merge" ? merge_command(given.words, given.run.files) : init_command(given.words);
 }

@@ -5,6 +5,7 @@
 #include "harness/cli/commands.h"
 #include "harness/cli/single_machine.h"
 #include "harness/explain/errors.h"
+#include "harness/explain/story.h"
 #include "harness/machine/workspace/project_lock.h"
 
 namespace samesink {
@@ -50,7 +51,7 @@ int trace_command(const std::filesystem::path& where, bool everything) {
     const Step& step = clean.steps[attempt.move.step];
     const std::string batch = fmt::format("batch {} ({})", printable(clean.data->label(step.batch, step.records)),
                                           plural(step.records.size(), "record"));
-    fmt::print("{}{}: {}\n", attempt.move.kind == Move::Kind::kSettle ? "settle" : batch,
+    fmt::print("{}{}: {}\n", attempt.move.kind == Move::Kind::kFinish ? batch : name_of(attempt, servers.spec),
                attempt.is_retry ? ", retry" : "", describe_ending(attempt.endings[0], servers.spec.pipeline));
     hidden += print_events(attempt.events, everything);
   }

@@ -69,7 +69,9 @@ void Check::begin_search(const Scenario& clean, CleanRun clean_run, const Machin
   }
   if (clean_run.needs_real_waits) {
     turn_off(&Reduction::skips_waits,
-             fmt::format("the clean run ends otherwise when {} is left behind", limits.unmoved_clock));
+             limits.unmoved_clock.empty()
+                 ? "the clean run ends otherwise when the service is not waited for in full"
+                 : fmt::format("the clean run ends otherwise when {} is left behind", limits.unmoved_clock));
   }
   search_.emplace(spec_, options_, clean, std::move(clean_run), limits, results_, jobs_);
   search_->plan();
@@ -175,7 +177,7 @@ void Check::turn_off(const std::function<bool(const Reduction&)>& is_blamed, con
 
 void Check::plan_audits(const std::string& account) {
   const bool skips_something = std::ranges::any_of(*reductions_, [&](const Reduction& reduction) {
-    return !reduction.skips_waits || !search_->limits.unmoved_clock.empty();
+    return !reduction.skips_waits || search_->limits.has_real_waits();
   });
   // An audit guards a pass, and a failure has settled that.
   const bool has_failed = std::ranges::any_of(results_.failures, [&](const auto& entry) {
@@ -200,7 +202,7 @@ Job::Then Check::audit(Player& player, Job& job, const Audits::Sample& sample) {
     ++results_.outline.audits;
     const auto was_used = [&](const Reduction& reduction) {
       const bool in_every_trial = reduction.key_states || reduction.simplify ||
-                                  (reduction.skips_waits && !search_->limits.unmoved_clock.empty()) ||
+                                  (reduction.skips_waits && search_->limits.has_real_waits()) ||
                                   search_->saved_by(reduction.name).starts > 0;
       return differs && (reduction.name == merged_by || (!only_merged && in_every_trial));
     };

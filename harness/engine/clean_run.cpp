@@ -106,8 +106,10 @@ History watch_clean_run(Player& player, const Scenario& clean, const Manner& man
     const auto first = std::find_if(history.attempts.rbegin(), history.attempts.rend(),
                                     [](const Attempt& attempt) { return !attempt.is_retry; });
     const std::string batch = clean.steps.size() > 1 ? fmt::format(" of batch {}", first->move.step + 1) : "";
+    const std::string run = "the clean run" + (first->programs[0] == Program::kSettle ? "" : batch);
     throw CommandFails(
-        first->move.kind == Move::Kind::kSettle ? "settle, after the clean run," : "the clean run" + batch, *first);
+        first->programs[0] == Program::kPipeline ? run : fmt::format("{}, after {},", name_of(first->programs[0]), run),
+        *first);
   }
   return history;
 }
@@ -117,7 +119,7 @@ CleanRun make_clean_runs(Player& player, const Scenario& clean, const Spec& spec
   player.machine().restore(nullptr);
   const auto start = std::make_shared<const Reading>(player.machine().read());
   const Manner unwaited{.reduced = Manner::Reduced::kWaitsOnly, .keeps_attempts = true};
-  CleanRun made{.first = watch_clean_run(player, clean, limits.unmoved_clock.empty() ? unwaited : kForReal)};
+  CleanRun made{.first = watch_clean_run(player, clean, limits.has_real_waits() ? kForReal : unwaited)};
   require_readable(*made.first.reading);
   player.note_warnings(*start, *made.first.reading);
   made.doubts = reasons_why_nothing_shows(start, made.first, limits.untraced.text.empty());
@@ -129,10 +131,10 @@ CleanRun make_clean_runs(Player& player, const Scenario& clean, const Spec& spec
   History second =
       player.run(clean, {.reduced = Manner::Reduced::kButCold, .keeps_attempts = true, .lead = kOverASecond}).history;
   const auto differs = [&] { return !second.reading || !compare(made.first.reading, second.reading).empty(); };
-  if (!second.reading || (differs() && !limits.unmoved_clock.empty())) {
+  if (!second.reading || (differs() && limits.has_real_waits())) {
     second = watch_clean_run(player, clean,
                              {.reduced = Manner::Reduced::kNot, .keeps_attempts = true, .lead = kOverASecond});
-    made.needs_real_waits = !differs() && !limits.unmoved_clock.empty();
+    made.needs_real_waits = !differs() && limits.has_real_waits();
   }
   if (differs()) {
     made.doubts.push_back(explain_instability(compare(made.first.reading, second.reading), spec));

@@ -30,12 +30,20 @@ void Seen::add(Seen later) {
 }
 
 bool succeeded(const Ending& ending, const PipelineSpec& pipeline) {
-  return ending.kind == Ending::Kind::kIdle ||
+  if (!ending.trouble.empty()) {
+    return false;
+  }
+  return ending.kind == Ending::Kind::kIdle || ending.kind == Ending::Kind::kQuiet ||
          (ending.kind == Ending::Kind::kExited && std::ranges::count(pipeline.ok_exit_codes, ending.exit_code) > 0);
 }
 
 std::string describe_ending(const Ending& ending, const PipelineSpec& pipeline) {
+  if (!ending.trouble.empty()) {
+    return ending.trouble;
+  }
   switch (ending.kind) {
+    case Ending::Kind::kQuiet:
+      return "goes quiet";
     case Ending::Kind::kExited:
       return fmt::format("exit {}", ending.exit_code);
     case Ending::Kind::kIdle:

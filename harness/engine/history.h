@@ -35,11 +35,14 @@ struct Event {
 };
 
 struct Ending {
-  enum class Kind { kNotStarted, kExited, kIdle, kKilled, kTerminated, kTimedOut };
+  enum class Kind { kNotStarted, kExited, kIdle, kQuiet, kKilled, kTerminated, kTimedOut };
 
   Kind kind = Kind::kNotStarted;
   int exit_code = 0;
-  std::string output;  ///< The end of what it printed.
+  std::string output;   ///< The end of what it printed.
+  std::string trouble;  ///< Why a service has failed, whatever its kind and exit code say.
+  /// For a service that has gone quiet, and is still alive: so many of the last events only repeat its polling.
+  std::size_t repeats = 0;
 };
 
 /// Something that the guard kept a run from.
@@ -81,7 +84,9 @@ struct Seen {
 /// One run, or the two runs of a race. `offered` includes the deliveries that came just before it.
 struct Attempt : Seen {
   Move move;
+  std::array<Program, 2> programs{};
   bool is_retry = false;
+  bool goes_on = false;         ///< It starts nothing: a service was alive already.
   std::size_t switched_at = 0;  ///< How many of `events` came before another run or a delivery cut in.
 };
 

@@ -60,6 +60,10 @@ struct MachineLimits {
   Note untraced;              ///< Why runs cannot be seen.
   std::string unmoved_clock;  ///< Whose clock keeps real time: "the server of sink db".
   std::string why_serial;     ///< Why there can be only one of it at work.
+  bool awaits_quiet = false;  ///< Only waiting shows that a service's step is over.
+
+  /// Whether some waits cost real time, so that there is something to save by leaving them out.
+  [[nodiscard]] bool has_real_waits() const { return awaits_quiet || !unmoved_clock.empty(); }
 };
 
 /// One worker's workspace, sinks and runs. Only one thread uses it at a time. Trouble that the pipeline causes is
@@ -77,7 +81,8 @@ class Machine {
   /// Nothing if that cannot be had.
   [[nodiscard]] virtual std::optional<Capture> capture(When when) = 0;
 
-  /// Takes a restorable state of its own, or null for that which `setup` left. No run may be alive.
+  /// Takes a restorable state of its own, or null for that which `setup` left. No run may be alive, but for a
+  /// service that has gone quiet, which is killed.
   virtual void restore(const StatePtr& state) = 0;
 
   [[nodiscard]] virtual Reading read() = 0;

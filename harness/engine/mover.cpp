@@ -42,7 +42,17 @@ Mover::Mover(Machine& machine, const Spec& spec, const Scenario& scenario, Optio
       on_attempt_(std::move(on_attempt)) {}
 
 Progress Mover::make(const Move& move, const Progress& before) {
+  serving_ = before.serving;
+  Progress progress = make_own(move, before);
+  progress.serving = serving_;
+  return progress;
+}
+
+Progress Mover::make_own(const Move& move, const Progress& before) {
   switch (move.kind) {
+    case Move::Kind::kStop:
+      stop_service(move);
+      return {};
     case Move::Kind::kEvict:
       std::ignore = machine_.perform(Disturb::kEvict);
       return {};
@@ -61,6 +71,14 @@ Progress Mover::make(const Move& move, const Progress& before) {
   }
 }
 
+void Mover::stop_service(const Move& move) {
+  Attempt attempt;
+  attempt.move = move;
+  attempt.goes_on = true;
+  perform(attempt, StopService{});
+  end(attempt);
+}
+
 void Mover::elapse(std::chrono::nanoseconds time) {
   waits_skipped_ += options_.skips_waits && !machine_.limits().unmoved_clock.empty() ? 1 : 0;
   std::ignore = machine_.perform(Elapse{time, !options_.skips_waits});
@@ -70,28 +88,42 @@ void Mover::deliver(std::size_t step, Deliver::Part part) {
   elapse(kPause);
   Reply reply = machine_.perform(Deliver{&scenario_, step, part});
   if (!reply.done) {
-    throw UserError("a delivery found its table locked while no run was alive");
+    throw UserError(serving_ ? "a delivery found its table locked by the service, which had gone quiet"
+                             : "a delivery found its table locked while no run was alive");
   }
   std::ranges::move(reply.seen.offered, std::back_inserter(offered_));
 }
 
-Start Mover::begin(Attempt& attempt, const Move& move, std::size_t attempts, bool watched) {
+Start Mover::begin(Attempt& attempt, const Move& move, std::size_t attempts, Program program, bool watched) {
+  // A step that ends too soon only brings the next delivery forward, but after the last there is no other chance.
+  const bool ends_service = move.step + 1 == scenario_.steps.size() || scenario_.steps[move.step + 1].rerun;
+  const bool patient = !options_.skips_waits && (ends_service || faults_of(scenario_).empty());
+  waits_skipped_ += pipeline_.service && options_.skips_waits ? 1 : 0;
   attempt.move = move;
+  attempt.goes_on = serving_ && program == Program::kPipeline;
   attempt.is_retry = attempts > 0;
   attempt.offered = std::exchange(offered_, {});
   elapse(kPause);
   const Start start{.scenario = &scenario_,
                     .step = move.step,
                     .attempt = attempts + 1,
-                    .settles = move.kind == Move::Kind::kSettle,
-                    .watched = watched || cuts_power(scenario_),
+                    .program = program,
+                    .watched = watched || pipeline_.service || cuts_power(scenario_),
                     .keeps_unsynced = cuts_power(scenario_),
-                    .warm = options_.starts_warm};
+                    .warm = options_.starts_warm,
+                    .patient = patient};
   perform(attempt, start);
   return start;
 }
 
 Reply Mover::perform(Attempt& attempt, const Action& action) {
+  if (const Start* start = std::get_if<Start>(&action)) {
+    if (start->program == Program::kBeside && !pipeline_.beside) {
+      throw UserError("a scenario races `beside`, which the spec does not have",
+                      "add: [pipeline] beside = \"COMMAND\"");
+    }
+    attempt.programs.at(start->run) = start->program;
+  }
   Reply reply = machine_.perform(action);
   attempt.add(std::exchange(reply.seen, {}));
   return reply;
@@ -99,13 +131,27 @@ Reply Mover::perform(Attempt& attempt, const Action& action) {
 
 void Mover::end(Attempt& attempt) {
   perform(attempt, Advance{});
+  const int own = attempt.programs[0] == Program::kPipeline ? 0 : 1;
+  // Of two copies of a service, the first goes on.
+  if (own == 0 && attempt.endings[1].kind == Ending::Kind::kQuiet) {
+    perform(attempt, StopService{1});
+    perform(attempt, Advance{});
+  }
+  if (const Ending::Kind kind = attempt.endings.at(own).kind; kind != Ending::Kind::kNotStarted) {
+    serving_ = kind == Ending::Kind::kQuiet;
+  }
+  // How often a service polls before it counts as quiet is a matter of timing, and must make no points.
+  if (attempt.move.kind == Move::Kind::kFinish) {
+    attempt.events.resize(attempt.events.size() - std::min(attempt.events.size(), attempt.endings[0].repeats));
+  }
   on_attempt_(attempt);
 }
 
 Attempt Mover::watch(const Move& move, const Progress& before,
                      const std::function<void(When, const Effect&, std::size_t)>& at_effect) {
   Attempt attempt;
-  begin(attempt, move, before.attempts);
+  serving_ = before.serving;
+  begin(attempt, move, before.attempts, move.program());
   std::size_t over = 0;
   for (When when = When::kBefore; at_effect; when = when == When::kBefore ? When::kDuring : When::kBefore) {
     const auto known = std::ssize(attempt.events);
@@ -129,7 +175,7 @@ Progress Mover::inject(const Move& move, const Progress& before) {
   }
   const auto attempt = std::make_shared<Attempt>();
   std::vector<Action> actions;
-  at_point.inject({injection, begin(*attempt, move, before.attempts)}, actions);
+  at_point.inject({injection, begin(*attempt, move, before.attempts, program_in(injection, 0))}, actions);
   Progress progress{.attempts = before.attempts + 1};
   for (auto action = actions.begin(); action != actions.end() && progress.status == Status::kPending; ++action) {
     Reply reply = perform(*attempt, *action);
@@ -172,6 +218,12 @@ Progress Mover::finish_race(const Move& move, const Attempt& race, Progress prog
   const bool first_failed = !succeeded(race.endings[0], pipeline_);
   const bool second_failed = !succeeded(race.endings[1], pipeline_);
   Move retry{.step = move.step, .a_day_later = move.a_day_later};
+  // `beside` runs after the step in any case, and a service takes up whatever its copy has left.
+  if (race.programs[0] != race.programs[1] || pipeline_.service) {
+    const bool failed = race.programs[0] == Program::kPipeline ? first_failed : second_failed;
+    progress.status = failed || pipeline_.service ? Status::kPending : Status::kSucceeded;
+    return progress;
+  }
   if (!brings_next_delivery(scenario_.steps[move.step].injections[move.injection].fault)) {
     // The last retry is left to the moves that follow, which may be known already.
     progress = first_failed && second_failed ? finish(retry, progress) : progress;
@@ -196,7 +248,7 @@ Progress Mover::finish(const Move& move, Progress progress) {
       elapse(pipeline_.retry_delay);
     }
     Attempt attempt;
-    begin(attempt, move, progress.attempts++, options_.watches_all);
+    begin(attempt, move, progress.attempts++, move.program(), options_.watches_all);
     end(attempt);
     const Ending& ending = attempt.endings[0];
     if (succeeded(ending, pipeline_)) {
@@ -206,9 +258,9 @@ Progress Mover::finish(const Move& move, Progress progress) {
     if (failures == pipeline_.retries || (options_.skips_waits && ending.kind == Ending::Kind::kTimedOut)) {
       waits_skipped_ += pipeline_.retries - failures;
       progress.status = Status::kStuck;
-      progress.trouble =
-          fmt::format("{} has not succeeded after {}: {}", move.kind == Move::Kind::kSettle ? "settle" : "the step",
-                      plural(progress.attempts, "attempt"), describe_ending(ending, pipeline_));
+      progress.trouble = fmt::format("{} has not succeeded after {}: {}",
+                                     move.program() == Program::kPipeline ? "the step" : name_of(move.program()),
+                                     plural(progress.attempts, "attempt"), describe_ending(ending, pipeline_));
       progress.attempt = std::make_shared<const Attempt>(std::move(attempt));
       return progress;
     }

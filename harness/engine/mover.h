@@ -17,6 +17,7 @@ struct Progress {
 
   Status status = Status::kPending;
   std::size_t attempts = 0;
+  bool serving = false;             ///< A service has gone quiet, and is still alive.
   std::string trouble;              ///< Why it is stuck.
   std::vector<std::string> labels;  ///< Where the latest move's fault struck.
   /// Of the latest move, if another run or a delivery cut in, or it missed its point or got stuck.
@@ -47,10 +48,12 @@ class Mover {
   [[nodiscard]] std::size_t waits_skipped() const { return waits_skipped_; }
 
  private:
+  [[nodiscard]] Progress make_own(const Move& move, const Progress& before);
+  void stop_service(const Move& move);
   void elapse(std::chrono::nanoseconds time);
   void deliver(std::size_t step, Deliver::Part part);
   /// Returns how run A was started.
-  Start begin(Attempt& attempt, const Move& move, std::size_t attempts, bool watched = true);
+  Start begin(Attempt& attempt, const Move& move, std::size_t attempts, Program program, bool watched = true);
   Reply perform(Attempt& attempt, const Action& action);
   void end(Attempt& attempt);
   [[nodiscard]] Progress inject(const Move& move, const Progress& before);
@@ -63,6 +66,7 @@ class Mover {
   Options options_;
   std::function<void(const Attempt&)> on_attempt_;
   decltype(Seen::offered) offered_;
+  bool serving_ = false;
   std::size_t waits_skipped_ = 0;
 };
 

@@ -22,6 +22,10 @@ void update_key(StateKey& key, StatePart part, const Reductions& reductions) {
   key.update(part);
 }
 
+Extras extras_of(const PipelineSpec& pipeline) {
+  return {.service = pipeline.service, .beside = pipeline.beside.has_value(), .settle = pipeline.settle.has_value()};
+}
+
 /// The event at a crash's point, if the listed attempt came to it.
 std::optional<std::size_t> event_at(const Listing& listing, const Injection& crash) {
   const Point& point = crash.points.front();
@@ -55,7 +59,7 @@ class Player::Walk {
                 .watches_all = manner.keeps_attempts ||
                                (reuses_ && std::ranges::any_of(*player.reductions_, &Reduction::needs_all_events))},
                [this](const Attempt& attempt) { note(attempt); }),
-        moves_(moves_of(scenario, player.spec_.pipeline.settle.has_value())) {
+        moves_(moves_of(scenario, extras_of(player.spec_.pipeline))) {
     if (player.machine_.memory_is_full()) {
       player.forget();
     }
@@ -104,10 +108,12 @@ class Player::Walk {
 
   /// Watches the attempt that the injection at `at` would meet.
   std::shared_ptr<const Listing> list(const Move& at) {
-    const Move watched{.kind = Move::Kind::kFinish, .step = at.step, .a_day_later = at.a_day_later};
+    const Move watched{.kind = manner_.lists_beside ? Move::Kind::kBeside : Move::Kind::kFinish,
+                       .step = at.step,
+                       .a_day_later = at.a_day_later};
     const std::optional<Digest> key = key_of(watched);
     const bool captures = key && manner_.captures;
-    if (auto known = known_listing(at); known && (!captures || known->moments.size() == known->events.size())) {
+    if (auto known = known_listing(watched); known && (!captures || known->moments.size() == known->events.size())) {
       ++saved().runs;
       return known;
     }
@@ -123,9 +129,11 @@ class Player::Walk {
     listing->moments.resize(captures ? listing->events.size() : 0);
     if (!succeeded(attempt.endings[0], player_.spec_.pipeline)) {
       listing->failure = describe_ending(attempt.endings[0], player_.spec_.pipeline);
-    } else if (key) {
-      const Progress progress{.status = Status::kSucceeded, .attempts = here().progress.attempts + 1};
-      player_.results_.try_emplace(*key, Position{player_.capture(When::kAfter), progress});
+    } else if (key && !manner_.lists_beside) {
+      const Progress progress{.status = Status::kSucceeded,
+                              .attempts = here().progress.attempts + 1,
+                              .serving = attempt.endings[0].kind == Ending::Kind::kQuiet};
+      player_.results_.try_emplace(*key, Position{moment_after(progress, key), progress});
     }
     // A first attempt that fails has done so by chance, and stands for no other.
     if (key && (listing->failure.empty() || here().progress.attempts > 0)) {
@@ -143,6 +151,11 @@ class Player::Walk {
   }
 
   [[nodiscard]] ReductionResult& saved() { return player_.notes_.saved[player_.keyed_by_->name]; }
+
+  /// What a live service holds in memory cannot be captured, so only the way that led to it gives it a key.
+  [[nodiscard]] Listing::Moment moment_after(const Progress& progress, const std::optional<Digest>& move) {
+    return progress.serving ? Listing::Moment{nullptr, move} : player_.capture(When::kAfter);
+  }
 
   /// Brings the machine to the present position.
   void arrive() {
@@ -172,10 +185,10 @@ class Player::Walk {
       const Listing::Moment moment = player_.capture(when);
       return moment.key ? distinct.emplace(*moment.key, moment).first->second : moment;
     };
-    Listing::Moment latest = here().moment;
+    Listing::Moment latest = here().progress.serving ? Listing::Moment{} : here().moment;
     return mover_.watch(watched, here().progress, [&](When when, const Effect& effect, std::size_t over) {
       if (when == When::kBefore) {
-        latest = effect.after_mapping ? capture(when) : latest;
+        latest = effect.after_mapping || !latest.key ? capture(when) : latest;
         return;
       }
       const Listing::Moment before = latest;
@@ -191,6 +204,9 @@ class Player::Walk {
     if (move.kind == Move::Kind::kDeliver) {
       return scenario_.steps[move.step].rerun || scenario_.data->inputs().empty();
     }
+    if (move.kind == Move::Kind::kStop) {
+      return !progress.serving;
+    }
     return progress.status == Status::kSucceeded &&
            (move.kind == Move::Kind::kFinish || move.kind == Move::Kind::kInject);
   }
@@ -203,8 +219,8 @@ class Player::Walk {
     return Hasher().add(*here().moment.key).add(own).digest();
   }
 
-  [[nodiscard]] std::shared_ptr<const Listing> known_listing(const Move& at) const {
-    const std::optional<Digest> key = key_of({.kind = Move::Kind::kFinish, .step = at.step});
+  [[nodiscard]] std::shared_ptr<const Listing> known_listing(const Move& watched) const {
+    const std::optional<Digest> key = key_of(watched);
     const auto known = key ? player_.listings_.find(*key) : player_.listings_.end();
     return known == player_.listings_.end() ? nullptr : known->second;
   }
@@ -222,7 +238,7 @@ class Player::Walk {
     if (at_point_of(injection.fault).nature != AtPoint::Nature::kCrash) {
       return std::nullopt;
     }
-    std::shared_ptr<const Listing> listing = known_listing(move);
+    std::shared_ptr<const Listing> listing = known_listing({.kind = Move::Kind::kFinish, .step = move.step});
     listing = manner_.captures && (!listing || listing->moments.empty()) ? list(move) : listing;
     const std::optional<std::size_t> event = listing ? event_at(*listing, injection) : std::nullopt;
     const Listing::Moment left = event ? listing->moment(*event, injection.points.front().when) : Listing::Moment{};
@@ -237,7 +253,9 @@ class Player::Walk {
     if (is_void(move, here().progress)) {
       live_ = live_ == path_.size() - 1 ? std::optional(path_.size()) : live_;
       const Status done = move.kind == Move::Kind::kInject ? Status::kUnreached : Status::kSucceeded;
-      return {here().moment, {.status = move.kind == Move::Kind::kDeliver ? Status::kPending : done}};
+      return {
+          here().moment,
+          {.status = move.kind == Move::Kind::kDeliver ? Status::kPending : done, .serving = here().progress.serving}};
     }
     // A day changes nothing in how the step stands, which no key holds.
     const std::optional<Digest> key = move.kind == Move::Kind::kNextDay ? std::nullopt : key_of(move);
@@ -252,7 +270,7 @@ class Player::Walk {
       return position;
     }
     if (reuses_ && position.progress.status != Status::kStuck) {
-      position.moment = player_.capture(When::kAfter);
+      position.moment = moment_after(position.progress, key);
     }
     if (key) {
       player_.results_[*key] = position;
@@ -320,7 +338,7 @@ Listing::Moment Player::start() {
 }
 
 void Player::note(const Attempt& attempt) {
-  if (attempt.move.kind != Move::Kind::kSettle) {
+  if (attempt.move.program() == Program::kPipeline && attempt.move.kind != Move::Kind::kStop) {
     notes_.runs += attempt.endings[1].kind == Ending::Kind::kNotStarted ? 1 : 2;
   }
   notes_.refusals.insert(attempt.refusals.begin(), attempt.refusals.end());

@@ -24,6 +24,8 @@ struct Manner {
   /// It is one of many crashes in its attempt, so capturing them all at once pays.
   bool captures = false;
   bool keeps_attempts = false;
+  /// For a listing: `beside` is watched, in place of the pipeline.
+  bool lists_beside = false;
   /// Ends the trial when its first fault at a point is over, before any retry.
   bool stops_after_fault = false;
   /// It starts this long after `setup`, if it is played from there.

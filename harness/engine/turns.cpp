@@ -11,7 +11,7 @@ namespace {
 using Fate = Event::Fate;
 
 /// A server may ask its own clock for any request.
-bool asks_server_time(const Effect& effect) { return effect.op == Op::kRequest && !effect.session_only; }
+bool asks_server_time(const Effect& effect) { return effect.is_on_server() && !effect.session_only; }
 
 /// All that cut in: the delivery, and run B's turn.
 class Intrusion {

@@ -88,6 +88,7 @@ using EffectTest = std::function<bool(const Effect&)>;
 [[nodiscard]] std::optional<Diagnosis> diagnose_comparison(const Clues& clues);
 [[nodiscard]] std::optional<Diagnosis> diagnose_time(const Clues& clues);
 [[nodiscard]] std::optional<Diagnosis> diagnose_tie(const Clues& clues);
+[[nodiscard]] std::optional<Diagnosis> diagnose_stream(const Clues& clues);
 [[nodiscard]] std::optional<Diagnosis> diagnose_interruption(const Clues& clues);
 [[nodiscard]] std::optional<Diagnosis> diagnose_race(const Clues& clues);
 [[nodiscard]] std::optional<Diagnosis> diagnose_order(const Clues& clues);

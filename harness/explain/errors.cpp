@@ -51,8 +51,7 @@ UserError explain_failure(const CommandFails& failure, const Spec& spec) {
   const Attempt& attempt = failure.attempt;
   const std::string what = failure.what();
   const PipelineSpec& pipeline = spec.pipeline;
-  const bool settles = attempt.move.kind == Move::Kind::kSettle;
-  const Command& command = what == kSetup ? pipeline.setup.value() : (settles ? pipeline.settle.value() : pipeline.run);
+  const Command& command = what == kSetup ? pipeline.setup.value() : pipeline.command(attempt.programs[0]);
   const Ending& ending = attempt.endings[0];
   std::vector<std::string> hint;
   std::vector<std::string> lines = printable_lines(ending.output);
@@ -64,8 +63,13 @@ UserError explain_failure(const CommandFails& failure, const Spec& spec) {
       hint.insert(hint.end(), {note.text + ";", note.hint});
     }
   }
-  if (ending.kind == Ending::Kind::kTimedOut) {
-    hint.emplace_back("raise pipeline.timeout, or set until_idle = \"2s\" for a consumer that never exits");
+  const bool is_service = pipeline.service && what != kSetup && attempt.programs[0] == Program::kPipeline;
+  if (ending.kind == Ending::Kind::kTimedOut && is_service) {
+    hint.emplace_back(
+        "a service must look at each delivery and then stop changing its sinks: exclude a table of heartbeats, or "
+        "raise pipeline.timeout");
+  } else if (ending.kind == Ending::Kind::kTimedOut) {
+    hint.emplace_back("raise pipeline.timeout, or set service = true for a consumer that never exits");
   } else if (hint.empty()) {
     hint.emplace_back("it runs in a copy of the spec's folder, with empty sinks and an empty HOME");
   }

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <set>
 
 #include "harness/explain/clues.h"
 #include "harness/explain/transactions.h"
@@ -57,9 +59,45 @@ bool writes_on_a_stale_read(const Clues& clues) {
   return next(next(next(events.begin(), 0, false), 1, true), 0, true) != events.end();
 }
 
+/// A file that one run made in the sink that differs, and that the other removed without having read it.
+std::optional<Event> removal_unread(const Clues& clues) {
+  std::array<std::set<std::string>, 2> made;
+  std::array<std::set<std::string>, 2> read;
+  for (const Event& event : clues.struck->events) {
+    const Effect& effect = event.effect;
+    if (event.fate != Event::Fate::kDone || effect.sink != clues.first.sink) {
+      continue;
+    }
+    if (effect.op == Op::kRemove && made.at(1 - event.run).contains(effect.path) &&
+        !read.at(event.run).contains(effect.path)) {
+      return event;
+    }
+    if (effect.op == Op::kRead) {
+      read.at(event.run).insert(effect.path);
+    } else if (effect.op == Op::kCreate || effect.op == Op::kRename) {
+      made.at(event.run).insert(effect.target.empty() ? effect.path : effect.target);
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Diagnosis> removed_unread(const Clues& clues) {
+  const std::optional<Event> removal = clues.first.symptom == Symptom::kMissing ? removal_unread(clues) : std::nullopt;
+  if (!removal || clues.struck->programs.at(removal->run) != Program::kBeside) {
+    return std::nullopt;
+  }
+  return Diagnosis{"removed-unread", "removed unread",
+                   fmt::format("`beside` removes {}, which the run has just published, without having read it.",
+                               removal->effect.path),
+                   "List the files once, and remove only those that were merged."};
+}
+
 }  // namespace
 
 std::optional<Diagnosis> diagnose_race(const Clues& clues) {
+  if (clues.has_only({Fault::kConcurrent}) && clues.struck->programs[0] != clues.struck->programs[1]) {
+    return removed_unread(clues);
+  }
   const bool needs_two_runs =
       clues.has_only({Fault::kOverlap}) || (clues.has_only({Fault::kConcurrent}) && clues.evidence.survives_rerun);
   if (const std::string shared = needs_two_runs ? shared_scratch(clues) : ""; !shared.empty()) {

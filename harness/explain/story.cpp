@@ -40,6 +40,14 @@ std::string identity_of(const Spec& spec, const Dataset& data, RecordId id) {
   return join(parts, ", ");
 }
 
+std::string heading_of(const Attempt& race) {
+  if (race.programs[0] == race.programs[1]) {
+    return "two runs at once:";
+  }
+  return race.programs[0] == Program::kBeside ? "beside (A) and the run (B) at once:"
+                                              : "the run (A) and beside (B) at once:";
+}
+
 class Teller {
  public:
   Teller(const Evidence& evidence, const Spec& spec)
@@ -125,9 +133,14 @@ class Teller {
 
   void tell_attempt(const Attempt& attempt) {
     const Step& step = scenario_.steps[attempt.move.step];
-    const bool settles = attempt.move.kind == Move::Kind::kSettle;
+    if (attempt.move.kind == Move::Kind::kStop) {
+      say("stop the service with SIGTERM");
+      return;
+    }
+    const bool runs_again = step.rerun && !attempt.is_retry && attempt.move.program() == Program::kPipeline;
     const std::string name =
-        settles ? "settle" : (attempt.is_retry ? "retry" : (step.rerun ? "run again, with nothing new" : "run"));
+        runs_again ? (spec_.pipeline.service ? "start it again, with nothing new" : "run again, with nothing new")
+                   : name_of(attempt, spec_);
     const Ending& ending = attempt.endings[0];
     if (attempt.move.kind != Move::Kind::kInject) {
       const std::string text = fmt::format("{}: {}", name, describe_ending(ending, spec_.pipeline));
@@ -135,7 +148,7 @@ class Teller {
       if (repeats_ > 1) {
         lines_.back().text = fmt::format("{} ({} times)", text, repeats_);
       } else {
-        say(text, step.rerun && !attempt.is_retry && !settles);
+        say(text, runs_again);
       }
       return;
     }
@@ -144,7 +157,7 @@ class Teller {
     const std::string next = brings_next_delivery(injection.fault) ? name_records(attempt.move.step + 1, unusual) : "";
     brought_early_ = next.empty() ? brought_early_ : attempt.move.step + 1;
     if (is_race(injection.fault)) {
-      say(next.empty() ? "two runs at once:" : fmt::format("run A is under way when run B starts on {}:", next), true);
+      say(next.empty() ? heading_of(attempt) : fmt::format("run A is under way when run B starts on {}:", next), true);
       tell_race(attempt);
       return;
     }
@@ -229,6 +242,19 @@ class Teller {
 
 }  // namespace
 
+std::string name_of(const Attempt& attempt, const Spec& spec) {
+  if (attempt.programs[0] != Program::kPipeline) {
+    return name_of(attempt.programs[0]);
+  }
+  if (attempt.move.kind == Move::Kind::kStop) {
+    return "stop";
+  }
+  if (spec.pipeline.service) {
+    return attempt.is_retry && !attempt.goes_on ? "restart" : "service";
+  }
+  return attempt.is_retry ? "retry" : "run";
+}
+
 std::vector<StoryLine> tell_story(const Evidence& evidence, const Spec& spec) { return Teller(evidence, spec).tell(); }
 
 std::vector<AttemptRecord> record_attempts(const Evidence& evidence, const Spec& spec) {
@@ -238,9 +264,8 @@ std::vector<AttemptRecord> record_attempts(const Evidence& evidence, const Spec&
     const bool raced = attempt.endings[1].kind != Ending::Kind::kNotStarted;
     const std::size_t first = records.size();
     for (std::size_t run = 0; run < (raced ? 2 : 1); ++run) {
-      const char* alone = attempt.move.kind == Move::Kind::kSettle ? "settle" : (attempt.is_retry ? "retry" : "run");
       records.push_back({.step = attempt.move.step + 1,
-                         .name = raced ? std::array{"run A", "run B"}.at(run) : alone,
+                         .name = raced ? std::array{"run A", "run B"}.at(run) : name_of(attempt, spec),
                          .ending = describe_ending(attempt.endings.at(run), spec.pipeline),
                          .output = attempt.endings.at(run).output});
     }

@@ -9,6 +9,7 @@
 #include <filesystem>
 
 #include "adapters/os/files.h"
+#include "adapters/sources/messages.h"
 
 namespace samesink {
 namespace {
@@ -25,14 +26,15 @@ std::string variable_name(const std::string& source) {
 }  // namespace
 
 Deliveries::Deliveries(const Spec& spec, Surroundings& around, Workspace& workspace, Dates& dates, Unsynced& unsynced,
-                       Sinks& sinks)
+                       Sinks& sinks, Webhooks& webhooks)
     : spec_(spec),
       around_(around),
       layout_(around.paths.layout()),
       workspace_(workspace),
       dates_(dates),
       unsynced_(unsynced),
-      sinks_(sinks) {}
+      sinks_(sinks),
+      webhooks_(webhooks) {}
 
 void Deliveries::prepare() {
   for (std::size_t source = 0; source < spec_.sources.size(); ++source) {
@@ -91,7 +93,7 @@ bool Deliveries::insert(const Deliver& delivery, std::size_t source, Seen& seen)
   }
   const Input& input = delivery.scenario->data->inputs()[source];
   const bool inserted =
-      mode.insert(spec, sinks_.named(spec.into_sink), fields_of(spec, input, records_for(delivery, source)));
+      mode.insert(spec, spec_.sink(spec.into_sink), sinks_.named(spec.into_sink), input, records_for(delivery, source));
   if (const std::string& path = spec_.sink(spec.into_sink).spec().path; inserted && path.empty()) {
     seen.delivered.push_back({.op = Op::kRequest, .sink = spec.into_sink});
   } else if (inserted) {
@@ -101,6 +103,14 @@ bool Deliveries::insert(const Deliver& delivery, std::size_t source, Seen& seen)
   }
   inserted_.insert(inserted_.end(), inserted ? 1 : 0, source);
   return inserted;
+}
+
+void Deliveries::post(const Deliver& delivery, std::size_t source, Seen& seen) {
+  const SourceSpec& spec = spec_.sources[source];
+  for (Message& message : messages_of(spec, delivery.scenario->data->inputs()[source], records_for(delivery, source))) {
+    webhooks_.add({&spec.url, std::move(message.value)});
+  }
+  seen.delivered.push_back({.op = Op::kRequest});
 }
 
 std::string Deliveries::write(const std::string& path, const Deliver& delivery, std::size_t source, Seen& seen) {
@@ -139,6 +149,9 @@ Reply Deliveries::deliver(const Deliver& delivery) {
   for (const std::size_t source : reply.done ? sources : std::vector<std::size_t>{}) {
     const std::uint32_t batch = delivery.scenario->steps[delivery.step].batch;
     files.push_back(write(aside ? aside_of(source) : file_of(source, batch), delivery, source, reply.seen));
+    if (mode_of(spec_.sources[source].mode).posts) {
+      post(delivery, source, reply.seen);
+    }
     if (!aside && mode_of(spec_.sources[source].mode).must_be_opened()) {
       reply.seen.offered.emplace_back(source, layout_.name_of(files.back()));
     }
@@ -178,6 +191,12 @@ std::string Deliveries::standard_input(std::size_t step) const {
     }
   }
   return {};
+}
+
+std::string Deliveries::place_of(std::size_t source) const {
+  const std::string file =
+      layout_.name_of(around_.paths.resolve(Tracee{::getpid()}, AT_FDCWD, layout_.seen(file_of(source, 1)), true));
+  return mode_of(spec_.sources[source].mode).file_per_batch ? folder_of(file) : file;
 }
 
 bool Deliveries::show(std::optional<std::size_t> step) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "harness/engine/machine.h"
+#include "harness/machine/service/webhooks.h"
 #include "harness/machine/sinks.h"
 #include "harness/machine/workspace/unsynced.h"
 
@@ -14,7 +15,7 @@ namespace samesink {
 class Deliveries {
  public:
   Deliveries(const Spec& spec, Surroundings& around, Workspace& workspace, Dates& dates, Unsynced& unsynced,
-             Sinks& sinks);
+             Sinks& sinks, Webhooks& webhooks);
 
   /// Makes the folders that must be there before `setup`.
   void prepare();
@@ -24,6 +25,9 @@ class Deliveries {
   [[nodiscard]] Environment variables(const Scenario& scenario, std::size_t step) const;
   /// The file for the standard input of a run of `step`, or empty.
   [[nodiscard]] std::string standard_input(std::size_t step) const;
+
+  /// The source's file, or the folder of its files, as effects name it.
+  [[nodiscard]] std::string place_of(std::size_t source) const;
 
   /// Two overlapping runs must each find their own records under the same name. Shows those of `step`, or else those
   /// that were not put aside, and returns whether that changed a file.
@@ -40,6 +44,7 @@ class Deliveries {
   [[nodiscard]] std::string file_of(std::size_t source, std::uint32_t batch) const;
   [[nodiscard]] std::string aside_of(std::size_t source) const;
   [[nodiscard]] bool insert(const Deliver& delivery, std::size_t source, Seen& seen);
+  void post(const Deliver& delivery, std::size_t source, Seen& seen);
   /// Returns the file's real path.
   std::string write(const std::string& path, const Deliver& delivery, std::size_t source, Seen& seen);
   void take_from_aside();
@@ -51,6 +56,7 @@ class Deliveries {
   Dates& dates_;
   Unsynced& unsynced_;
   Sinks& sinks_;
+  Webhooks& webhooks_;
   std::vector<std::size_t> inserted_;  ///< Sources already done in a delivery that a lock held up.
   std::optional<std::size_t> aside_step_;
   bool shows_aside_ = false;

@@ -8,8 +8,8 @@
 
 namespace samesink {
 
-EffectGate::EffectGate(Surroundings& around, Requests& requests, Stores& stores)
-    : requests_(requests), stores_(stores), tracer_(around) {
+EffectGate::EffectGate(Surroundings& around, Requests& requests, Stores& stores, Service& service)
+    : requests_(requests), stores_(stores), service_(service), tracer_(around) {
   requests.open(alarm_);
 }
 
@@ -83,6 +83,12 @@ void EffectGate::signal(Signal signal) {
   }
 }
 
+void EffectGate::stop(int run) {
+  service_.stop(run);
+  runs_.resume(run);
+  terminate(run, Ending::Kind::kIdle);
+}
+
 void EffectGate::end(int run, Ending::Kind kind) {
   Run& ended = runs_[run];
   runs_.end(run);
@@ -90,8 +96,15 @@ void EffectGate::end(int run, Ending::Kind kind) {
   under_way_.leave([&](const Held& held) { return held.run == run; });
   seen_.warm.add(tracer_.take_warm_starts());
   seen_.endings.at(run) = {kind, ended.ending.exit_code, ended.output->tail()};
-  if (ended.stops_after) {
-    reached_ = std::exchange(ended.stops_after, std::nullopt);
+  if (ended.launch->is_service && run == 0 && kind == Ending::Kind::kExited && ended.ending.exit_code == 0) {
+    seen_.endings[0].trouble = service_.trouble_at_exit();
+  }
+  pass_turn(run);
+}
+
+void EffectGate::pass_turn(int run) {
+  if (std::optional<Effect>& look = runs_[run].stops_after) {
+    reached_ = std::exchange(look, std::nullopt);
     standing_ = run;
   } else {
     runs_.hand_over(run);
@@ -161,6 +174,11 @@ void EffectGate::on_message(const Requests::Ticket& ticket) {
     on_return(is_it, 0, ticket);
   } else if (!run.alive) {
     requests_.answer(ticket, Ruling::kDrop);
+  } else if (ticket->kind == Kind::kPolled) {
+    run.waiting.note_idle_request();
+    if (run.launch->is_service) {
+      service_.note_look(ticket->run, ticket->request);
+    }
   } else if (ticket->kind == Kind::kAdmit) {
     run.waiting.note_call();
     run.queue.push_back(
@@ -192,20 +210,41 @@ void EffectGate::tick(std::chrono::nanoseconds waited) {
   }
 }
 
+bool EffectGate::tend_service(int index, std::chrono::nanoseconds waited, bool at_rest) {
+  Run& run = runs_[index];
+  const bool was_quiet = run.quiet;
+  run.quiet = service_.is_quiet(index, {waited, at_rest, finder_.awaits(index), tracer_.threads_of(index)});
+  if (std::string trouble = service_.trouble(); !trouble.empty()) {
+    end(index, Ending::Kind::kKilled);
+    seen_.endings.at(index).trouble = std::move(trouble);
+    return true;
+  }
+  if (run.quiet && !was_quiet) {
+    seen_.warm.add(tracer_.take_warm_starts());
+    seen_.endings.at(index) = {
+        .kind = Ending::Kind::kQuiet, .output = run.output->tail(), .repeats = service_.repeats(index)};
+    pass_turn(index);
+  }
+  return run.quiet;
+}
+
 void EffectGate::tick_moving(int index, std::chrono::nanoseconds waited) {
   Run& run = runs_[index];
   const Launch& launch = run.launch.value();
-  run.spent += waited;
+  run.spent += run.quiet ? std::chrono::nanoseconds{} : waited;
   if (run.kill_at ? Clock::now() >= *run.kill_at : run.spent >= launch.timeout) {
     end(index, run.kill_at ? run.ending.kind : Ending::Kind::kTimedOut);
     return;
   }
   runs_.wake_lock_waiters(index);
   const bool may_wait = runs_.holds_up_other(index);
-  if (under_way_.holder() != nullptr || (!may_wait && !launch.until_idle)) {
+  if (under_way_.holder() != nullptr || (!may_wait && !launch.until_idle && !launch.is_service)) {
     return;
   }
   const bool at_rest = runs_.is_at_rest(index);
+  if (launch.is_service && !run.kill_at && tend_service(index, waited, at_rest)) {
+    return;
+  }
   const auto needs_waking = [](pid_t thread) { return Tracee{thread}.sleeps_until_woken(); };
   run.waiting.note_pause(waited, at_rest,
                          at_rest && may_wait && std::ranges::all_of(tracer_.threads_of(index), needs_waking));

@@ -7,6 +7,7 @@
 
 #include "harness/engine/machine.h"
 #include "harness/machine/runs.h"
+#include "harness/machine/service/service.h"
 #include "harness/machine/under_way.h"
 #include "harness/machine/workspace/torn_write.h"
 #include "scenarios/points.h"
@@ -19,8 +20,8 @@ class Stores {
   virtual ~Stores() = default;
   /// The run's next event is about to be considered. Returns whether that changed a file.
   virtual bool prepare_for(int run) = 0;
-  /// Says what an event on a file is to the sink that owns it.
-  virtual void describe(Effect& effect) = 0;
+  /// Says what an event is to the sinks, such as the one that owns its file.
+  virtual void describe(Call& call) = 0;
   /// Whether a mapped file may have changed since the last call.
   virtual bool mappings_changed() = 0;
   /// The call may be made at any time from now on.
@@ -40,12 +41,16 @@ class Stores {
 /// each other both move freely. Between the calls of its methods, no queue moves and no run's time counts.
 class EffectGate {
  public:
-  EffectGate(Surroundings& around, Requests& requests, Stores& stores);
+  EffectGate(Surroundings& around, Requests& requests, Stores& stores, Service& service);
   EffectGate(const EffectGate&) = delete;
   EffectGate& operator=(const EffectGate&) = delete;
   ~EffectGate() { requests_.close(); }
 
-  void add(int run, Launch launch) { runs_[run].launch = std::move(launch); }
+  void add(int run, Launch launch) { runs_.add(run, std::move(launch)); }
+  [[nodiscard]] bool is_alive(int run) { return runs_[run].alive; }
+  // For a service that has gone quiet.
+  void resume(int run) { runs_.resume(run); }
+  void stop(int run);
   /// Returns the event at the point, if it came.
   [[nodiscard]] std::optional<Effect> advance(const Advance& advance);
 
@@ -56,7 +61,7 @@ class EffectGate {
   std::function<void()> tear();
   void signal(Signal signal);
 
-  [[nodiscard]] bool is_over() const { return !runs_.any_left(); }
+  [[nodiscard]] bool is_over() const { return !runs_.any_left() && !runs_.any_quiet(); }
   /// A request or call is stuck where it went, and may take effect at any moment.
   [[nodiscard]] bool has_events_under_way() const { return !under_way_.empty(); }
   /// Since the last call.
@@ -72,9 +77,13 @@ class EffectGate {
   void on_message(const Requests::Ticket& ticket);
   void on_blocked(int run);
   void end(int run, Ending::Kind kind);
+  /// After a run has ended or gone quiet.
+  void pass_turn(int run);
   void terminate(int run, Ending::Kind kind);
   void tick(std::chrono::nanoseconds waited);
   void tick_moving(int index, std::chrono::nanoseconds waited);
+  /// Returns whether that has ended it, or it has gone quiet.
+  bool tend_service(int index, std::chrono::nanoseconds waited, bool at_rest);
   [[nodiscard]] Held take_standing();
 
   // One event's way through: gate_events.cpp.
@@ -94,6 +103,7 @@ class EffectGate {
 
   Requests& requests_;
   Stores& stores_;
+  Service& service_;
   Alarm alarm_{kTick};
   Tracer tracer_;
   Runs runs_{tracer_};

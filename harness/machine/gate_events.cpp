@@ -96,6 +96,9 @@ void EffectGate::admit(Held held) {
     record({held.run, effect, Event::Fate::kContended});
     run.waiting.note_contention();
   }
+  if (run.launch->is_service) {
+    service_.note_look(held.run, effect);
+  }
   if (repeats_look(held)) {
     if (effect.op == Op::kStat && !held.call.by_descriptor && runs_[1 - held.run].made.contains(effect.path)) {
       run.waiting.note_poll();
@@ -112,9 +115,7 @@ void EffectGate::admit(Held held) {
     reached_ = std::exchange(run.stops_after, std::nullopt);
     return;
   }
-  if (!held.call.real.empty()) {
-    stores_.describe(effect);
-  }
+  stores_.describe(held.call);
   run.after_mapping = stores_.mappings_changed() || run.after_mapping;
   effect.after_mapping = run.after_mapping;
   effect.after_clock = tracer_.has_read_clock(held.run);
@@ -172,6 +173,10 @@ void EffectGate::conclude(Held held) {
   if (!effect.continues) {
     run.last_look = effect.op >= Op::kRead ? effect.label : "";
   }
+  // A request that waited for records has found them only now.
+  if (run.launch->is_service && held.ticket) {
+    service_.note_look(held.run, effect);
+  }
   record({held.run, effect});
   const bool is_point = finder_.passes(held.run, effect);
   if (is_point && effect.op < Op::kRead) {
@@ -216,6 +221,9 @@ void EffectGate::record(Event event) {
                     "check it on fewer records, with source.limit");
   }
   log::debug("  {} {}", event.run == 0 ? "A" : "B", event.fate == Event::Fate::kWaits ? "waits" : event.effect.label);
+  if (runs_[event.run].launch->is_service) {
+    service_.note(event);
+  }
   seen_.events.push_back(std::move(event));
 }
 

@@ -31,6 +31,14 @@ Layout layout_for(const Servers& servers, std::size_t number) {
           .writable = servers.spec.workspace.writable};
 }
 
+StatePart part_for(const Webhooks::Queue& unacknowledged) {
+  Hasher hasher;
+  for (const Webhooks::Hook& hook : unacknowledged) {
+    hasher.add(hook.url->port).add(hook.url->target).add(hook.body);
+  }
+  return {"webhooks", hasher.digest()};
+}
+
 std::int64_t real_time() { return PipelineClock{}.now(); }
 
 }  // namespace
@@ -40,6 +48,7 @@ struct LinuxMachine::Stored : State {
   ServerStates::States servers;
   std::int64_t time = 0;
   std::int64_t latest_delivery = 0;
+  Webhooks::Queue webhooks;
   decltype(leaps_) leaps;
   decltype(recent_variants_) recent_variants{};
 };
@@ -56,12 +65,15 @@ Note forbidden_tracing() {
 LinuxMachine::LinuxMachine(Servers& servers, std::size_t number)
     : servers_(servers),
       spec_(servers.spec),
-      limits_{.untraced = forbidden_tracing()},
+      limits_{.untraced = forbidden_tracing(), .awaits_quiet = servers.spec.pipeline.service},
       // The kernel dates files by a clock that lags a little.
       began_(real_time() - kSecond / 10),
       around_{Paths(layout_for(servers, number)), Network(spec_.workspace.connect)},
       workspace_(servers.project, around_.paths, around_.identities),
       file_parts_(workspace_, layout(), layout().root + "-recovery") {
+  if (spec_.pipeline.service && !limits_.untraced.text.empty()) {
+    throw UserError("a service cannot be seen to go quiet: " + limits_.untraced.text, limits_.untraced.hint);
+  }
   if (layout().mounted) {
     require_mounts(layout());
   }
@@ -114,7 +126,7 @@ void LinuxMachine::set_up() {
   deliveries_.prepare();
   std::ranges::for_each(sinks_.all(), &Sink::reset);
   if (pipeline.setup) {
-    keeps_unsynced_ = false;
+    keeps_unsynced_ = swapped_ = false;
     start(0, {.process = options_for(*pipeline.setup), .timeout = pipeline.timeout, .grace = pipeline.grace});
     Attempt attempt{perform(Advance{}).seen};
     if (!succeeded(attempt.endings[0], pipeline)) {
@@ -164,7 +176,12 @@ Reply LinuxMachine::with_seen(Reply reply) {
   if (!gate_) {
     return reply;
   }
-  reply.seen.add(gate_->take_seen());
+  Seen seen = gate_->take_seen();
+  if (swapped_) {
+    std::swap(seen.endings[0], seen.endings[1]);
+    std::ranges::for_each(seen.events, [](Event& event) { event.run = 1 - event.run; });
+  }
+  reply.seen.add(std::move(seen));
   for (Ending& ending : reply.seen.endings) {
     if (ending.kind != Ending::Kind::kNotStarted) {
       sinks_.mask(ending.output);
@@ -183,6 +200,7 @@ Reply LinuxMachine::with_seen(Reply reply) {
 
 void LinuxMachine::clear_up() {
   gate_.reset();
+  webhooks_.reset(webhooks_.queue());
   mappings_.forget();
   deliveries_.show(std::nullopt);
   std::ranges::for_each(sinks_.all(), &Sink::quiesce);
@@ -196,7 +214,7 @@ void LinuxMachine::clear_up() {
 void LinuxMachine::start(int run, Launch launch) {
   if (!gate_) {
     growth_ = {};
-    gate_.emplace(around_, requests_, static_cast<Stores&>(*this));
+    gate_.emplace(around_, requests_, static_cast<Stores&>(*this), service_);
   }
   gate_->add(run, std::move(launch));
 }
@@ -208,7 +226,11 @@ Reply LinuxMachine::act(const Deliver& delivery) {
       server_states_.note(source.into_sink);
     }
   }
-  return deliveries_.deliver(delivery);
+  Reply reply = deliveries_.deliver(delivery);
+  if (spec_.pipeline.service && reply.done && delivery.part == Deliver::Part::kAccumulating) {
+    service_.note_arrival(delivery);
+  }
+  return reply;
 }
 
 int LinuxMachine::next_variant() {
@@ -221,28 +243,39 @@ int LinuxMachine::next_variant() {
 
 Reply LinuxMachine::act(const Start& start) {
   const PipelineSpec& pipeline = spec_.pipeline;
+  swapped_ = start.run == 0 ? pipeline.service && start.program == Program::kBeside : swapped_;
+  const int run = in_gate(start.run);
+  const bool is_service = pipeline.service && start.program == Program::kPipeline;
+  steps_.at(run) = start.step;
+  if (is_service && gate_ && gate_->is_alive(run)) {
+    std::ignore = service_.begin(run, start, false);
+    gate_->resume(run);
+    return {};
+  }
   Launch launch{.timeout = pipeline.timeout,
                 .grace = pipeline.grace,
-                .tracing = {start.watched, start.watched ? Starts::kLearning : Starts::kCold}};
+                .tracing = {start.watched, start.watched ? Starts::kLearning : Starts::kCold},
+                .is_service = is_service};
   if (start.warm) {
     launch.tracing = {start.watched, Starts::kWarm, next_variant()};
   }
-  if (start.settles) {
-    launch.process = options_for(pipeline.settle.value());
-  } else {
-    launch.process = options_for(pipeline.run, start.scenario, start.step);
+  launch.process = options_for(pipeline.command(start.program),
+                               start.program == Program::kSettle ? nullptr : start.scenario, start.step);
+  if (is_service) {
+    launch.input = service_.begin(run, start, true);
+  } else if (start.program == Program::kPipeline) {
     launch.input = deliveries_.standard_input(start.step);
     launch.until_idle = pipeline.until_idle;
   }
   launch.process.environment["SAMESINK_ATTEMPT"] = std::to_string(start.attempt);
-  steps_.at(start.run) = start.step;
   keeps_unsynced_ = start.keeps_unsynced;
-  this->start(start.run, std::move(launch));
+  this->start(run, std::move(launch));
   return {};
 }
 
 Reply LinuxMachine::act(const Advance& advance) {
-  std::optional<Effect> at = gate_ ? gate_->advance(advance) : std::nullopt;
+  std::optional<Effect> at =
+      gate_ ? gate_->advance({in_gate(advance.run), advance.until, advance.counts}) : std::nullopt;
   return {.done = at || !advance.until, .at = std::move(at)};
 }
 
@@ -257,6 +290,14 @@ Reply LinuxMachine::act(const Answer& answer) {
 
 Reply LinuxMachine::act(Signal signal) {
   gate_.value().signal(signal);
+  return {};
+}
+
+Reply LinuxMachine::act(const StopService& stop) {
+  swapped_ = false;
+  if (gate_ && gate_->is_alive(stop.run)) {
+    gate_->stop(stop.run);
+  }
   return {};
 }
 
@@ -279,6 +320,8 @@ Reply LinuxMachine::act(Disturb disturbance) {
   server_states_.note_anything();
   if (disturbance == Disturb::kEvict) {
     std::ranges::for_each(sinks_.all(), &Sink::evict);
+  } else if (disturbance == Disturb::kRebalance) {
+    std::ranges::for_each(sinks_.all(), &Sink::rebalance);
   } else {
     unsynced_.cut_power();
   }
@@ -299,7 +342,17 @@ Reply LinuxMachine::act(const Garble& garble) {
   return {};
 }
 
-void LinuxMachine::describe(Effect& effect) {
+void LinuxMachine::check() {
+  servers_.scratch.require_room();
+  std::ranges::for_each(sinks_.all(), &Sink::require_alive);
+}
+
+void LinuxMachine::describe(Call& call) {
+  Effect& effect = call.effect;
+  effect.in_group = std::ranges::any_of(sinks_.all(), &Sink::has_members);
+  if (call.real.empty()) {
+    return;
+  }
   sinks_.describe(effect);
   effect.is_unheard_of =
       effect.files.empty() && !ever_made_.contains(effect.path) && !link_status(layout().path_of(effect.path));
@@ -336,6 +389,9 @@ void LinuxMachine::after(const Call& done) {
   if (effect.op == Op::kRequest && !effect.sink.empty() && !effect.reads_only && !effect.session_only) {
     server_states_.note(effect.sink);
   }
+  if (effect.acknowledges) {
+    webhooks_.read_replies();
+  }
   if (!effect.changes_file()) {
     return;
   }
@@ -368,6 +424,7 @@ std::shared_ptr<const LinuxMachine::Stored> LinuxMachine::store(Blob::Keep keep)
   stored->servers = std::move(*servers);
   stored->time = around_.clock.now();
   stored->latest_delivery = deliveries_.latest;
+  stored->webhooks = webhooks_.queue();
   stored->leaps = leaps_;
   stored->recent_variants = recent_variants_;
   stored->restorable = workspace_.is_restorable() && std::ranges::all_of(stored->servers, [](const auto& server) {
@@ -384,6 +441,7 @@ std::optional<Capture> LinuxMachine::capture(When when) {
       capture = {stored, file_parts_.changes(began_, std::max(stored->time + kSecond / 1000, stored->latest_delivery),
                                              when == When::kDuring)};
       std::ranges::move(server_states_.parts_of(stored->servers), std::back_inserter(capture->changes));
+      capture->changes.push_back(part_for(stored->webhooks));
       // Files that were written before the latest leap are a day old.
       capture->changes.push_back(leaps_.empty()
                                      ? StatePart{"clock"}
@@ -398,7 +456,11 @@ std::optional<Capture> LinuxMachine::capture(When when) {
 }
 
 void LinuxMachine::restore(const StatePtr& state) {
-  require(!gate_, "no run is alive when a state is restored");
+  require(!gate_ || spec_.pipeline.service, "no run is alive when a state is restored");
+  if (gate_) {
+    clear_up();
+  }
+  webhooks_.reset(state ? dynamic_cast<const Stored&>(*state).webhooks : Webhooks::Queue{});
   around_.kernel_objects.remove_all();
   unsynced_.forget_all();
   deliveries_.forget_aside();

@@ -46,20 +46,22 @@ class LinuxMachine : public Machine, private Stores {
   Reply act(const Advance& advance);
   Reply act(const Answer& answer);
   Reply act(Signal signal);
+  Reply act(const StopService& stop);
   Reply act(const Elapse& elapse);
   Reply act(Disturb disturbance);
   Reply act(const Garble& garble);
 
   bool prepare_for(int run) override { return deliveries_.show(steps_.at(run)); }
-  void describe(Effect& effect) override;
+  void describe(Call& call) override;
   bool mappings_changed() override { return mappings_.look(); }
   void expect(const Call& call) override;
   void before(const Call& call) override;
   void after(const Call& done) override;
-  void check() override { servers_.scratch.require_room(); }
+  void check() override;
 
   void open_sinks();
   void set_up();
+  [[nodiscard]] int in_gate(int run) const { return swapped_ ? 1 - run : run; }
   void start(int run, Launch launch);
   /// For a warm run: one that the runs just before it did not have.
   [[nodiscard]] int next_variant();
@@ -83,7 +85,9 @@ class LinuxMachine : public Machine, private Stores {
   Requests requests_;
   Sinks sinks_{spec_};
   ServerStates server_states_{spec_, sinks_};
-  Deliveries deliveries_{spec_, around_, workspace_, dates_, unsynced_, sinks_};
+  Webhooks webhooks_{around_.network};
+  Deliveries deliveries_{spec_, around_, workspace_, dates_, unsynced_, sinks_, webhooks_};
+  Service service_{servers_, sinks_, deliveries_, webhooks_};
   Environment environment_;
 
   std::shared_ptr<const Stored> start_;
@@ -99,6 +103,7 @@ class LinuxMachine : public Machine, private Stores {
   // Of the attempt under way.
   std::array<std::optional<std::size_t>, Runs::kMost> steps_;
   bool keeps_unsynced_ = false;
+  bool swapped_ = false;  ///< Run A is `beside`. To the gate a service is always run 0, since it outlives attempts.
   Growth growth_;
   std::optional<EffectGate> gate_;
 };

@@ -22,10 +22,23 @@ Ruling Requests::admit(Client client, const Effect& request) {
   return ask({.kind = Message::Kind::kAdmit, .client = client, .request = request});
 }
 
-void Requests::waiting(Client client) {
+void Requests::waiting(Client client) { tell({.kind = Message::Kind::kWaiting, .client = client}); }
+
+void Requests::polled(Client client, const std::string& sink) {
+  tell({.kind = Message::Kind::kPolled, .client = client, .request = {.op = Op::kRead, .sink = sink}});
+}
+
+bool Requests::is_gone(Client client) {
   const std::scoped_lock lock(mutex_);
-  if (const auto run = runs_.find(client); run != runs_.end() && run->second != kDismissed) {
-    open_tickets_.push_back(std::make_shared<Message>(Message{Message::Kind::kWaiting, client, run->second}));
+  const auto run = runs_.find(client);
+  return run != runs_.end() && run->second == kDismissed;
+}
+
+void Requests::tell(Message message) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto run = runs_.find(message.client); run != runs_.end() && run->second != kDismissed) {
+    message.run = run->second;
+    open_tickets_.push_back(std::make_shared<Message>(std::move(message)));
     alarm_->ring();
   }
 }
@@ -72,7 +85,9 @@ std::vector<Requests::Ticket> Requests::take() {
       fresh.push_back(ticket);
     }
   }
-  std::erase_if(open_tickets_, [](const Ticket& ticket) { return ticket->kind == Message::Kind::kWaiting; });
+  std::erase_if(open_tickets_, [](const Ticket& ticket) {
+    return ticket->kind == Message::Kind::kWaiting || ticket->kind == Message::Kind::kPolled;
+  });
   return fresh;
 }
 

@@ -17,7 +17,7 @@ namespace samesink {
 class Requests : public Gate {
  public:
   struct Message {
-    enum class Kind { kAdmit, kWaiting, kFinish };
+    enum class Kind { kAdmit, kWaiting, kFinish, kPolled };
 
     Kind kind = Kind::kAdmit;
     Client client = 0;
@@ -32,6 +32,8 @@ class Requests : public Gate {
   [[nodiscard]] Ruling admit(Client client, const Effect& request) override;
   void waiting(Client client) override;
   [[nodiscard]] Ruling finish(Client client) override;
+  void polled(Client client, const std::string& sink) override;
+  [[nodiscard]] bool is_gone(Client client) override;
 
   // For the worker's thread. While it is closed, new connections pass freely: they are our own commands'.
 
@@ -50,6 +52,8 @@ class Requests : public Gate {
   static constexpr int kDismissed = -1;
 
   [[nodiscard]] Ruling ask(Message message);
+  /// For a message that needs no answer.
+  void tell(Message message);
 
   std::mutex mutex_;
   std::condition_variable answered_;

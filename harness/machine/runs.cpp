@@ -15,7 +15,7 @@ constexpr int kMostFruitlessTurns = 4;
 
 }  // namespace
 
-bool Runs::is_left(int run) const { return runs_.at(run).alive || (runs_.at(run).launch && !runs_.at(run).output); }
+bool Runs::is_there(int run) const { return runs_.at(run).alive || (runs_.at(run).launch && !runs_.at(run).output); }
 
 bool Runs::is_at_rest(int run, pid_t except) const {
   // On a busy machine a working thread is mostly found at a stop that we have yet to hear of, which is no rest.
@@ -23,6 +23,23 @@ bool Runs::is_at_rest(int run, pid_t except) const {
     return thread == except || Tracee{thread}.is_at_rest() || std::ranges::count(runs_[run].lock_waiters, thread) > 0 ||
            std::ranges::count(runs_[run].queue, thread, &Held::thread) > 0;
   });
+}
+
+void Runs::add(int run, Launch launch) {
+  runs_[run] = {.launch = std::move(launch)};
+  fruitless_turns_ = 0;
+}
+
+void Runs::resume(int run) {
+  Run& service = runs_[run];
+  service.quiet = false;
+  service.spent = {};
+  service.waiting = {};
+  service.last_look.clear();
+  fruitless_turns_ = 0;
+  if (!is_there(1 - run)) {
+    runs_[1 - run] = {};
+  }
 }
 
 void Runs::start(int run) {
@@ -42,7 +59,7 @@ void Runs::terminate(int run) {
 
 void Runs::end(int run) {
   tracer_.kill(run);
-  runs_[run].alive = false;
+  runs_[run].alive = runs_[run].quiet = false;
   runs_[run].queue.clear();
   note_progress();
 }
@@ -68,6 +85,8 @@ bool Runs::give_way(int run) {
   if (!holds_up_other(run)) {
     return false;
   }
+  // It may be waiting for something that the service holds.
+  runs_[1 - run].quiet = false;
   if (++fruitless_turns_ > kMostFruitlessTurns) {
     turn_ = kBothMove;
     return false;

@@ -22,12 +22,14 @@ struct Launch {
   std::chrono::milliseconds grace{};
   std::optional<std::chrono::milliseconds> until_idle;
   Tracing tracing;
+  bool is_service = false;
 };
 
 struct Run {
   std::optional<Launch> launch;
   std::optional<Output> output;  ///< Set once it has started.
   bool alive = false;
+  bool quiet = false;  ///< A service whose step is over. It is alive, and waits for its turn.
   std::deque<Held> queue;
   std::vector<pid_t> lock_waiters;
   Waiting waiting;
@@ -52,16 +54,21 @@ class Runs {
 
   [[nodiscard]] Run& operator[](int run) { return runs_.at(run); }
   [[nodiscard]] bool race() const { return runs_[0].launch && runs_[1].launch; }
-  /// Whether any is alive, or has yet to start.
+  /// Whether any is at work, or has yet to start.
   [[nodiscard]] bool any_left() const { return is_left(0) || is_left(1); }
+  [[nodiscard]] bool any_quiet() const { return runs_[0].quiet || runs_[1].quiet; }
   [[nodiscard]] bool both_move() const { return turn_ == kBothMove; }
   [[nodiscard]] bool moves(int run) const { return turn_ == run || both_move(); }
   /// Whether the other run has started and is held back for this one, which may therefore be waiting for it.
-  [[nodiscard]] bool holds_up_other(int run) const { return has_rival(run) && runs_.at(1 - run).alive; }
+  [[nodiscard]] bool holds_up_other(int run) const { return turn_ == run && runs_.at(1 - run).alive; }
   /// Whether all its threads, `except` aside, sleep in the kernel or are held on purpose.
   [[nodiscard]] bool is_at_rest(int run, pid_t except = 0) const;
 
-  /// To the other run, if this one has ended.
+  /// In place of one that has ended, if there is one.
+  void add(int run, Launch launch);
+  /// Puts a quiet service to work again, for another step.
+  void resume(int run);
+  /// To the other run, if this one has ended or gone quiet.
   void give_turn(int run);
   /// Sends SIGTERM, and starts its grace time.
   void terminate(int run);
@@ -78,7 +85,9 @@ class Runs {
  private:
   static constexpr int kBothMove = -1;
 
-  [[nodiscard]] bool is_left(int run) const;
+  /// It is alive, or has yet to start.
+  [[nodiscard]] bool is_there(int run) const;
+  [[nodiscard]] bool is_left(int run) const { return is_there(run) && !runs_.at(run).quiet; }
   [[nodiscard]] bool has_rival(int run) const { return turn_ == run && is_left(1 - run); }
   void start(int run);
 

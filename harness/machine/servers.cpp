@@ -48,6 +48,11 @@ Servers::Servers(Spec loaded, const fs::path& out, std::size_t workers)
   }
 }
 
+void Servers::note_lull(std::chrono::nanoseconds length) {
+  for (auto known = longest_lull(); known < length && !longest_lull_.compare_exchange_weak(known, length);) {
+  }
+}
+
 // Servers must stop before their folders go.
 Servers::~Servers() { spec.sinks.clear(); }
 

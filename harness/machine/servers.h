@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+#include <chrono>
 #include <filesystem>
 #include <memory>
 
@@ -22,6 +24,11 @@ class Servers {
   Servers& operator=(const Servers&) = delete;
   ~Servers();
 
+  /// The longest that a service which was waited for in full has done nothing, and then something. Any thread may call
+  /// these.
+  [[nodiscard]] std::chrono::nanoseconds longest_lull() const { return longest_lull_; }
+  void note_lull(std::chrono::nanoseconds length);
+
   Spec spec;
   const std::shared_ptr<const Dataset> data;
   /// These tell a pipeline's own values from a database's.
@@ -29,6 +36,9 @@ class Servers {
   const Project project;
   const Scratch scratch;
   PythonCommands python;
+
+ private:
+  std::atomic<std::chrono::nanoseconds> longest_lull_{};
 };
 
 }  // namespace samesink

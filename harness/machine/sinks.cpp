@@ -105,11 +105,11 @@ void Sinks::mask(std::string& text) const {
   }
 }
 
-Reading Sinks::read(const std::shared_ptr<const Table>& source_records) const {
+Reading Sinks::read_sinks(const std::shared_ptr<const Table>& source_records, bool runs_commands) const {
   Reading reading;
   for (std::size_t index = 0; index < sinks_.size(); ++index) {
     const SinkSpec& sink = spec_.sinks[index]->spec();
-    if (!sink.compare) {
+    if (!sink.compare || (!runs_commands && spec_.sinks[index]->traits().runs_commands)) {
       continue;
     }
     CompareRules rules = rules_for(spec_, sink, source_records);
@@ -119,6 +119,15 @@ Reading Sinks::read(const std::shared_ptr<const Table>& source_records) const {
       reading.parts.push_back({sink.name, run_queries(sink, *sinks_[index]), rules});
     }
   }
+  return reading;
+}
+
+Reading Sinks::read_beside_run(const std::shared_ptr<const Table>& source_records) const {
+  return read_sinks(source_records, false);
+}
+
+Reading Sinks::read(const std::shared_ptr<const Table>& source_records) const {
+  Reading reading = read_sinks(source_records, true);
   for (const Assertion& assertion : spec_.assertions) {
     if (auto broken = check(assertion, assertion.run ? nullptr : &named(assertion.sink), run_)) {
       reading.broken_assertions.push_back(std::move(*broken));

@@ -27,8 +27,12 @@ class Sinks {
 
   /// Reads those that are compared, and checks the assertions.
   [[nodiscard]] Reading read(const std::shared_ptr<const Table>& source_records) const;
+  /// The same without what the user's own commands would have to read, and without the assertions.
+  [[nodiscard]] Reading read_beside_run(const std::shared_ptr<const Table>& source_records) const;
 
  private:
+  [[nodiscard]] Reading read_sinks(const std::shared_ptr<const Table>& source_records, bool runs_commands) const;
+
   const Spec& spec_;
   std::function<ProgramResult(const Command&)> run_;
   std::vector<std::unique_ptr<Sink>> sinks_;

@@ -23,6 +23,11 @@ class Waiting {
   }
   /// It has asked again after something that the other run holds or made.
   void note_poll() { ++polls_; }
+  /// It has asked a server something that is no event, or waits for the answer.
+  void note_idle_request() {
+    ++repeats_;
+    rest_ = {};
+  }
   /// Any call at all has stopped.
   void note_call();
 

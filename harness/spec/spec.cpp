@@ -23,12 +23,16 @@ std::chrono::milliseconds positive_duration(const TomlTable& table, const std::s
 }
 
 PipelineSpec read_pipeline(const TomlTable& table) {
-  table.allow_only(
-      {"run", "setup", "settle", "timeout", "retries", "retry_delay", "grace", "until_idle", "ok_exit_codes", "env"});
+  table.allow_only({"run", "setup", "settle", "beside", "service", "timeout", "retries", "retry_delay", "grace",
+                    "until_idle", "ok_exit_codes", "env"});
   if (!table.has("run")) {
     table.fail("run", "is missing", "give the pipeline's command: run = \"python3 load.py\"");
   }
-  PipelineSpec spec{.run = *table.command("run"), .setup = table.command("setup"), .settle = table.command("settle")};
+  PipelineSpec spec{.run = *table.command("run"),
+                    .setup = table.command("setup"),
+                    .settle = table.command("settle"),
+                    .beside = table.command("beside"),
+                    .service = table.boolean("service").value_or(false)};
   spec.timeout = positive_duration(table, "timeout", spec.timeout);
   spec.retries = table.integer("retries", 0, 1000).value_or(spec.retries);
   spec.retry_delay = table.duration("retry_delay").value_or(spec.retry_delay);
@@ -185,12 +189,19 @@ void read_sources(const TomlTable& file, Spec& spec) {
     if (source.mode == SourceMode::kStdin && std::exchange(stdin_taken, true)) {
       source.table.fail("mode", "is \"stdin\" for two sources, but a run has one standard input");
     }
-    if (source.mode == SourceMode::kTable &&
-        !named_sink(spec, source.table, "into", source.into_sink).traits().accepts_rows) {
-      source.table.fail("into", "names a sink that takes no rows", "it must be a sqlite, postgres or redis sink");
+    if (source.mode == SourceMode::kHttp && !spec.pipeline.service) {
+      source.table.fail("mode", "is \"http\", which needs a pipeline that stays up", "add: [pipeline] service = true");
+    }
+    if (source.mode == SourceMode::kTable) {
+      const SinkType::Traits traits = named_sink(spec, source.table, "into", source.into_sink).traits();
+      if (!traits.accepts_rows && !traits.broker) {
+        source.table.fail("into", "names a sink that takes no rows",
+                          "it must be a sqlite, postgres, redis or kafka sink");
+      }
     }
   }
-  spec.fairness.replays_are_marked = !spec.any_source(SourceMode::kLog) && !spec.any_source(SourceMode::kTable);
+  spec.fairness.replays_are_marked =
+      !spec.any_source(SourceMode::kLog) && !spec.any_source(SourceMode::kTable) && !spec.any_source(SourceMode::kHttp);
 }
 
 }  // namespace

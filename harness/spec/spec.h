@@ -9,6 +9,7 @@
 
 #include "adapters/sinks/sink.h"
 #include "adapters/sources/modes/mode.h"
+#include "scenarios/action.h"
 #include "scenarios/fairness.h"
 #include "scenarios/fault.h"
 #include "scenarios/symptom.h"
@@ -24,6 +25,8 @@ struct PipelineSpec {
   Command run;
   std::optional<Command> setup;
   std::optional<Command> settle;
+  std::optional<Command> beside;
+  bool service = false;
   std::chrono::milliseconds timeout = std::chrono::seconds(60);
   std::size_t retries = 3;
   std::chrono::milliseconds retry_delay{0};
@@ -31,6 +34,11 @@ struct PipelineSpec {
   std::optional<std::chrono::milliseconds> until_idle;
   std::vector<int> ok_exit_codes = {0};
   Environment env;
+
+  /// Requires that the spec has it.
+  [[nodiscard]] const Command& command(Program program) const {
+    return program == Program::kPipeline ? run : (program == Program::kSettle ? settle : beside).value();
+  }
 };
 
 struct WorkspaceSpec {

@@ -25,6 +25,9 @@ struct PipelineShape {
   bool sends_requests = false;  ///< The clean run did, to a sink.
   bool sends_http = false;
   bool has_expiring_keys = false;
+  bool has_groups = false;   ///< A sink has groups of consumers.
+  bool joins_group = false;  ///< The clean run works as a member of one.
+  bool is_service = false;
 };
 
 /// How a fault changes what is delivered and run. It has either `list`, or `move_one` and `sweep`.

@@ -17,6 +17,7 @@ FaultType lost_ack_fault();
 FaultType outage_fault();
 FaultType overlap_fault();
 FaultType power_loss_fault();
+FaultType rebalance_fault();
 FaultType rebatch_fault();
 FaultType reorder_fault();
 FaultType replay_fault();
@@ -26,9 +27,10 @@ FaultType terminate_fault();
 const std::vector<FaultType>& fault_types() {
   // A new fault goes at the end.
   static const std::vector<FaultType> types = {
-      rerun_fault(),      replay_fault(),    duplicate_fault(),  reorder_fault(), late_fault(),       kill_fault(),
-      concurrent_fault(), lost_ack_fault(),  outage_fault(),     arrive_fault(),  combined_fault(),   rebatch_fault(),
-      overlap_fault(),    terminate_fault(), http_error_fault(), evict_fault(),   power_loss_fault(), clock_fault()};
+      rerun_fault(),    replay_fault(),     duplicate_fault(), reorder_fault(),   late_fault(),
+      kill_fault(),     concurrent_fault(), lost_ack_fault(),  outage_fault(),    arrive_fault(),
+      combined_fault(), rebatch_fault(),    overlap_fault(),   terminate_fault(), http_error_fault(),
+      evict_fault(),    power_loss_fault(), clock_fault(),     rebalance_fault()};
   return types;
 }
 

@@ -31,6 +31,8 @@ class ScriptedGate final : public Gate {
   Ruling admit(Client client, const Effect& request) override;
   void waiting(Client client) override;
   Ruling finish(Client client) override;
+  void polled(Client /*client*/, const std::string& /*sink*/) override {}
+  bool is_gone(Client /*client*/) override { return false; }
 
  private:
   std::mutex mutex_;

@@ -29,6 +29,8 @@ class SimMachine : public Machine {
   void act(const Advance& advance);
   void act(const Answer& answer);
   void act(Signal signal);
+  /// It has no services.
+  void act(const StopService& /*stop*/) {}
   void act(const Elapse& elapse);
   void act(const Garble& garble);
   void act(Disturb disturbance);

@@ -54,6 +54,13 @@ class PostgresSink final : public Sink {
     return append_rows(database().connection(), table, rows);
   }
 
+  bool blocks_readers() override {
+    return database().connection().value(R"(
+      SELECT EXISTS (SELECT FROM pg_locks JOIN pg_class c ON c.oid = relation JOIN pg_database d ON d.oid = database
+                     WHERE mode = 'AccessExclusiveLock' AND relpersistence <> 't' AND datname = current_database()))") ==
+           "t";
+  }
+
   Environment environment() const override {
     const std::string& user = server_->login().at("user");
     return {{variable_, fmt::format("postgresql://{}:{}@127.0.0.1:{}/{}", percent_encoded(user),

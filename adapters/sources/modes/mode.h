@@ -27,11 +27,13 @@ struct Mode {
   /// Each batch has a file of its own, in a folder that is there from the start.
   bool file_per_batch = false;
   bool on_standard_input = false;
-  /// Null, or puts the rows into the source's sink. False if a paused run holds a lock that it needs.
-  bool (*insert)(const SourceSpec&, Sink&, const std::vector<Fields>&) = nullptr;
+  /// Each record is sent to the service, and again until it has been acknowledged.
+  bool posts = false;
+  /// Null, or puts the records into the source's sink. False if a paused run holds a lock that it needs.
+  bool (*insert)(const SourceSpec&, const SinkType&, Sink&, const Input&, const std::vector<Record>&) = nullptr;
 
   /// A run that neither opens nor moves the file has not taken the delivery.
-  [[nodiscard]] bool must_be_opened() const { return !on_standard_input && insert == nullptr; }
+  [[nodiscard]] bool must_be_opened() const { return !on_standard_input && !posts && insert == nullptr; }
 };
 
 /// In the order of `SourceMode`.

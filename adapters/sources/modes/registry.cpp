@@ -7,12 +7,14 @@ namespace samesink {
 // Each is defined in its own file.
 Mode batch_mode();
 Mode files_mode();
+Mode http_mode();
 Mode log_mode();
 Mode stdin_mode();
 Mode table_mode();
 
 const std::vector<Mode>& all_modes() {
-  static const std::vector<Mode> modes = {batch_mode(), log_mode(), files_mode(), stdin_mode(), table_mode()};
+  static const std::vector<Mode> modes = {batch_mode(), log_mode(),   files_mode(),
+                                          stdin_mode(), table_mode(), http_mode()};
   return modes;
 }
 

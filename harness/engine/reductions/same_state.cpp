@@ -113,7 +113,7 @@ Digest key_of_move(const Spec& spec, const Scenario& scenario, const Move& move,
   if (move.kind == Move::Kind::kDeliver) {
     add_delivery(hasher.add(static_cast<std::uint64_t>(move.part)), spec, scenario, move.step);
   }
-  if (move.kind == Move::Kind::kInject || move.kind == Move::Kind::kFinish) {
+  if (move.kind == Move::Kind::kInject || move.kind == Move::Kind::kFinish || move.kind == Move::Kind::kBeside) {
     add_variables(hasher.add(attempt), scenario, move.step);
   }
   if (move.kind == Move::Kind::kInject) {

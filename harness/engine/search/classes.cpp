@@ -73,17 +73,22 @@ Digest Classes::acceptance_of(std::size_t candidate, const Spec& spec) const {
 }
 
 Classes list_points(const Search& search, Player& player, const Job& job, const Scenario& scenario, std::size_t step,
-                    Fault fault) {
-  Classes points{.step = step};
+                    Fault fault, int beside) {
+  Classes points{.step = step, .order = step + beside * scenario.steps.size()};
+  const bool lists_beside = beside == kBesideIsA;
   const bool is_first_attempt = scenario.steps[step].injections.empty();
-  for (int tries = 0; tries < (is_first_attempt ? kMostListings : 1); ++tries) {
-    points.listing = player.list(scenario, step, {.captures = needs_states(search, fault)});
+  for (int tries = 0; tries < (is_first_attempt && !lists_beside ? kMostListings : 1); ++tries) {
+    points.listing = player.list(
+        scenario, step, {.captures = !lists_beside && needs_states(search, fault), .lists_beside = lists_beside});
     if (!points.listing || points.listing->failure.empty()) {
       break;
     }
   }
   if (points.listing) {
     points.candidates = candidates_of(fault, points.listing->events, search.clean_run.vocabulary);
+    for (Candidate& candidate : points.candidates) {
+      candidate.injection.code = beside == 0 ? candidate.injection.code : beside;
+    }
     sort_into_classes(points, search, *job.reductions);
   }
   return points;
@@ -108,7 +113,7 @@ std::vector<Rank> enter_in_strip(Search& search, const std::string& account, con
       ++end;
     }
     const Candidate& candidate = points.candidates[members[first]];
-    entries.push_back({points.step, members[first]});
+    entries.push_back({points.order, members[first]});
     search.results.accounts[account].strip[entries.back()] = {
         .step = points.step + 1,
         .where = name_of(candidate.when()) + " " + points.listing->events[candidate.event].label,

@@ -19,6 +19,7 @@ struct Classes {
   };
 
   std::size_t step = 0;
+  std::size_t order = 0;  ///< Among the fault's listings. A step has more than one if `beside` is raced.
   std::shared_ptr<const Listing> listing;  ///< Null if the scenario did not get that far.
   std::vector<Candidate> candidates;
   std::vector<std::string> merged_by;  ///< For each candidate, the reduction that gave its key.
@@ -29,9 +30,9 @@ struct Classes {
 };
 
 /// For a job's `work`: watches the attempt that follows `scenario`'s injections in `step`. A first attempt that fails
-/// is watched again, since it has no fault to fail by.
+/// is watched again, since it has no fault to fail by. `beside` is the code of a race that it is a run of.
 [[nodiscard]] Classes list_points(const Search& search, Player& player, const Job& job, const Scenario& scenario,
-                                  std::size_t step, Fault fault);
+                                  std::size_t step, Fault fault, int beside = 0);
 
 // For a job's `Then`.
 

@@ -122,7 +122,7 @@ class Stretch : public std::enable_shared_from_this<Stretch> {
     const std::size_t index = *std::ranges::min_element(open_, {}, tier_of);
     const Classes::Class& one = points_->classes[index];
     const Trial trial{account_, with_injection(search_.clean, points_->step, points_->candidates[one.tried].injection),
-                      extended(rank_of(fault_), {rank_of(tier_of(index)), points_->step, index}), one.share, true};
+                      extended(rank_of(fault_), {rank_of(tier_of(index)), points_->order, index}), one.share, true};
     search_.add(
         {account_, trial.rank, tier_of(index), [self = shared_from_this(), trial, index](Player& player, Job& job) {
            return self->make(player, job, trial, index);
@@ -138,13 +138,18 @@ class Stretch : public std::enable_shared_from_this<Stretch> {
     std::vector<SecondSwitch> seconds;
   };
 
-  Job::Then make(Player& player, Job& job, const Trial& trial, std::size_t index) {
+  Job::Then make(Player& player, Job& job, Trial trial, std::size_t index) {
     const Classes& points = *points_;
     const std::size_t tried = points.classes[index].tried;
     const Vocabulary& vocabulary = search_.clean_run.vocabulary;
     const auto shown = std::make_shared<Shown>(Shown{Search::play(player, job, trial)});
     const Attempt* attempt = shown->outcome.attempt.get();
-    if (shown->outcome.kind != Outcome::Kind::kUnreached && attempt->move.kind == Move::Kind::kInject) {
+    if (const std::optional<Point>& instead = points.candidates[tried].instead;
+        shown->outcome.kind == Outcome::Kind::kUnreached && instead && trial.share.tier() == Tier::kCore) {
+      // The core lies beside an effect, and a look that does not come again was only a name for that place.
+      trial.scenario.steps[points.step].injections.back().points = {*instead};
+      shown->outcome = Search::play(player, job, trial);
+    } else if (shown->outcome.kind != Outcome::Kind::kUnreached && attempt->move.kind == Move::Kind::kInject) {
       for (const Reduction& reduction : *job.reductions) {
         const PointKeys keys =
             reduction.key_points
@@ -200,7 +205,7 @@ class Stretch : public std::enable_shared_from_this<Stretch> {
     std::map<std::pair<std::string, std::string>, std::size_t> taken;
     std::set<std::pair<std::size_t, std::size_t>> stages;
     std::vector<std::tuple<int, std::size_t, std::size_t, std::size_t>> order;
-    Draw draw(search_.options.seed, account_, points_->step * 1000 + first_);
+    Draw draw(search_.options.seed, account_, points_->order * 1000 + first_);
     for (const std::size_t index : draw.some(seconds_.size(), seconds_.size())) {
       const SecondSwitch& second = seconds_[index];
       const std::vector<Point>& points = second.race.points;
@@ -214,7 +219,7 @@ class Stretch : public std::enable_shared_from_this<Stretch> {
       const SecondSwitch& second = seconds_[std::get<3>(order[place])];
       search_.try_later(
           {account_, with_injection(search_.clean, points_->step, second.race),
-           extended(rank_of(fault_), {rank_of(Tier::kSample), points_->step, second.order[0], second.order[1]}),
+           extended(rank_of(fault_), {rank_of(Tier::kSample), points_->order, second.order[0], second.order[1]}),
            Share(Tier::kSample), true});
     }
   }
@@ -231,30 +236,44 @@ class Stretch : public std::enable_shared_from_this<Stretch> {
   std::vector<SecondSwitch> seconds_;
 };
 
+/// The fault's `listings` share its `trials` of second switches.
+void plan_stretches(Search& search, Fault fault, const std::shared_ptr<Classes>& points, std::size_t listings,
+                    std::size_t trials) {
+  const std::size_t classes = points->classes.size();
+  const std::size_t shares = listings * ((classes + kStretch - 1) / kStretch);
+  for (std::size_t first = 0; first < classes; first += kStretch) {
+    if (search.is_ours(extended(rank_of(fault), {points->order, first}))) {
+      std::make_shared<Stretch>(search, fault, points, first, (trials + shares - 1) / shares)->try_next();
+    } else {
+      search.results.accounts[name_of(fault)].elsewhere = true;
+    }
+  }
+}
+
 }  // namespace
 
 void plan_interleavings(Search& search, Fault fault) {
   const std::string account = name_of(fault);
   const std::size_t trials = search.options.quick ? 0 : search.options.trials;
   search.results.accounts[account].tally.coverage = is_race(fault) && trials > 0 ? kSampledRaces : "";
+  const bool races_beside = search.spec.pipeline.beside && is_race(fault) && !brings_next_delivery(fault);
+  const std::vector<int> pairings = races_beside ? std::vector{0, kBesideIsA, kBesideIsB} : std::vector{0};
   const std::vector<std::size_t> steps = search.steps_for(fault);
+  const std::size_t listings = steps.size() * pairings.size();
   for (const std::size_t step : steps) {
-    search.plan_later(
-        account, extended(rank_of(fault), {0, step}), Tier::kCore,
-        [=, &search, count = steps.size()](Player& player, Job& job) -> Job::Then {
-          const auto points = std::make_shared<Classes>(list_points(search, player, job, search.clean, step, fault));
-          return [=, &search] {
-            const std::size_t classes = are_all_listed(search, account, *points) ? points->classes.size() : 0;
-            const std::size_t shares = count * ((classes + kStretch - 1) / kStretch);
-            for (std::size_t first = 0; first < classes; first += kStretch) {
-              if (search.is_ours(extended(rank_of(fault), {step, first}))) {
-                std::make_shared<Stretch>(search, fault, points, first, (trials + shares - 1) / shares)->try_next();
-              } else {
-                search.results.accounts[account].elsewhere = true;
-              }
-            }
-          };
-        });
+    for (const int beside : pairings) {
+      search.plan_later(account, extended(rank_of(fault), {0, step}), Tier::kCore,
+                        [=, &search](Player& player, Job& job) -> Job::Then {
+                          const auto points = std::make_shared<Classes>(
+                              list_points(search, player, job, search.clean, step, fault, beside));
+                          return [=, &search] {
+                            // Ahead of the step's run, `beside` may well fail for want of anything to work on.
+                            if ((beside == kBesideIsA && points->listing) || are_all_listed(search, account, *points)) {
+                              plan_stretches(search, fault, points, listings, trials);
+                            }
+                          };
+                        });
+    }
   }
 }
 

@@ -93,13 +93,17 @@ std::string Search::why_skipped(Fault fault) const {
   }
   const bool unseen = !limits.untraced.text.empty();
   const auto is_to_sink = [](const Effect& effect) { return effect.op == Op::kRequest && !effect.sink.empty(); };
+  const auto is_members = [](const Effect& effect) { return effect.in_group && !effect.is_look(); };
   const PipelineShape shape{.data = data,
                             .input_accumulates = std::ranges::any_of(spec.sources, accumulates, &SourceSpec::mode),
                             .has_server = spec.any_sink(&SinkType::Traits::server),
                             .has_http = spec.any_sink(&SinkType::Traits::http),
                             .sends_requests = unseen || any_effect(clean_run.first, is_to_sink),
                             .sends_http = unseen || any_effect(clean_run.first, &Effect::takes_status),
-                            .has_expiring_keys = spec.any_sink(&SinkType::Traits::evicts)};
+                            .has_expiring_keys = spec.any_sink(&SinkType::Traits::evicts),
+                            .has_groups = spec.any_sink(&SinkType::Traits::broker),
+                            .joins_group = unseen || any_effect(clean_run.first, is_members),
+                            .is_service = spec.pipeline.service};
   std::string why = type.why_skipped == nullptr ? "" : type.why_skipped(shape);
   if (why.empty() && brings_next_delivery(fault) && steps_for(fault).empty()) {
     return data.batches() == 1 ? "needs two batches; set source.batches"

@@ -55,8 +55,10 @@ bool is_this_machine(const std::string& host) {
   return probe.valid() && ::bind(probe.get(), address->ai_addr, address->ai_addrlen) == 0;
 }
 
-/// The names ("socket:[7]") of the sockets that wait on `port`.
-std::set<std::string> listeners_on(std::uint16_t port, bool datagram) {
+enum class End { kListening, kRemote };
+
+/// The names ("socket:[7]") of the sockets that have `port` at that end.
+std::set<std::string> sockets_on(std::uint16_t port, End end, bool datagram) {
   std::set<std::string> sockets;
   for (const char* version : {"", "6"}) {
     std::istringstream lines(
@@ -65,7 +67,8 @@ std::set<std::string> listeners_on(std::uint16_t port, bool datagram) {
       std::array<std::string, 10> fields;
       std::istringstream words(line);
       std::ranges::for_each(fields, [&](std::string& field) { words >> field; });
-      if (fields[1].ends_with(fmt::format(":{:04X}", port)) && (datagram || fields[3] == "0A")) {
+      if (fields[end == End::kRemote ? 2 : 1].ends_with(fmt::format(":{:04X}", port)) &&
+          (datagram || end == End::kRemote || fields[3] == "0A")) {
         sockets.insert(fmt::format("socket:[{}]", fields[9]));
       }
     }
@@ -125,6 +128,10 @@ Call send_to(const std::string& entry) {
 
 bool holds_socket(const std::vector<pid_t>& threads, const std::string& socket) { return holds_any(threads, {socket}); }
 
+bool listens_on(const std::vector<pid_t>& threads, std::uint16_t port) {
+  return holds_any(threads, sockets_on(port, End::kListening, false));
+}
+
 struct Network::Attempt {
   const Syscall& syscall;
   const Tracee& tracee;
@@ -162,6 +169,20 @@ Network::Network(const std::vector<std::string>& allowed) {
   }
 }
 
+void Network::expect_reply(std::uint16_t port, std::string target) {
+  sender_port_ = port;
+  sender_target_ = std::move(target);
+  leads_to_sender_.clear();
+}
+
+bool Network::leads_to_sender(const std::string& socket) {
+  const auto [known, is_new] = leads_to_sender_.try_emplace(socket);
+  if (is_new && socket.starts_with("socket:")) {
+    known->second = sockets_on(sender_port_, End::kRemote, false).contains(socket);
+  }
+  return known->second;
+}
+
 std::optional<Call> Network::decode(const Syscall& syscall, const Registers& registers, const Tracee& tracee,
                                     const Paths& paths, const std::function<std::vector<pid_t>()>& threads) {
   std::uint64_t address = 0;
@@ -196,6 +217,12 @@ std::optional<Call> Network::decode(const Syscall& syscall, const Registers& reg
   const auto outside = outside_sockets_.empty() ? outside_sockets_.end() : outside_sockets_.find(tracee.target_of(fd));
   if (outside != outside_sockets_.end()) {
     return send_to(outside->second);
+  }
+  if (sender_port_ != 0 && leads_to_sender(tracee.target_of(fd))) {
+    return Call{
+        .kind = Call::Kind::kEvent,
+        .effect = {
+            .op = Op::kRequest, .label = "reply to POST " + sender_target_, .commits = true, .acknowledges = true}};
   }
   return syscall.family >= Family::kConnect ? std::optional(Call{}) : std::nullopt;
 }
@@ -258,7 +285,7 @@ Call Network::reach_internet(const Attempt& attempt, const std::string& host, st
   }
   const bool datagram = attempt.is_datagram();
   const bool local = is_this_machine(host);
-  if (local && holds_any(attempt.threads(), listeners_on(port, datagram))) {
+  if (local && holds_any(attempt.threads(), sockets_on(port, End::kListening, datagram))) {
     return {};
   }
   // getaddrinfo connects datagram sockets only to rank addresses, and "localhost" tries ::1 before a sink's address.

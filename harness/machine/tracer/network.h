@@ -18,6 +18,9 @@ namespace samesink {
 /// Whether any of the threads has "socket:[7]" open.
 [[nodiscard]] bool holds_socket(const std::vector<pid_t>& threads, const std::string& socket);
 
+/// Whether any of them waits for TCP connections on that port.
+[[nodiscard]] bool listens_on(const std::vector<pid_t>& threads, std::uint16_t port);
+
 /// The guard on connections: a run may reach its sinks, its own listeners, name services and `workspace.connect`.
 class Network {
  public:
@@ -25,6 +28,8 @@ class Network {
   explicit Network(const std::vector<std::string>& allowed);
 
   void add_sink(std::uint16_t port) { sink_ports_.insert(port); }
+  /// From now on, what a run sends to our own socket on `port` is its reply to a webhook. 0 for none.
+  void expect_reply(std::uint16_t port, std::string target);
 
   /// Nothing if the call is not on a socket that matters. `threads` are all those of the runs under way.
   [[nodiscard]] std::optional<Call> decode(const Syscall& syscall, const Registers& registers, const Tracee& tracee,
@@ -38,7 +43,12 @@ class Network {
   [[nodiscard]] Call reach_internet(const Attempt& attempt, const std::string& host, std::uint16_t port);
   [[nodiscard]] Call allow_outside(const Attempt& attempt, const std::string& entry);
 
+  [[nodiscard]] bool leads_to_sender(const std::string& socket);
+
   std::set<std::uint16_t> sink_ports_;
+  std::uint16_t sender_port_ = 0;
+  std::string sender_target_;
+  std::map<std::string, bool> leads_to_sender_;         ///< By socket.
   std::map<std::string, std::string> allowed_;          ///< From a numeric address or a real path to the spec's entry.
   std::map<std::string, std::string> outside_sockets_;  ///< From "socket:[7]" to the entry that it is connected to.
 };
