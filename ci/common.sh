@@ -15,8 +15,9 @@ else
   build_packages+=(libboost-dev)
 fi
 # shellcheck disable=SC2034 # For the scripts that source this one.
-test_packages=("${build_packages[@]}" libgmock-dev libgtest-dev chromium cmark-gfm curl golang-go libjemalloc2 postgresql
-  python3 python3-jsonschema python3-psycopg2 python3-redis python3-requests redis-server sqlite3 strace)
+test_packages=("${build_packages[@]}" libgmock-dev libgtest-dev chromium cmark-gfm curl default-jdk-headless golang-go
+  libjemalloc2 maven postgresql python3 python3-confluent-kafka python3-jsonschema python3-kafka python3-psycopg2
+  python3-redis python3-requests redis-server sqlite3 strace)
 
 # Installs those of the named Debian packages that are missing.
 install_packages() {
@@ -70,6 +71,7 @@ build() {
 run_tests() {
   local status=0
   rm -f "$1/tests.xml"
+  "$1/samesink" fetch kafka
   # The tests' pipelines import Debian's Python modules, which another python3 on the PATH would not see.
   PATH=/usr/bin:$PATH ctest --test-dir "$1" --parallel "$jobs" --output-on-failure --no-tests=error \
     --output-junit tests.xml --test-output-size-passed 1000000 --test-output-size-failed 1000000 "${@:2}" || status=$?

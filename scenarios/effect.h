@@ -49,7 +49,8 @@ struct Effect {
   /// under MULTI, Parse alone). When in doubt, false.
   bool session_only = false;
   bool takes_status = false;  ///< A request that can be answered with an HTTP status.
-  /// Tells a source that records need not come again: a commit of offsets, a reply to a webhook.
+  /// Tells a source that records need not come again: a commit of offsets, a reply to a webhook. A look
+  /// asks what the source has been told.
   bool acknowledges = false;
   bool in_group = false;  ///< Made while some consumer has a place in a group.
   bool synced = false;    ///< A write that is durable when it returns.

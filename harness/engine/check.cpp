@@ -14,6 +14,8 @@ using Stop = Results::Stop;
 constexpr const char* kCleanRun = "clean run";
 constexpr std::size_t kMostRefusals = 100;
 constexpr std::size_t kMostWarnings = 20;
+// Each starts the search again.
+constexpr std::size_t kMostNarrowings = 3;
 
 }  // namespace
 
@@ -146,7 +148,25 @@ void Check::enter(Notes notes) {
       outline.warnings.push_back({warning});
     }
   }
-  turn_off(notes.breaches);
+  for (const auto& [name, attempt] : notes.breaches) {
+    answer_breach(name, attempt);
+  }
+}
+
+void Check::answer_breach(const std::string& name, const Attempt& attempt) {
+  Reductions reductions = *reductions_;
+  const auto blamed = std::ranges::find(reductions, name, &Reduction::name);
+  // Another worker may have met the same.
+  const std::string why = blamed == reductions.end() || !blamed->breach ? "" : blamed->breach(attempt);
+  if (why.empty()) {
+    return;
+  }
+  if (!blamed->narrow || ++narrowings_ > kMostNarrowings) {
+    turn_off({{name, why}});
+    return;
+  }
+  *blamed = blamed->narrow(attempt);
+  use(std::move(reductions));
 }
 
 void Check::turn_off(const std::map<std::string, std::string>& reasons) {
@@ -164,10 +184,13 @@ void Check::turn_off(const std::function<bool(const Reduction&)>& is_blamed, con
       kept.push_back(reduction);
     }
   }
-  if (kept.size() == reductions_->size()) {
-    return;
+  if (kept.size() < reductions_->size()) {
+    use(std::move(kept));
   }
-  reductions_ = std::make_shared<const Reductions>(std::move(kept));
+}
+
+void Check::use(Reductions reductions) {
+  reductions_ = std::make_shared<const Reductions>(std::move(reductions));
   if (search_) {
     jobs_.give_up_search();
     results_.reopen();

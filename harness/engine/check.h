@@ -41,6 +41,10 @@ class Check {
   void turn_off(const std::function<bool(const Reduction&)>& is_blamed, const std::string& why);
   /// The reasons are by the reductions' names.
   void turn_off(const std::map<std::string, std::string>& reasons);
+  /// Narrows a reduction whose condition the attempt has broken, or else turns it off.
+  void answer_breach(const std::string& name, const Attempt& attempt);
+  /// Owes again whatever the reductions in use may have skipped.
+  void use(Reductions reductions);
   void plan_audits(const std::string& account);
   [[nodiscard]] Job::Then audit(Player& player, Job& job, const Audits::Sample& sample);
   [[nodiscard]] bool has_ended() const;
@@ -54,6 +58,7 @@ class Check {
   Findings findings_;
   std::optional<Search> search_;
   std::set<Refusal> refusals_;
+  std::size_t narrowings_ = 0;
   std::size_t under_way_ = 0;
 };
 

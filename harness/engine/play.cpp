@@ -192,8 +192,12 @@ class Player::Walk {
         return;
       }
       const Listing::Moment before = latest;
-      const Listing::Moment torn = effect.can_be_torn() ? capture(When::kDuring) : Listing::Moment{};
-      const bool changes = effect.op != Op::kSync && !effect.reads_only && !effect.session_only;
+      const auto overlooks = [&](const Reduction& reduction) {
+        return reduction.overlooks && reduction.overlooks(effect);
+      };
+      const bool changes = effect.op != Op::kSync && !effect.reads_only && !effect.session_only &&
+                           std::ranges::none_of(*player_.reductions_, overlooks);
+      const Listing::Moment torn = effect.can_be_torn() && changes ? capture(When::kDuring) : before;
       latest = changes || !latest.key ? capture(when) : latest;
       listing.moments.resize(over);
       listing.moments.back() = {before, effect.can_be_torn() ? torn : latest, latest};
@@ -346,8 +350,8 @@ void Player::note(const Attempt& attempt) {
     if (reduction.starts_warm) {
       notes_.saved[reduction.name].starts += attempt.warm.made;
     }
-    if (std::string why = reduction.breach ? reduction.breach(attempt) : ""; !why.empty()) {
-      notes_.breaches.emplace(reduction.name, std::move(why));
+    if (reduction.breach && !reduction.breach(attempt).empty()) {
+      notes_.breaches.try_emplace(reduction.name, attempt);
     }
   }
 }

@@ -54,7 +54,7 @@ struct Outcome {
 struct Notes {
   std::size_t runs = 0;  ///< Of the pipeline.
   std::map<std::string, ReductionResult> saved;
-  std::map<std::string, std::string> breaches;  ///< By reduction.
+  std::map<std::string, Attempt> breaches;  ///< By reduction, the first attempt that broke its condition.
   std::set<Refusal> refusals;
   std::set<std::string> warnings;
 };

@@ -47,7 +47,18 @@ class Unread(Case):
             with self.subTest(look):
                 result = self.check(f"if [ $SAMESINK_ATTEMPT != 1 ] && {look}; then exit; fi; {noise}{PUBLISH}")
                 self.assert_finds(result, "missing")
-                self.assertIn("a run looked at", saved(result)["off"])
+
+    def test_the_other_files_stay_merged_when_a_retry_reads_one(self):
+        result = self.check(f"[ $SAMESINK_ATTEMPT = 1 ] || cat note || :; echo hello > note; {LOG}{BUILD}{PUBLISH}")
+        self.assert_passes(result)
+        self.assertEqual(saved(result)["off"], "")
+        self.assertLess(result.report["faults"]["kill"]["trials"], 16, result.output)
+
+    def test_it_is_given_up_when_retries_keep_finding_more_to_read(self):
+        notes = "for n in 1 2 3 4 5; do echo $n > note$n; echo $n > at; done; "
+        result = self.check(f"[ $SAMESINK_ATTEMPT = 1 ] || cat note$(cat at) || :; {notes}{BUILD}{PUBLISH}")
+        self.assert_passes(result)
+        self.assertIn("a run looked at", saved(result)["off"])
 
     def test_a_random_name_that_is_kept_for_the_retry(self):
         job = ("[ -s name ] || { mktemp -u > new; mv new name; }; d=$(cat name); mkdir $d 2> /dev/null || exit 0; "
@@ -57,9 +68,7 @@ class Unread(Case):
     def test_a_folder_that_a_retry_moves_into_the_sink(self):
         job = ("if [ $SAMESINK_ATTEMPT != 1 ]; then mv stage out/; exit; fi; "
                "for n in $(seq 12); do echo '{}'; done > stage/a.jsonl; " + PUBLISH)
-        result = self.check(job, setup="mkdir out stage")
-        self.assert_exit(result, 1)
-        self.assertIn("stage/a.jsonl", saved(result)["off"])
+        self.assert_exit(self.check(job, setup="mkdir out stage"), 1)
 
     def test_a_file_that_only_the_comparison_reads(self):
         job = f"[ ! -e begun ] || {{ {MERGE}; exit; }}; : > begun; {BUILD}{MERGE}"

@@ -73,6 +73,8 @@ struct Reduction {
 
   /// Takes from a part of a state what no run can tell.
   std::function<void(StatePart&)> simplify;
+  /// Whether an effect changes only such things, so that the state after it need not be captured.
+  std::function<bool(const Effect&)> overlooks;
   /// With `key_move`: a move that was made once from a state is not made again.
   std::function<std::unique_ptr<StateKey>()> key_states;
   std::function<Digest(const Spec&, const Scenario&, const Move&, std::size_t attempt)> key_move;
@@ -85,6 +87,8 @@ struct Reduction {
   /// Asked of every real attempt, retries too: how it breaks the condition. Empty if it does not.
   std::function<std::string(const Attempt&)> breach;
   bool needs_all_events = false;  ///< For that.
+  /// For an attempt with a breach: one that claims less, and that may take its place.
+  std::function<Reduction(const Attempt&)> narrow;
 };
 
 using Reductions = std::vector<Reduction>;

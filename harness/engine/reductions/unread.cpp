@@ -77,13 +77,32 @@ class UnreadFiles {
     std::ranges::for_each(in_sinks, [&](const std::string& path) { leave_out(path); });
     for (const std::vector<Attempt>* attempts : {&clean.first, &clean.second}) {
       for (const Attempt& attempt : *attempts) {
-        for_each_look(attempt, [&](const Effect& effect, const std::string& path) {
-          for (std::string seen; !(seen = shown_by(effect, path)).empty();) {
-            leave_out(seen);
-          }
-        });
+        leave_out_seen(attempt);
       }
     }
+  }
+
+  /// Leaves out what an attempt has looked at after all. Files that share a folder of their own with one of those are
+  /// likely to be the same recovery's, and go too.
+  void narrow(const Attempt& attempt) {
+    for (const Event& event : attempt.events) {
+      if (!event.effect.sink.empty()) {
+        leave_out(named_by(event.effect));
+      }
+    }
+    for (const std::string& seen : leave_out_seen(attempt)) {
+      if (const std::string folder = folder_of(seen);
+          folder != "." && folder != "~" && folder != "$TMPDIR" && folder != "/tmp") {
+        std::erase_if(rewritten_, [&](const std::string& path) { return is_within(path, folder); });
+        std::erase_if(temporary_, [&](const std::string& path) { return is_within(path, folder); });
+      }
+    }
+  }
+
+  /// Whether nothing that `simplify` leaves of a file can change by this effect.
+  [[nodiscard]] bool overlooks(const Effect& effect) const {
+    return effect.op == Op::kWrite && effect.database.empty() &&
+           (rewritten_.contains(effect.path) || !family_above(effect.path).empty());
   }
 
   [[nodiscard]] bool is_log(const std::string& path) const { return logs_.contains(path); }
@@ -138,6 +157,16 @@ class UnreadFiles {
   }
 
  private:
+  std::vector<std::string> leave_out_seen(const Attempt& attempt) {
+    std::vector<std::string> left_out;
+    for_each_look(attempt, [&](const Effect& effect, const std::string& path) {
+      for (std::string seen; !(seen = shown_by(effect, path)).empty();) {
+        leave_out(left_out.emplace_back(seen));
+      }
+    });
+    return left_out;
+  }
+
   /// Names that are new in the second clean run are random.
   void add_written(const Attempt& attempt, bool is_second, std::set<std::string>& in_sinks) {
     std::map<std::string, std::size_t> lines;
@@ -229,6 +258,22 @@ std::string looks_at_one(const UnreadFiles& files, const Attempt& attempt) {
   return why;
 }
 
+Reduction reduction_for(const std::shared_ptr<const UnreadFiles>& files) {
+  return {.name = "unread",
+          .outside_sinks = files->names(),
+          .simplify = [files](StatePart& part) { files->simplify(part); },
+          .overlooks = [files](const Effect& effect) { return files->overlooks(effect); },
+          .key_points = [files](const Points& points) { return among_unread(*files, points); },
+          .breach = [files](const Attempt& attempt) { return looks_at_one(*files, attempt); },
+          .needs_all_events = true,
+          .narrow =
+              [files](const Attempt& attempt) {
+                const auto fewer = std::make_shared<UnreadFiles>(*files);
+                fewer->narrow(attempt);
+                return reduction_for(fewer);
+              }};
+}
+
 std::optional<Reduction> learn_unread(const CleanAttempts& clean, std::size_t least_effects) {
   const auto files = std::make_shared<const UnreadFiles>(clean);
   const auto is_on_one = [&](const Event& event) {
@@ -240,12 +285,7 @@ std::optional<Reduction> learn_unread(const CleanAttempts& clean, std::size_t le
   if (std::ranges::none_of(clean.second, has_enough)) {
     return std::nullopt;
   }
-  return Reduction{.name = "unread",
-                   .outside_sinks = files->names(),
-                   .simplify = [files](StatePart& part) { files->simplify(part); },
-                   .key_points = [files](const Points& points) { return among_unread(*files, points); },
-                   .breach = [files](const Attempt& attempt) { return looks_at_one(*files, attempt); },
-                   .needs_all_events = true};
+  return reduction_for(files);
 }
 
 }  // namespace

@@ -1,0 +1,1 @@
+CREATE TABLE orders (order_id TEXT, cents INTEGER);

@@ -1,0 +1,1 @@
+CREATE TABLE orders (order_id TEXT PRIMARY KEY, cents INTEGER);

@@ -1,0 +1,18 @@
+"""Stores the payments that a provider posts. It answers first, so as not to keep the provider waiting."""
+import json
+import sqlite3
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+db = sqlite3.connect("billing.db")
+
+
+class Receiver(BaseHTTPRequestHandler):
+    def do_POST(self) -> None:
+        payment = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.send_response(204)
+        self.end_headers()
+        with db:
+            db.execute("INSERT OR IGNORE INTO payments VALUES (:payment_id, :cents)", payment)
+
+
+HTTPServer(("127.0.0.1", 8471), Receiver).serve_forever()
