@@ -82,11 +82,28 @@ seed_merge() {
   done
 }
 
+# Each is a request and its reply.
+seed_kafka() {
+  python3 - "$inputs" <<'PYTHON'
+import pathlib, struct, sys
+def sized(data, width="i"):
+    return struct.pack(">" + width, len(data)) + data
+def exchange(name, api, version, request, reply):
+    header = struct.pack(">hhi", api, version, 1) + sized(b"c", "h")
+    pathlib.Path(sys.argv[1], name).write_bytes(sized(header + request) + sized(struct.pack(">i", 1) + reply))
+topic = struct.pack(">i", 1) + sized(b"t", "h") + struct.pack(">ii", 1, 0)
+batch = bytes(8) + sized(struct.pack(">ibihiqqqhii", 0, 2, 0, 0x10, 0, 0, 0, 7, 0, 0, 1) + b"\x10\0\0\0\x02k\x02v\0")
+exchange("produce", 0, 3, sized(b"id", "h") + struct.pack(">hi", 0, 1) + topic + sized(batch), topic + bytes(22))
+exchange("fetch", 1, 4, bytes(17), bytes(4) + topic + bytes(22) + sized(batch))
+exchange("commit", 8, 5, sized(b"g", "h") + bytes(6) + topic + bytes(10), bytes(4) + topic + bytes(2))
+PYTHON
+}
+
 case $1 in
   scenario_fuzzer) with_choice 1 examples/*/flawed/scenarios/*.toml ;;
   source_fuzzer)
     with_choice 0 examples/*/flawed/*.csv
     with_choice 6 examples/*/flawed/*.jsonl
     ;;
-  delta_fuzzer | http_fuzzer | merge_fuzzer | sqlite_fuzzer) "seed_${1%_fuzzer}" ;;
+  delta_fuzzer | http_fuzzer | kafka_fuzzer | merge_fuzzer | sqlite_fuzzer) "seed_${1%_fuzzer}" ;;
 esac
