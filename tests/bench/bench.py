@@ -3,6 +3,7 @@
 import argparse
 import json
 import random
+import re
 import statistics
 import sys
 import tempfile
@@ -12,7 +13,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from measure import Cost, measure
+from measure import Cost, measure, tree_mib
 from pipelines import add_venv, clean_run_cpu, orders, runs_alone, sink_types, write_exporter, write_loader
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -156,6 +157,22 @@ def venv(bench: Bench) -> str:
     return f"{wall:.2f}x wall, {cpu:.2f}x CPU ({files:,} files)"
 
 
+def kafka(bench: Bench, faults: str) -> str:
+    folder = ROOT / "examples/kafka-offsets/sound"
+    argv = [str(bench.program), "-v", "run", str(folder), f"--jobs={bench.jobs}", f"--fault={faults}"]
+    cost, output = measure([*argv, f"--out={bench.scratch / 'kafka'}"], watch_memory=True, memory_of=tree_mib)
+    if "\nPASS " not in output:
+        raise RuntimeError(output.strip().splitlines()[-1])
+    restore = statistics.median(map(int, re.findall(r"put back in (\d+) ms", output)))
+    return (f"{cost.wall:.0f} s, {cost.cpu:.0f} s of CPU; {restore:.0f} ms to put the broker back; "
+            f"{cost.peak_mib / bench.jobs:.0f} MiB for each worker")
+
+
+def default_faults(bench: Bench) -> str:
+    _, text = measure([str(bench.program), "run", "--help"])
+    return ",".join(text.split("Faults on by default:")[1].split("Off by default:")[0].split())
+
+
 @dataclass(frozen=True)
 class Row:
     title: str
@@ -174,6 +191,8 @@ ROWS = {
     "trials": Row("`duplicate`, `reorder` and `combined`, against a tenth of the `--trials`", trials),
     "million": Row("`rerun` and `kill` on a one-transaction load, against a tenth of the records", million),
     "shrink": Row("Finding a failure, shrinking it to the two records that matter, and confirming", shrink),
+    "kafka-kill": Row("`kill` on a Kafka consumer, the broker's start included", lambda bench: kafka(bench, "kill")),
+    "kafka-whole": Row("Its default check", lambda bench: kafka(bench, default_faults(bench))),
     "venv": Row("`rerun` and `kill` with a large `.venv`, against none", venv),
 }
 

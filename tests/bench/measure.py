@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,7 +38,19 @@ def own_peak_mib(pid: int) -> float:
     return peak
 
 
-def measure(argv: list[str], *, watch_memory: bool = False) -> tuple[Cost, str]:
+def tree_mib(pid: int) -> float:
+    """What a process and all its descendants hold now."""
+    total = 0.0
+    with contextlib.suppress(OSError):
+        found = re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+        total += int(found[1]) / 1024 if found else 0
+        for children in Path(f"/proc/{pid}/task").glob("*/children"):
+            total += sum(tree_mib(int(child)) for child in children.read_text().split())
+    return total
+
+
+def measure(argv: list[str], *, watch_memory: bool = False,
+            memory_of: Callable[[int], float] = own_peak_mib) -> tuple[Cost, str]:
     """Returns the cost, with the CPU time of every descendant, and what the command printed."""
     # Otherwise the children of a killed run would go to init, and their CPU time with them.
     if ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) != 0:
@@ -46,8 +59,8 @@ def measure(argv: list[str], *, watch_memory: bool = False) -> tuple[Cost, str]:
     ended = threading.Event()
 
     def watch(pid: int) -> None:
-        while not ended.wait(0.02):
-            peaks.append(own_peak_mib(pid))
+        while not ended.wait(0.02 if memory_of is own_peak_mib else 0.25):
+            peaks.append(memory_of(pid))
 
     with tempfile.TemporaryFile("w+", errors="replace") as output:
         cpu, began = children_cpu(), time.monotonic()

@@ -18,6 +18,8 @@ class OpenGate final : public Gate {
   Ruling admit(Client /*client*/, const Effect& /*request*/) override { return Ruling::kProceed; }
   void waiting(Client /*client*/) override {}
   Ruling finish(Client /*client*/) override { return Ruling::kProceed; }
+  void polled(Client /*client*/, const std::string& /*sink*/) override {}
+  bool is_gone(Client /*client*/) override { return false; }
 };
 
 /// A connection whose client has sent as much of `bytes` as fits, and gone.

@@ -33,7 +33,10 @@ Service::Service(Servers& servers, const Sinks& sinks, const Deliveries& deliver
 std::string Service::begin(int run, const Start& start, bool is_new) {
   Copy& copy = copies_.at(run);
   const std::vector<Step>& steps = start.scenario->steps;
-  copy = {.is_new = is_new, .patient = start.patient, .feed = is_new ? std::nullopt : std::move(copy.feed)};
+  copy = {.is_new = is_new,
+          .patient = start.patient,
+          .sets_pace = start.patient && faults_of(*start.scenario).empty(),
+          .feed = is_new ? std::nullopt : std::move(copy.feed)};
   if (run == 0) {
     const bool came_early = start.step > 0 && steps[start.step - 1].brings_next_delivery();
     await_sources(copy, steps[start.step], *start.scenario->data, start.attempt == 1 && !came_early);
@@ -103,7 +106,7 @@ void Service::note(const Event& event) {
 }
 
 void Service::note_work(Copy& copy) {
-  if (copy.patient && (!copy.is_new || copy.unseen.empty())) {
+  if (copy.sets_pace && (!copy.is_new || copy.unseen.empty())) {
     servers_.note_lull(copy.lull.length());
   }
   copy.lull.end();

@@ -50,6 +50,7 @@ class Service {
     Lull lull;
     bool is_new = false;
     bool patient = true;
+    bool sets_pace = false;  ///< Its pauses are those that later trials allow for.
     /// Sources that it has yet to look at. True for those that it must, since they hold something new.
     std::map<std::size_t, bool> unseen;
     std::optional<Feed> feed;
