@@ -67,7 +67,7 @@ for topic, key, value in (("out", None, "behind"), ("totals", "a", "1"), ("total
 plain.flush()
 die()
 )");
-  EXPECT_THAT(bus_.rows(), ElementsAre("out: key= value=behind", "out: key=k value=kept", "totals: key=a value=3"));
+  EXPECT_THAT(bus_.rows(), ElementsAre("out: key=NULL value=behind", "out: key=k value=kept", "totals: key=a value=3"));
   EXPECT_TRUE(bus_->snapshot().not_compared.contains("the headers of records in totals"));
 
   bus_->restore(*empty_);
@@ -82,7 +82,7 @@ for message in sorted((next(reader), next(reader)), key=lambda one: one.key):
     print(message.value.decode(), writer.send("in", key=message.key, value=b"").get().partition == message.partition)
 reader.commit()
 )"),
-            "a True\nb True\n");
+            "a True\nb True");
   EXPECT_THAT(bus_.gate.take_requests(),
               testing::IsSupersetOf({testing::StartsWith("bus: fetch in["), testing::StartsWith("bus: commit in[")}));
   EXPECT_THROW(bus_->publish("none", {{"k", "v"}}), UserError);
@@ -113,13 +113,13 @@ die()
   bus_->restore(*empty_);
   EXPECT_EQ(bus_->capture(false)->digest, empty_->digest);
   EXPECT_THAT(bus_.rows(), IsEmpty());
-  EXPECT_EQ(python("print(consumer().committed([TopicPartition('out', 0)], 60)[0].offset)"), "-1001\n");
+  EXPECT_EQ(python("print(consumer().committed([TopicPartition('out', 0)], 60)[0].offset)"), "-1001");
 
   for (int round = 0; round < 2; ++round) {
     bus_->restore(*full);
     EXPECT_EQ(bus_->capture(false)->digest, full->digest);
     // The dead run's offsets are pending, and asking for them aborts its transaction, with a marker.
-    EXPECT_EQ(python(position), "3 (0, 2)\n");
+    EXPECT_EQ(python(position), "3 (0, 2)");
     EXPECT_THAT(bus_.rows(), ElementsAre("out: key=k value=first"));
   }
 
@@ -127,7 +127,7 @@ die()
   bus_->set_clock(std::chrono::minutes(2));
   python("plain = Producer(servers); plain.produce('totals', '1'); plain.flush()");
   const std::shared_ptr<const SinkState> expired = bus_->capture(false);
-  EXPECT_EQ(python(position), "3 (0, 2)\n");
+  EXPECT_EQ(python(position), "3 (0, 2)");
   EXPECT_EQ(bus_->capture(false)->digest, expired->digest) << "its timeout had already ended the transaction";
 }
 
