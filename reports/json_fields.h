@@ -161,6 +161,7 @@ void describe(Report& report, auto& field) {
   field("batches", report.batches);
   field("clean_run", report.clean_run);
   field("scenarios", report.scenarios);
+  field("would_apply", report.would_apply);
   field("findings", report.findings);
   field("accepted", report.accepted);
   field("accepts", report.accepts);

@@ -172,8 +172,9 @@ struct Report {
   std::vector<TableCount> clean_run;
 
   std::vector<FaultResult> scenarios;
-  std::vector<FaultResult> faults;  ///< All of them, those that are off too.
-  std::vector<Finding> findings;    ///< Simplest first.
+  std::vector<FaultResult> faults;       ///< All of them, those that are off too.
+  std::vector<std::string> would_apply;  ///< Of the faults that are off, those that would not be skipped.
+  std::vector<Finding> findings;         ///< Simplest first.
   std::vector<Finding> accepted;
   std::vector<AcceptUse> accepts;
   std::vector<ReductionResult> reductions;  ///< None with `--no-prune`.

@@ -106,7 +106,8 @@ RowTable row_table(const Difference& difference, const TableLimits& limits) {
   if (difference.rows.empty() || difference.columns.empty()) {
     return table;
   }
-  const bool counted = difference.symptom != Symptom::kChanged && difference.symptom != Symptom::kAssertion;
+  const bool counted = difference.symptom != Symptom::kChanged && difference.symptom != Symptom::kAssertion &&
+                       (difference.symptom != Symptom::kExposed || !difference.sink.empty());
   for (const std::string& column : difference.columns) {
     table.header.push_back(excerpt(column, 0, limits.cell_width));
   }

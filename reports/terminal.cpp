@@ -146,6 +146,9 @@ void show_results(Screen& screen, const Report& report) {
   if (const std::string saved = savings_text(report); !saved.empty()) {
     screen.paragraph({gap(2), {"saved", kFaint, verdict_width}}, saved, kFaint);
   }
+  if (const std::string next = next_faults_text(report); !next.empty()) {
+    screen.paragraph({gap(2), {"next", kCyan, verdict_width}}, next);
+  }
 }
 
 void show_race(Screen& screen, const std::vector<StoryLine>& race) {

@@ -99,6 +99,12 @@ std::string faults_off_text(const Report& report) {
   return join_present(names, ", ");
 }
 
+std::string next_faults_text(const Report& report) {
+  return report.verdict != Verdict::kPass || report.would_apply.empty()
+             ? ""
+             : printable("these faults are off, and would apply: " + join(report.would_apply, ", "));
+}
+
 std::string result_text(const FaultResult& result) {
   if (result.verdict == Verdict::kSkipped) {
     return printable(result.reason.text);
@@ -288,6 +294,9 @@ std::string caption_of(const Difference& difference) {
       return table + " cannot be read";
     case Symptom::kAssertion:
       return fmt::format("the assertion \"{}\" is broken", table);
+    case Symptom::kExposed:
+      return difference.sink.empty() ? fmt::format("the assertion \"{}\" is broken for a moment", table)
+                                     : fmt::format("readers can see {} half done", table);
     case Symptom::kDebris:
       return fmt::format("{} in {}: {}", plural(std::max<std::size_t>(difference.count, 1), "stray file"),
                          difference.sink, difference.table);
@@ -301,8 +310,8 @@ std::string caption_of(const Difference& difference) {
 
 std::string summarise(const Difference& difference) {
   const Symptom symptom = difference.symptom;
-  const bool has_own_words =
-      symptom == Symptom::kCorrupt || symptom == Symptom::kAssertion || symptom == Symptom::kDebris;
+  const bool has_own_words = symptom == Symptom::kCorrupt || symptom == Symptom::kAssertion ||
+                             symptom == Symptom::kDebris || symptom == Symptom::kExposed;
   if (has_own_words || !difference.rows.empty() || difference.note.empty()) {
     return caption_of(difference);
   }

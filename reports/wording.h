@@ -28,6 +28,8 @@ namespace samesink {
 
 /// "rebatch, overlap".
 [[nodiscard]] std::string faults_off_text(const Report& report);
+/// After a pass, what else could be tried. Otherwise empty.
+[[nodiscard]] std::string next_faults_text(const Report& report);
 
 /// "9 of 131 points failed (9 distinct states), exhaustive", or why it was not judged.
 [[nodiscard]] std::string result_text(const FaultResult& result);

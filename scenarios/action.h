@@ -25,11 +25,17 @@ struct Deliver {
     kReplacing,     ///< To the others.
     kAside,         ///< The same, but seen only by runs of this step, while the step before still runs.
     kFromAside,     ///< That step is over, so what was put aside takes its place.
+    kUncommitted,   ///< To all; but rows for a table stay in an open transaction, until `Disturb::kCommit`.
+    kCut,           ///< To all; but a log gains only what comes before `cut`.
+    kRest,          ///< To the logs.
   };
+  /// Inside a step's records.
+  enum class Cut { kInFirst, kInLast, kNearEnd };
 
   const Scenario* scenario = nullptr;
   std::size_t step = 0;
   Part part = Part::kAll;
+  Cut cut = Cut::kInLast;
 };
 
 /// One of the spec's commands.
@@ -69,13 +75,21 @@ struct Advance {
   std::optional<Point> until;
   /// The events that the point's `nth` counts, from where the run stands now.
   std::function<bool(const Effect&)> counts;
+  /// With no point: only until the run can go no further without the effect that is held.
+  bool until_stalled = false;
 };
 
 /// To the effect at which a run stands.
 struct Answer {
   enum class Kind {
-    kFail,  ///< A file effect fails with errno `code`; a request gets HTTP status `code`, or loses its connection.
-    kTear,  ///< Only the first half of the write has happened. Requires a point `during` it.
+    kFail,     ///< A file effect fails with errno `code`; a request gets HTTP status `code`, or loses its connection.
+    kTear,     ///< Only the first half of the write has happened. Requires a point `during` it.
+    kRefuse,   ///< The request loses its connection, and so does every later one to that sink in this attempt.
+    kHold,     ///< The effect waits, while the run's other threads and children go on.
+    kRelease,  ///< The effect that was held goes ahead.
+    /// The request loses its connection, and is applied after `code` more changes to its sink. If they do not come,
+    /// that is when the attempt ends.
+    kDefer,
   };
 
   Kind kind = Kind::kFail;
@@ -90,7 +104,7 @@ struct StopService {
   int run = 0;
 };
 
-/// Every clock moves on. No run is alive, but for a service that has gone quiet.
+/// Every clock moves on. Any run that is alive stands still.
 struct Elapse {
   std::chrono::nanoseconds time{};
   bool even_unmoved = true;  ///< If some clock cannot be moved, the time is really waited.
@@ -101,6 +115,11 @@ enum class Disturb {
   kEvict,
   kLoseUnsynced,  ///< No run is alive.
   kRebalance,     ///< Consumers lose their places in their groups, while a run stands at a point.
+  kCommit,        ///< A delivery's open transaction commits.
+  kRenameLogs,    ///< Each becomes FILE.1, and an empty one takes its name.
+  kTruncateLogs,  ///< Each is copied to FILE.1 and emptied.
+  kBackUp,        ///< The files that are neither sink nor source are copied aside.
+  kRewind,        ///< And go back to that copy.
 };
 
 /// Fills files with nonsense, making those that are missing if their folder is there. No run is alive.

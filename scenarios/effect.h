@@ -70,7 +70,10 @@ struct Effect {
   bool is_unheard_of = false;  ///< `path` is not there, and no run of any trial on this machine has made it.
   bool after_clock = false;    ///< The run has read the time of day since its previous event.
   bool after_mapping = false;  ///< A mapped file may have changed since then, with no call.
+  bool began_earlier = false;  ///< A service's call that has been waiting since a step before this one.
 
+  int thread = 0;            ///< That made it; for a request, the one that last connected to a sink.
+  bool has_company = false;  ///< Other threads, children or requests of its run can go on while it waits.
   /// Of a request's whole content, which tells a polling loop from progress.
   Digest content;
 

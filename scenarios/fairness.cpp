@@ -17,6 +17,24 @@ bool share_a_tie(const Dataset& data, const RecordIds& first, const RecordIds& s
   return std::ranges::any_of(second, [&](RecordId id) { return ties.contains(data.tie_of(id)); });
 }
 
+/// Whether the versions that some step of a snapshot ends on are those that the clean run's steps do.
+bool shows_the_same_versions(const Scenario& scenario, const std::set<std::size_t>& snapshots) {
+  const auto versions_shown = [&](const Scenario& one) {
+    std::set<RecordId> shown;
+    for (const Step& step : one.steps) {
+      std::unordered_map<std::uint64_t, RecordId> latest;
+      for (const RecordId id : step.records) {
+        if (snapshots.contains(one.data->input_of(id)) && one.data->tie_of(id) != 0) {
+          latest[one.data->tie_of(id)] = id;
+        }
+      }
+      std::ranges::for_each(latest, [&](const auto& version) { shown.insert(version.second); });
+    }
+    return shown;
+  };
+  return snapshots.empty() || versions_shown(scenario) == versions_shown(reference_of(scenario));
+}
+
 }  // namespace
 
 std::string unfairness_of(const Scenario& scenario, const Fairness& rules) {
@@ -45,12 +63,14 @@ std::string unfairness_of(const Scenario& scenario, const Fairness& rules) {
       }
       delivered[id] = true;
     }
-    if (step.has_injection(Fault::kOverlap) &&
+    if ((step.has_injection(Fault::kOverlap) || step.step_faults.contains(Fault::kSlowCommit)) &&
         share_a_tie(data, delivering_step(scenario, index).records, scenario.steps.at(index + 1).records)) {
       return "the overlapping batches hold records with the same key and no newer order_by";
     }
   }
-  return {};
+  return shows_the_same_versions(scenario, rules.snapshots)
+             ? ""
+             : "its snapshots show other versions of a key than the clean run's do";
 }
 
 }  // namespace samesink

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "scenarios/scenario.h"
@@ -12,6 +13,8 @@ struct Fairness {
   std::optional<std::uint32_t> max_late;
   /// A replayed batch can be told from new records by its run id or its file's name: no source is a log or a table.
   bool replays_are_marked = true;
+  /// The inputs that show only each key's latest record. A version that no run is shown cannot be asked of a pipeline.
+  std::set<std::size_t> snapshots;
 };
 
 /// Why no pipeline could be expected to pass `scenario`; empty if it is fair.

@@ -68,6 +68,8 @@ Program program_in(const Injection& injection, int run) {
   return is_beside ? Program::kBeside : Program::kPipeline;
 }
 
+bool ends_step(Fault fault) { return strikes_at_point(fault) && at_point_of(fault).ends_step; }
+
 bool brings_next_delivery(Fault fault) { return strikes_at_point(fault) && at_point_of(fault).brings_next_delivery; }
 
 }  // namespace samesink

@@ -29,6 +29,15 @@ enum class Fault {
   kPowerLoss,
   kClock,
   kRebalance,
+  kBlackout,
+  kStraggler,
+  kLateApply,
+  kPause,
+  kSlowCommit,
+  kRotate,
+  kTrickle,
+  kRewind,
+  kAbandon,
 };
 
 [[nodiscard]] std::string name_of(Fault fault);
@@ -48,6 +57,9 @@ enum class Fault {
 [[nodiscard]] bool is_race(Fault fault);
 /// Its points include locks and looks.
 [[nodiscard]] bool stops_at_looks(Fault fault);
+/// Its attempt is the step's last, however it ends.
+[[nodiscard]] bool ends_step(Fault fault);
+
 /// Makes the next step's delivery early.
 [[nodiscard]] bool brings_next_delivery(Fault fault);
 

@@ -67,6 +67,12 @@ std::string generalise(std::string_view text, std::size_t longest,
 
 Vocabulary::Vocabulary(const std::vector<std::string>& first, const std::vector<std::string>& second) {
   std::ranges::set_intersection(words_of(first), words_of(second), std::inserter(words_, words_.end()));
+  const std::set<std::string_view> in_first(first.begin(), first.end());
+  for (const std::string& label : second) {
+    if (in_first.contains(label)) {
+      labels_.insert(digest_of(label));
+    }
+  }
   words_.insert({"create", "write", "truncate", "link", "rename", "remove", "sync", "touch", "chmod", "lock", "unlock",
                  "read", "stat", "list", "fstat", "fread"});
 }

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "adapters/base/digest.h"
+
 namespace samesink {
 
 /// The words that a pipeline's labels always have, as opposed to random names, ids and values.
@@ -16,7 +18,11 @@ class Vocabulary {
   /// A glob that matches `label`, and its counterpart in another run or for other records.
   [[nodiscard]] std::string glob_for(const std::string& label) const;
 
+  /// Whether both clean runs had this very label.
+  [[nodiscard]] bool has(const std::string& label) const { return labels_.contains(digest_of(label)); }
+
  private:
+  std::set<Digest> labels_;
   std::set<std::string, std::less<>> words_;
 };
 

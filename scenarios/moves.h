@@ -15,6 +15,8 @@ struct Move {
     kNextDay,
     kInject,  ///< One attempt, with a fault.
     kFinish,  ///< Attempts until one succeeds, unless one has.
+    kTry,     ///< One attempt, which may fail.
+    kDisturb,
     kBeside,
     kStop,  ///< Ends a service that has gone quiet.
     kSettle,
@@ -24,6 +26,9 @@ struct Move {
   std::size_t step = 0;
   std::size_t injection = 0;
   Deliver::Part part = Deliver::Part::kAll;
+  Deliver::Cut cut = Deliver::Cut::kInLast;
+  Disturb disturbance = Disturb::kEvict;
+  bool again = false;        ///< A `kFinish` of a step that has succeeded already.
   bool a_day_later = false;  ///< It comes after a `kNextDay`.
 
   /// What its attempts run, but for those of a race.
@@ -40,6 +45,10 @@ struct Extras {
 };
 
 [[nodiscard]] std::vector<Move> moves_of(const Scenario& scenario, Extras extras);
+
+// For faults that rearrange the moves.
+[[nodiscard]] std::vector<Move>::iterator end_of_step(std::vector<Move>& moves, std::size_t step);
+[[nodiscard]] std::vector<Move>::iterator delivery_of_step(std::vector<Move>& moves, std::size_t step);
 
 /// Whether its end depends on more than states: a power cut loses what any earlier run left unsynced.
 [[nodiscard]] bool cuts_power(const Scenario& scenario);

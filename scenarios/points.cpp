@@ -41,13 +41,17 @@ std::vector<Candidate> candidates_of(Fault fault, const std::vector<Effect>& eve
   const auto has_central_side = [&](std::size_t gap) {
     return (gap > 0 && central[gap - 1]) || (gap < central.size() && central[gap]);
   };
-  PointNamer namer(vocabulary, std::move(labels));
+  // Threads come in any order, so counting would not find the same one's effect again.
+  PointNamer namer(vocabulary, std::move(labels), at_point_of(fault).nature == AtPoint::Nature::kOvertaking);
   std::vector<Candidate> candidates;
   Point after_effect{When::kBefore, "*", 1};
   for (std::size_t site = 0; site < sites.size(); ++site) {
     const bool is_look = events[sites[site]].is_look();
     for (const Opening& opening :
          at_point_of(fault).openings({events[sites[site]], site == 0, site + 1 == sites.size()})) {
+      if (opening.when == When::kBefore && events[sites[site]].began_earlier) {
+        continue;
+      }
       const std::size_t gap = opening.when == When::kBefore ? site : site + 1;
       candidates.push_back({.injection = {fault, {namer.point_at(site, opening.when)}, opening.code},
                             .event = sites[site],
@@ -63,11 +67,13 @@ std::vector<Candidate> candidates_of(Fault fault, const std::vector<Effect>& eve
   return candidates;
 }
 
-PointNamer::PointNamer(const Vocabulary& vocabulary, std::vector<std::string> labels)
-    : vocabulary_(vocabulary), labels_(std::move(labels)) {}
+PointNamer::PointNamer(const Vocabulary& vocabulary, std::vector<std::string> labels, bool exactly)
+    : vocabulary_(vocabulary), labels_(std::move(labels)), exactly_(exactly) {}
 
 Point PointNamer::point_at(std::size_t index, When when) {
-  const auto [entry, is_new] = matches_.try_emplace(vocabulary_.glob_for(labels_[index]));
+  const std::string& label = labels_[index];
+  const auto [entry, is_new] =
+      matches_.try_emplace(exactly_ && vocabulary_.has(label) ? glob_escape(label) : vocabulary_.glob_for(label));
   auto& [glob, matches] = *entry;
   for (std::size_t other = 0; is_new && other < labels_.size(); ++other) {
     if (glob_matches(glob, labels_[other])) {

@@ -31,14 +31,16 @@ struct Candidate {
 /// Turns places in a list of events into points that find them again in another run.
 class PointNamer {
  public:
-  /// `labels` are those of the events that the fault can strike, in order.
-  PointNamer(const Vocabulary& vocabulary, std::vector<std::string> labels);
+  /// `labels` are those of the events that the fault can strike, in order. With `exactly`, a label that is the same in
+  /// every run stands for itself alone, numbers and all.
+  PointNamer(const Vocabulary& vocabulary, std::vector<std::string> labels, bool exactly = false);
 
   [[nodiscard]] Point point_at(std::size_t index, When when);
 
  private:
   const Vocabulary& vocabulary_;
   std::vector<std::string> labels_;
+  bool exactly_;
   std::map<std::string, std::vector<std::size_t>> matches_;
 };
 

@@ -65,6 +65,30 @@ Irregularities irregularities_of(const Scenario& scenario) {
   return irregular;
 }
 
+bool can_share_an_attempt(const Injection& first, const Injection& second) {
+  return !first.joins && at_point_of(first.fault).inject == inject_failure && !is_race(second.fault) &&
+         !brings_next_delivery(second.fault);
+}
+
+std::string misplaced_fault_in(const Scenario& scenario, std::size_t step) {
+  const std::vector<Injection>& injections = scenario.steps[step].injections;
+  for (std::size_t index = 0; index < injections.size(); ++index) {
+    const Injection& injection = injections[index];
+    if (injection.joins && (index == 0 || !can_share_an_attempt(injections[index - 1], injection))) {
+      return "only an outage, a lost-ack or an http-error can be followed in its attempt, and by no race or arrival";
+    }
+    if (ends_step(injection.fault) && (index + 1 < injections.size() || step + 1 == scenario.steps.size())) {
+      return name_of(injection.fault) + " must be the last fault, and another step must follow";
+    }
+  }
+  for (const auto& [fault, value] : scenario.steps[step].step_faults) {
+    if (const std::string problem = type_of(fault).at_step->why_misplaced(scenario, step, value); !problem.empty()) {
+      return name_of(fault) + " " + problem;
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 bool Step::has_injection(Fault fault) const { return std::ranges::count(injections, fault, &Injection::fault) > 0; }
@@ -161,6 +185,13 @@ const Step& delivering_step(const Scenario& scenario, std::size_t step) {
   return scenario.steps.at(step);
 }
 
+std::size_t first_step_in_log(const Scenario& scenario, std::size_t step) {
+  while (step > 0 && !scenario.steps.at(step - 1).step_faults.contains(Fault::kRotate)) {
+    --step;
+  }
+  return step;
+}
+
 std::string malformation_of(const Scenario& scenario) {
   const std::vector<Step>& steps = scenario.steps;
   if (steps.empty()) {
@@ -173,6 +204,9 @@ std::string malformation_of(const Scenario& scenario) {
     return "it delivers no record, so there is no clean run to judge it against";
   }
   for (std::size_t index = 0; index < steps.size(); ++index) {
+    if (const std::string problem = misplaced_fault_in(scenario, index); !problem.empty()) {
+      return fmt::format("in step {}, {}", index + 1, problem);
+    }
     std::size_t early_deliveries = 0;
     for (const Injection& injection : steps[index].injections) {
       if (!brings_next_delivery(injection.fault)) {
@@ -183,7 +217,8 @@ std::string malformation_of(const Scenario& scenario) {
                            index + 1);
       }
       const Step& next = steps[index + 1];
-      if (injection.fault == Fault::kOverlap && (!next.injections.empty() || next.evict || next.clock)) {
+      if (injection.fault == Fault::kOverlap &&
+          (!next.injections.empty() || next.evict || next.clock || !next.step_faults.empty())) {
         return fmt::format("step {} runs beside step {}, so it can have no fault of its own", index + 2, index + 1);
       }
     }
@@ -197,8 +232,11 @@ Digest digest_of(const Scenario& scenario) {
   for (const Step& step : scenario.steps) {
     hasher.add(digest_of({reinterpret_cast<const char*>(step.records.data()), step.records.size() * sizeof(RecordId)}));
     hasher.add(fmt::format("{} {} {} {}", step.batch, step.rerun, step.evict, step.clock));
+    for (const auto& [fault, value] : step.step_faults) {
+      hasher.add(name_of(fault)).add(static_cast<std::uint64_t>(value));
+    }
     for (const Injection& injection : step.injections) {
-      hasher.add(name_of(injection.fault)).add(static_cast<std::uint64_t>(injection.code));
+      hasher.add(name_of(injection.fault)).add(static_cast<std::uint64_t>(injection.code)).add(injection.joins ? 1 : 0);
       for (const Point& point : injection.points) {
         hasher.add(name_of(point.when)).add(point.glob).add(point.nth);
       }

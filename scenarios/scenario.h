@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -29,7 +30,8 @@ struct Injection {
   Fault fault = Fault::kKill;
   /// One, or a race's switches. They stop the two runs in turn, and count events from the switch before.
   std::vector<Point> points;
-  int code = 0;  ///< An `http-error`'s status, or an `outage`'s errno.
+  int code = 0;        ///< An `http-error`'s status, or an `outage`'s errno.
+  bool joins = false;  ///< It strikes the attempt of the injection before it, and counts events from that one's point.
 
   bool operator==(const Injection&) const = default;
 };
@@ -41,6 +43,7 @@ struct Step {
   bool evict = false;                 ///< Keys with a TTL vanish first.
   bool clock = false;                 ///< A day passes: after its first injection, or before the step if it has none.
   std::vector<Injection> injections;  ///< For successive attempts.
+  std::map<Fault, int> step_faults;   ///< Those that befall its delivery or its stores, each with its value.
 
   [[nodiscard]] bool has_injection(Fault fault) const;
   /// The next step's run is its run B.
@@ -87,6 +90,9 @@ struct Irregularities {
 
 /// The step whose delivery is the latest at `step`: itself, unless it is a rerun.
 [[nodiscard]] const Step& delivering_step(const Scenario& scenario, std::size_t step);
+
+/// The first step whose records a log holds at `step`: the one after its latest rotation.
+[[nodiscard]] std::size_t first_step_in_log(const Scenario& scenario, std::size_t step);
 
 /// Why it cannot be run, or empty.
 [[nodiscard]] std::string malformation_of(const Scenario& scenario);

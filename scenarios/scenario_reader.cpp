@@ -12,7 +12,7 @@ namespace samesink {
 namespace {
 
 Point read_point(Fault fault, const TomlTable& table) {
-  std::vector<std::string> known = {"nth", "attempt"};
+  std::vector<std::string> known = {"nth", "attempt", "second"};
   const AtPoint& at_point = at_point_of(fault);
   if (!at_point.code_key.empty()) {
     known.push_back(at_point.code_key);
@@ -42,7 +42,8 @@ int read_code(Fault fault, const TomlTable& table) {
 
 /// Injections take attempts in the file's order, unless they say which.
 std::vector<Injection> read_strikes(const TomlTable& step) {
-  std::multimap<std::int64_t, Injection> by_attempt;
+  std::multimap<std::pair<std::int64_t, bool>, Injection> by_attempt;
+  std::int64_t attempts = 0;
   for (const std::string& key : step.keys()) {
     const std::optional<Fault> fault = fault_named(key);
     if (!fault || !strikes_at_point(*fault)) {
@@ -55,19 +56,36 @@ std::vector<Injection> read_strikes(const TomlTable& step) {
         race->points.push_back(point);
         continue;
       }
-      const std::int64_t attempt = table.integer("attempt", 1).value_or(std::ssize(by_attempt) + 1);
-      Injection& injection = by_attempt.emplace(attempt, Injection{*fault, {point}, read_code(*fault, table)})->second;
-      race = is_race(*fault) ? &injection : nullptr;
+      const bool joins = table.boolean("second").value_or(false);
+      attempts += joins ? 0 : 1;
+      const std::pair place(table.integer("attempt", 1).value_or(attempts), joins);
+      Injection& injection =
+          by_attempt.emplace(place, Injection{*fault, {point}, read_code(*fault, table), joins})->second;
+      race = is_race(*fault) && at_point_of(*fault).switches_back ? &injection : nullptr;
     }
   }
   std::vector<Injection> injections;
-  for (const auto& [attempt, injection] : by_attempt) {
-    if (attempt != std::ssize(injections) + 1) {
-      throw UserError(step.location(), "this step's faults must take attempts 1, 2, ... with one each");
+  attempts = 0;
+  for (const auto& [place, injection] : by_attempt) {
+    if (place.first != (attempts += injection.joins ? 0 : 1)) {
+      throw UserError(step.location(), "this step's faults must take attempts 1, 2, ... with one each",
+                      "to strike an attempt twice, give its later fault second = true");
     }
     injections.push_back(injection);
   }
   return injections;
+}
+
+std::map<Fault, int> read_step_faults(const TomlTable& step) {
+  std::map<Fault, int> faults;
+  for (const Fault fault : all_faults()) {
+    const FaultType& type = type_of(fault);
+    if (const std::optional<int> value =
+            type.at_step && step.has(type.name) ? type.at_step->read(step) : std::nullopt) {
+      faults[fault] = *value;
+    }
+  }
+  return faults;
 }
 
 void add_records(const TomlTable& table, const std::string& key, const Dataset& data, std::size_t input,
@@ -106,7 +124,7 @@ RecordIds read_records(const TomlTable& step, const Dataset& data) {
 Step read_step(const TomlTable& table, const Scenario& so_far) {
   std::vector<std::string> known = {"batch", "records", "rerun", "evict", "clock"};
   for (const Fault fault : all_faults()) {
-    if (strikes_at_point(fault)) {
+    if (strikes_at_point(fault) || type_of(fault).at_step) {
       known.push_back(name_of(fault));
     }
   }
@@ -116,7 +134,8 @@ Step read_step(const TomlTable& table, const Scenario& so_far) {
   Step step{.rerun = table.boolean("rerun").value_or(false),
             .evict = table.boolean("evict").value_or(false),
             .clock = table.boolean("clock").value_or(false),
-            .injections = read_strikes(table)};
+            .injections = read_strikes(table),
+            .step_faults = read_step_faults(table)};
   step.batch = static_cast<std::uint32_t>(table.integer("batch", 1).value_or(step.rerun ? previous : previous + 1));
   if (step.rerun) {
     if (table.has("records") || step.batch != previous) {

@@ -35,19 +35,20 @@ std::string write_point(const Injection& strike, const Point& point, std::size_t
   text += point.nth > 0 ? fmt::format(", nth = {}", point.nth) : "";
   text += code.empty() ? "" : fmt::format(", {} = {}", at_point.code_key, code);
   text += attempt > 0 ? fmt::format(", attempt = {}", attempt) : "";
+  text += strike.joins ? ", second = true" : "";
   return fmt::format("{{ {} }}", text);
 }
 
 std::string write_strikes(const std::vector<Injection>& injections) {
   const bool numbered = injections.size() > 1 && std::ranges::any_of(injections, [&](const Injection& strike) {
-                          return strike.fault != injections.front().fault || is_race(strike.fault);
+                          return strike.fault != injections.front().fault || is_race(strike.fault) || strike.joins;
                         });
   std::map<Fault, std::vector<std::string>> points;
-  for (std::size_t index = 0; index < injections.size(); ++index) {
+  for (std::size_t index = 0, attempt = 0; index < injections.size(); ++index) {
+    attempt += injections[index].joins ? 0 : 1;
     for (const Point& point : injections[index].points) {
       const bool first = &point == injections[index].points.data();
-      points[injections[index].fault].push_back(
-          write_point(injections[index], point, numbered && first ? index + 1 : 0));
+      points[injections[index].fault].push_back(write_point(injections[index], point, numbered && first ? attempt : 0));
     }
   }
   std::string text;
@@ -72,6 +73,9 @@ std::string write_scenario(const ScenarioFile& file) {
                        : fmt::format("batch = {}\n{}", step.batch, write_records(*file.scenario.data, step.records));
     text += step.evict ? "evict = true\n" : "";
     text += step.clock ? "clock = true\n" : "";
+    for (const auto& [fault, value] : step.step_faults) {
+      text += fmt::format("{} = {}\n", name_of(fault), type_of(fault).at_step->write(value));
+    }
     text += write_strikes(step.injections);
   }
   return file.saved ? text + write_inline_records(file.scenario) : text;

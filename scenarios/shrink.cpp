@@ -74,10 +74,16 @@ class Shrinker {
     for (std::size_t step = 0; step < best_.steps.size(); ++step) {
       attempt([&](Scenario& scenario) { scenario.steps[step].evict = false; });
       attempt([&](Scenario& scenario) { scenario.steps[step].clock = false; });
+      for (const auto& entry : std::map(best_.steps[step].step_faults)) {
+        attempt([&](Scenario& scenario) { scenario.steps[step].step_faults.erase(entry.first); });
+      }
       for (std::size_t injection = best_.steps[step].injections.size(); injection-- > 0;) {
         const bool dropped = attempt([&](Scenario& scenario) {
           std::vector<Injection>& injections = scenario.steps[step].injections;
-          injections.erase(injections.begin() + static_cast<std::ptrdiff_t>(injection));
+          const auto next = injections.erase(injections.begin() + static_cast<std::ptrdiff_t>(injection));
+          if (next != injections.end()) {
+            next->joins = false;
+          }
         });
         if (!dropped && best_.steps[step].injections[injection].points.size() > 1) {
           const auto keep_switch = [&](std::size_t kept) {

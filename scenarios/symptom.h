@@ -7,10 +7,10 @@
 namespace samesink {
 
 /// How a trial went wrong. Where several show, the earliest here names the finding.
-enum class Symptom { kStuck, kCorrupt, kDuplicate, kMissing, kChanged, kExtra, kDebris, kAssertion };
+enum class Symptom { kStuck, kCorrupt, kDuplicate, kMissing, kChanged, kExtra, kDebris, kAssertion, kExposed };
 
-inline constexpr std::array<std::string_view, 8> kSymptomNames = {"stuck",   "corrupt", "duplicate", "missing",
-                                                                  "changed", "extra",   "debris",    "assertion"};
+inline constexpr std::array<std::string_view, 9> kSymptomNames = {"stuck", "corrupt", "duplicate", "missing", "changed",
+                                                                  "extra", "debris",  "assertion", "exposed"};
 
 [[nodiscard]] constexpr std::string_view name_of(Symptom symptom) {
   return kSymptomNames.at(static_cast<std::size_t>(symptom));

@@ -130,6 +130,14 @@ std::optional<std::string> TomlTable::choice(const std::string& key, const std::
   return chosen;
 }
 
+std::string TomlTable::scalar(const std::string& key) const {
+  const auto value = (*node_->table)[key];
+  if (value.is_boolean()) {
+    return *value.value<bool>() ? "true" : "false";
+  }
+  return value.is_integer() ? std::to_string(*value.value<std::int64_t>()) : string(key).value();
+}
+
 std::optional<bool> TomlTable::boolean(const std::string& key) const {
   if (has(key) && !node_->table->get(key)->is_boolean()) {
     fail(key, "must be true or false", "write it without quotes");

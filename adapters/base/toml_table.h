@@ -46,6 +46,8 @@ class TomlTable {
   [[nodiscard]] std::optional<bool> boolean(const std::string& key) const;
   [[nodiscard]] std::optional<std::int64_t> integer(const std::string& key, std::int64_t least,
                                                     std::int64_t most = INT32_MAX) const;
+  /// A string, a whole number or a boolean, as text. Requires that the key is there.
+  [[nodiscard]] std::string scalar(const std::string& key) const;
   [[nodiscard]] std::optional<double> number(const std::string& key) const;
   [[nodiscard]] std::optional<std::chrono::milliseconds> duration(const std::string& key) const;
   [[nodiscard]] std::optional<Command> command(const std::string& key) const;

@@ -185,7 +185,7 @@ std::vector<Difference> diff(const std::string& sink, const Snapshot& clean, con
 }
 
 std::string table_of(const Difference& difference) {
-  if (difference.symptom == Symptom::kAssertion) {
+  if (difference.symptom == Symptom::kAssertion || difference.sink.empty()) {
     return difference.table;
   }
   if (difference.table.empty() || difference.table == "." || difference.table == "*" ||

@@ -35,6 +35,8 @@ struct Difference {
   bool only_generated = false;
   /// Every differing cell is a float within a millionth of its clean value: this is the largest relative gap.
   double float_drift = 0;
+  std::string moment;       ///< For what is exposed: when a reader could see it, such as "after `db: TRUNCATE t`".
+  std::size_t glimpse = 0;  ///< And which of the trial's moments that is, from 1.
 };
 
 /// "warehouse.payments"; an assertion's name; empty for a run that is stuck.

@@ -10,6 +10,7 @@ namespace samesink {
 enum class Ruling {
   kDrop = 0,  ///< Close the client's connection now, and send it nothing more.
   kProceed = 1,
+  kDefer = 2,  ///< Close the client's connection now, and ask again for the same request.
 };
 
 /// Decides when and whether each request happens. Proxies call it from threads of their own, and hold no lock

@@ -21,6 +21,15 @@ UniqueFd make_event() {
 
 }  // namespace
 
+Ruling Caller::admit(const Effect& request) {
+  const Ruling ruling = gate.admit(id, request);
+  if (ruling != Ruling::kDefer) {
+    return ruling;
+  }
+  wire.stop_sending();
+  return gate.admit(id, request);
+}
+
 Listener::Listener(Gate& gate, Serve serve)
     : gate_(gate),
       serve_(std::move(serve)),

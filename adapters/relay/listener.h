@@ -24,6 +24,9 @@ struct Caller {
   Gate::Client id;
   int stop;  ///< For `Wire::await`: readable once the connection must end.
   std::function<void(const std::string&)> warn;
+
+  /// `Gate::admit`, which deals with `Ruling::kDefer` itself.
+  [[nodiscard]] Ruling admit(const Effect& request);
 };
 
 /// A port on 127.0.0.1 that tells the gate of each connection and serves it on a thread of its own.

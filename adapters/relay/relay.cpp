@@ -77,8 +77,7 @@ class Relay {
       return caller_.gate.admit(caller_.id, look) == Ruling::kProceed &&
              caller_.gate.finish(caller_.id) == Ruling::kProceed;
     };
-    if (!std::ranges::all_of(request.looks, passes) ||
-        caller_.gate.admit(caller_.id, *request.effect) != Ruling::kProceed) {
+    if (!std::ranges::all_of(request.looks, passes) || caller_.admit(*request.effect) != Ruling::kProceed) {
       return false;
     }
     if (!request.warning.empty()) {

@@ -1,17 +1,41 @@
 #include "adapters/sinks/sink.h"
 
 #include <algorithm>
+#include <regex>
 
 #include "adapters/base/error.h"
 #include "adapters/base/text.h"
 
 namespace samesink {
+namespace {
+
+std::optional<Address> read_address(const TomlTable& table) {
+  if (!table.has("address")) {
+    return std::nullopt;
+  }
+  const std::string text = lower_case(trim(table.required_string("address")));
+  std::smatch parts;
+  const bool fits = std::regex_match(text, parts, std::regex(R"((?:([a-z0-9_.-]+)|\[([0-9a-f:]+)\]):(\d{1,5}))"));
+  if (!fits || std::stoi(parts[3]) < 1 || std::stoi(parts[3]) > UINT16_MAX) {
+    table.fail("address", "must be a host and a TCP port", R"(for example "localhost:5432" or "db.example.com:5432")");
+  }
+  return Address{parts.str(1) + parts.str(2), static_cast<std::uint16_t>(std::stoi(parts[3]))};
+}
+
+}  // namespace
 
 std::optional<std::string> Sink::query(const std::string& /*sql*/, Table& /*rows*/) {
   return "this type of sink takes no SQL";
 }
 
-bool Sink::append(const std::string& /*table*/, const std::vector<Fields>& /*rows*/) {
+bool Sink::append(const std::string& table, const std::vector<Fields>& rows) {
+  TableChanges changes{table};
+  std::ranges::transform(rows, std::back_inserter(changes.rows),
+                         [](const Fields& row) { return TableChanges::Change{row}; });
+  return change(changes);
+}
+
+bool Sink::change(const TableChanges& /*changes*/) {
   throw UserError("this type of sink has no tables to deliver into");
 }
 
@@ -29,7 +53,7 @@ bool SinkType::owns(const std::string& file) const {
 
 SinkSpec read_sink_spec(const std::string& name, const TomlTable& table, std::vector<std::string> own_keys) {
   const bool has_path = std::ranges::find(own_keys, "path") != own_keys.end();
-  own_keys.insert(own_keys.end(), {"type", "exclude", "ignore", "tolerance", "compare"});
+  own_keys.insert(own_keys.end(), {"type", "exclude", "ignore", "tolerance", "compare", "atomic"});
   if (has_path) {
     own_keys.emplace_back("keep");
   }
@@ -42,6 +66,8 @@ SinkSpec read_sink_spec(const std::string& name, const TomlTable& table, std::ve
                 .path = table.inner_path("path").value_or(""),
                 .keep = table.boolean("keep").value_or(false),
                 .compare = table.boolean("compare").value_or(true),
+                .atomic = table.boolean("atomic").value_or(false),
+                .address = read_address(table),
                 .rules = {.exclude = table.strings("exclude"), .ignore = table.strings("ignore")},
                 .queries = table.string_table("queries")};
   spec.rules.tolerance = table.number("tolerance");

@@ -19,12 +19,21 @@
 
 namespace samesink {
 
+struct Address {
+  std::string host;  ///< In lower case, and with no brackets.
+  std::uint16_t port = 0;
+
+  auto operator<=>(const Address&) const = default;
+};
+
 /// The keys of a `[sinks.NAME]` table that more than one type has.
 struct SinkSpec {
   std::string name;
   std::string path;  ///< Relative to the workspace; empty for a sink that has none.
   bool keep = false;
   bool compare = true;
+  bool atomic = false;             ///< A reader must never find it between two steps' states.
+  std::optional<Address> address;  ///< Where the pipeline believes its server to be.
   CompareRules rules;
   std::vector<std::pair<std::string, std::string>> queries;  ///< By name. The harness runs them, with `Sink::query`.
 };
@@ -58,6 +67,20 @@ class Recovery {
   [[nodiscard]] virtual std::optional<Digest> digest(const std::filesystem::path& copy) const = 0;
 };
 
+/// One delivery to a SQL table, as one transaction.
+struct TableChanges {
+  struct Change {
+    Fields fields;
+    bool removes = false;  ///< The row with its key.
+  };
+
+  std::string table;
+  std::vector<Change> rows;
+  std::vector<std::string> key;  ///< If there is one, a row replaces that with its key. Otherwise each is added.
+  std::string stamp;             ///< If there is one, the column that gets the transaction's time.
+  bool stays_open = false;       ///< Until `commit_delivery`, or until somebody has to wait for it.
+};
+
 /// One record on its own, for a topic or a webhook.
 struct Message {
   std::optional<std::string> key;
@@ -76,6 +99,8 @@ struct SinkContext {
   /// The same, for a file that the sink itself is about to write, which it may reach in no other way. Throws a
   /// UserError if it leads out of the workspace.
   std::function<std::filesystem::path(const std::filesystem::path&)> writable;
+  /// How `run` would start a command. Any thread may call it, once all the sinks are open.
+  std::function<SpawnOptions(const Command&)> options_for;
 };
 
 /// A store that the pipeline writes. Each instance belongs to one worker, and only that worker's thread
@@ -95,6 +120,9 @@ class Sink {
   /// Delivers in `table` mode, all rows or none. Returns false at once if a paused run holds a lock that it
   /// needs. Throws UserError if the table or a column is missing.
   [[nodiscard]] virtual bool append(const std::string& table, const std::vector<Fields>& rows);
+  /// The same for a SQL sink, which need not have its own `append`.
+  [[nodiscard]] virtual bool change(const TableChanges& changes);
+  virtual void commit_delivery() {}
 
   /// Delivers in `table` mode to a broker. Throws UserError if the topic is missing.
   virtual void publish(const std::string& topic, const std::vector<Message>& messages);
@@ -163,6 +191,7 @@ class SinkType {
     bool http = false;           ///< Understands the HTTP rulings.
     bool evicts = false;         ///< Has `evict`.
     bool external = false;       ///< Cannot be captured or shared: trials `reset` it and run one at a time.
+    bool changes_files = false;  ///< Its server writes in the workspace, unseen.
     bool runs_commands = false;  ///< The user's own command reads it, and so may read any file.
   };
 
@@ -184,7 +213,7 @@ class SinkType {
 };
 
 /// Reads the common keys, after refusing any that is neither common nor in `own_keys`.
-/// List "path" (which is then required, and brings "keep") and "queries" there for types that have them.
+/// List "path" (which is then required, and brings "keep") "queries" and "address" there for types that have them.
 [[nodiscard]] SinkSpec read_sink_spec(const std::string& name, const TomlTable& table,
                                       std::vector<std::string> own_keys);
 

@@ -12,9 +12,9 @@
 #include "adapters/sinks/recognise.h"
 #include "adapters/sinks/sink.h"
 #include "adapters/sinks/sql_text.h"
+#include "adapters/sinks/sqlite_changes.h"
 #include "adapters/sinks/sqlite_database.h"
 #include "adapters/sinks/sqlite_recovery.h"
-#include "adapters/sources/source.h"
 
 namespace samesink {
 namespace {
@@ -97,47 +97,6 @@ void read_tables(SqliteDatabase& database, const CompareRules& rules, Snapshot& 
   }
 }
 
-void insert_rows(SqliteDatabase& database, const std::string& table, const std::vector<Fields>& rows) {
-  // A row must not slip past a trigger or an index that was passed over.
-  if (!database.why_too_new().empty()) {
-    const Row named = {Value::of_text(table)};
-    for (const Row& part : database.run("SELECT name FROM sqlite_master WHERE tbl_name = ? COLLATE NOCASE", named)) {
-      if (!database.understands(part[0].text)) {
-        throw SqliteError(SQLITE_ERROR, database.why_too_new());
-      }
-    }
-  }
-  Fields columns;
-  for (const Row& column : database.run("SELECT name FROM pragma_table_info(?)", {Value::of_text(table)})) {
-    columns.emplace_back(column[0].text, column[0]);
-  }
-  if (columns.empty()) {
-    throw SqliteError(SQLITE_ERROR, "there is no such table");
-  }
-  std::map<std::vector<std::string>, SqliteDatabase::Statement> inserts;
-  for (const Fields& fields : rows) {
-    std::vector<std::string> names;
-    Row values;
-    for (const auto& [name, value] : fields) {
-      const Value* column = find_field(columns, name);
-      if (column == nullptr) {
-        throw SqliteError(SQLITE_ERROR, fmt::format("it has no column \"{}\"", name));
-      }
-      names.push_back(sql_name(column->text));
-      values.push_back(value);
-    }
-    if (!inserts.contains(names)) {
-      // A table with a unique key turns a second copy away, as it would for the real producer.
-      const std::string what = names.empty() ? "DEFAULT VALUES"
-                                             : fmt::format("({}) VALUES ({}) ON CONFLICT DO NOTHING", join(names, ", "),
-                                                           join(std::vector<std::string>(names.size(), "?"), ", "));
-      inserts.emplace(names, database.prepare(fmt::format("INSERT INTO {} {}", sql_name(table), what)));
-    }
-    inserts.at(names).bind(values);
-    inserts.at(names).next(values);
-  }
-}
-
 class SqliteSink : public Sink {
  public:
   SqliteSink(const SinkSpec& spec, const SinkContext& context)
@@ -166,7 +125,7 @@ class SqliteSink : public Sink {
     });
   }
 
-  bool append(const std::string& table, const std::vector<Fields>& rows) override {
+  bool change(const TableChanges& changes) override {
     try {
       const fs::path file = writable_(file_);
       if (!fs::is_regular_file(file)) {
@@ -178,14 +137,14 @@ class SqliteSink : public Sink {
       // Closing the connection rolls back whatever did not commit.
       SqliteDatabase database(file, SqliteDatabase::Use::kShared);
       database.run("BEGIN EXCLUSIVE");
-      insert_rows(database, table, rows);
+      write_changes(database, changes);
       database.run("COMMIT");
       return true;
     } catch (const SqliteError& error) {
       if (error.code() == SQLITE_BUSY || error.code() == SQLITE_PROTOCOL) {
         return false;
       }
-      throw UserError(fmt::format("cannot deliver into {}.{}: {}", spec_.name, table, error.what()),
+      throw UserError(fmt::format("cannot deliver into {}.{}: {}", spec_.name, changes.table, error.what()),
                       "pipeline.setup must create that table, with a column for each of the source's");
     }
   }

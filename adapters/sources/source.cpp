@@ -161,7 +161,7 @@ void classify(const SourceSpec& spec, Input& input) {
       ties.add(whole_record(std::move(fields)), {});
     } else {
       std::ranges::transform(spec.key, key.begin(), [&](const std::string& name) { return value_at(fields, name); });
-      ties.add(key, spec.order_by.empty() ? Value{} : value_at(fields, spec.order_by));
+      ties.add(key, spec.order_by.empty() || spec.keeps_latest() ? Value{} : value_at(fields, spec.order_by));
     }
   }
   key.empty() ? ties.mark_twins(input.records) : ties.mark_ties(input.records);
@@ -237,6 +237,9 @@ Input split_source(const SourceSpec& spec, std::string bytes) {
   for (const std::string& column : spec.key) {
     require_column(spec, input, "key", column);
   }
+  for (const auto& [column, value] : spec.delete_when) {
+    require_column(spec, input, "delete_when", column);
+  }
   require_column(spec, input, "order_by", spec.order_by);
   require_column(spec, input, "batch_by", spec.batch_by);
   if (spec.batch_by.empty()) {
@@ -296,6 +299,13 @@ std::vector<Fields> fields_of(const SourceSpec& spec, const Input& input, const 
     fields.push_back(reader.read_or_wrap(record));
   }
   return fields;
+}
+
+bool is_deletion(const SourceSpec& spec, const Fields& record) {
+  return !spec.delete_when.empty() && std::ranges::all_of(spec.delete_when, [&](const auto& condition) {
+    const Value value = value_at(record, condition.first);
+    return value.kind != Value::Kind::kAbsent && lower_case(trim(value.text)) == lower_case(condition.second);
+  });
 }
 
 const Value* find_field(const Fields& fields, std::string_view column) {

@@ -13,7 +13,7 @@
 
 namespace samesink {
 
-enum class SourceMode { kBatch, kLog, kFiles, kStdin, kTable, kHttp };
+enum class SourceMode { kBatch, kLog, kFiles, kStdin, kTable, kHttp, kSnapshot };
 
 /// Where on this machine a service takes its webhooks.
 struct Endpoint {
@@ -44,6 +44,13 @@ struct SourceSpec {
   std::optional<std::string> comment;     ///< What starts a comment line; empty if nothing does.
   std::optional<std::string> records_at;  ///< The member of a JSON object that holds the records; empty if none does.
   bool pace = false;
+  bool upserts = false;  ///< In `table` mode, a record replaces the row with its key.
+  /// A record that has all these values removes its key's row.
+  std::vector<std::pair<std::string, std::string>> delete_when;
+  std::string stamp;  ///< The column that gets the time of the delivery.
+
+  /// A run finds only each key's latest record.
+  [[nodiscard]] bool keeps_latest() const { return upserts || mode == SourceMode::kSnapshot; }
 };
 
 [[nodiscard]] SourceSpec read_source_spec(const std::string& name, const TomlTable& table);
@@ -70,6 +77,9 @@ struct SourceSpec {
 /// the input's framing and those records' bytes, so it also serves an input that a saved finding carries.
 [[nodiscard]] std::vector<Fields> fields_of(const SourceSpec& spec, const Input& input,
                                             const std::vector<Record>& records);
+
+/// Whether `delete_when` holds of a record.
+[[nodiscard]] bool is_deletion(const SourceSpec& spec, const Fields& record);
 
 /// The field that a spec means by `column`, whatever its letter case or stray spaces; null if there is none.
 [[nodiscard]] const Value* find_field(const Fields& fields, std::string_view column);

@@ -51,11 +51,39 @@ Endpoint read_endpoint(const TomlTable& table) {
           .target = parts[3].matched ? parts.str(3) : "/"};
 }
 
+void read_changes(const TomlTable& table, SourceSpec& spec) {
+  for (const char* key : {"write", "stamp"}) {
+    if (table.has(key)) {
+      tie_to_mode(table, key, spec.mode == SourceMode::kTable, "table", "");
+    }
+  }
+  spec.upserts = table.choice("write", {"append", "upsert"}) == "upsert";
+  spec.stamp = column_name(table, "stamp");
+  if (spec.keeps_latest() && spec.key.empty()) {
+    table.fail("key", "is missing", "it says which record replaces which, for example key = [\"id\"]");
+  }
+  if (!table.has("delete_when")) {
+    return;
+  }
+  if (!spec.keeps_latest()) {
+    table.fail("delete_when", "has no use where records are only added",
+               R"(add write = "upsert", or mode = "snapshot")");
+  }
+  if (!table.holds_table("delete_when") || table.table("delete_when")->keys().empty()) {
+    table.fail("delete_when", "must give a column and its value", R"(for example delete_when = { op = "d" })");
+  }
+  const TomlTable conditions = *table.table("delete_when");
+  for (const std::string& column : conditions.keys()) {
+    spec.delete_when.emplace_back(column, conditions.scalar(column));
+  }
+}
+
 }  // namespace
 
 SourceSpec read_source_spec(const std::string& name, const TomlTable& table) {
-  table.allow_only({"file", "mode", "dir", "into", "url", "key", "order_by", "batches", "batch_by", "limit",
-                    "delimiter", "header_row", "data_row", "footer_rows", "comment", "records_at", "pace"});
+  table.allow_only({"file",    "mode",       "dir",   "into",      "url",         "key",      "order_by",
+                    "batches", "batch_by",   "limit", "delimiter", "header_row",  "data_row", "footer_rows",
+                    "comment", "records_at", "pace",  "write",     "delete_when", "stamp"});
   if (!table.has("file")) {
     table.fail("file", "is missing", "name the file of records, for example file = \"orders.jsonl\"");
   }
@@ -79,6 +107,7 @@ SourceSpec read_source_spec(const std::string& name, const TomlTable& table) {
                   .comment = table.string("comment"),
                   .records_at = table.string("records_at"),
                   .pace = table.boolean("pace").value_or(false)};
+  read_changes(table, spec);
   tie_to_mode(table, "dir", spec.mode == SourceMode::kFiles, "files", "inbox");
   tie_to_mode(table, "into", spec.mode == SourceMode::kTable, "table", "warehouse.landing");
   tie_to_mode(table, "url", spec.mode == SourceMode::kHttp, "http", "http://127.0.0.1:8080/hooks");

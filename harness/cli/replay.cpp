@@ -115,6 +115,9 @@ void open_shell(const SingleMachine& single, const Scenario& scenario, std::size
       "This shell is in the trial's workspace, just after the fault, with its servers up and its variables set.\n"
       "Nothing here is guarded. The pipeline's command is: {}\nLeave with `exit`.\n",
       printable(single.servers.spec.pipeline.run.text));
+  if (single.servers.spec.has_addresses()) {
+    fmt::print("A sink's `address` is not redirected here: a connection to it reaches the real server.\n");
+  }
   std::fflush(stdout);
   TEMP_FAILURE_RETRY(::waitpid(spawn(options), nullptr, 0));
 }

@@ -76,6 +76,11 @@ void Check::begin_search(const Scenario& clean, CleanRun clean_run, const Machin
                  : fmt::format("the clean run ends otherwise when {} is left behind", limits.unmoved_clock));
   }
   search_.emplace(spec_, options_, clean, std::move(clean_run), limits, results_, jobs_);
+  for (const Fault fault : options_.replay ? std::vector<Fault>{} : all_faults()) {
+    if (std::ranges::count(options_.faults, fault) == 0 && search_->why_skipped(fault).empty()) {
+      results_.outline.would_apply.push_back(name_of(fault));
+    }
+  }
   search_->plan();
 }
 

@@ -23,7 +23,7 @@ void require_readable(const Reading& clean) {
     }
   }
   for (const Difference& broken : clean.broken_assertions) {
-    if (broken.note.starts_with(kQueryFails)) {
+    if (broken.symptom == Symptom::kAssertion && broken.note.starts_with(kQueryFails)) {
       throw UserError(fmt::format("the assertion \"{}\" cannot be checked: {}", broken.table, broken.note));
     }
   }
@@ -69,7 +69,7 @@ std::map<std::size_t, std::string> deliveries_not_taken(const History& history) 
 std::vector<Note> reasons_why_nothing_shows(const std::shared_ptr<const Reading>& start, const History& clean,
                                             bool traced) {
   std::vector<Note> doubts;
-  const auto is_assertion = [](const Difference& change) { return change.symptom == Symptom::kAssertion; };
+  const auto is_assertion = [](const Difference& change) { return change.symptom >= Symptom::kAssertion; };
   if (total_rows(*start) + total_rows(*clean.reading) == 0 ||
       std::ranges::all_of(compare(start, clean.reading), is_assertion)) {
     doubts.push_back({"the clean run changed no sink, so there is nothing to compare",
@@ -81,6 +81,20 @@ std::vector<Note> reasons_why_nothing_shows(const std::shared_ptr<const Reading>
                       "[workspace] mount = true"});
   }
   return doubts;
+}
+
+/// Whether a consumer goes by its group's offsets, and is stopped before it has committed any.
+bool commits_too_rarely(const History& history) {
+  bool asks = false;
+  for (const Attempt& attempt : history.attempts) {
+    for (const Event& event : attempt.events) {
+      if (event.effect.acknowledges && !event.effect.is_look() && attempt.move.kind != Move::Kind::kStop) {
+        return false;
+      }
+      asks = asks || (event.effect.acknowledges && event.effect.is_look() && event.effect.in_group);
+    }
+  }
+  return asks;
 }
 
 /// What is in both runs is no random name, so two workers would want the same one.
@@ -122,6 +136,11 @@ CleanRun make_clean_runs(Player& player, const Scenario& clean, const Spec& spec
   CleanRun made{.first = watch_clean_run(player, clean, limits.has_real_waits() ? kForReal : unwaited)};
   require_readable(*made.first.reading);
   player.note_warnings(*start, *made.first.reading);
+  if ((spec.pipeline.service || spec.pipeline.until_idle) && commits_too_rarely(made.first)) {
+    player.warn(
+        "the consumer reads its group's offsets but commits none while it runs, so no fault can follow a commit on a "
+        "timer; make pipeline.until_idle longer than auto.commit.interval.ms");
+  }
   made.doubts = reasons_why_nothing_shows(start, made.first, limits.untraced.text.empty());
   if (!made.doubts.empty()) {
     return made;

@@ -87,6 +87,10 @@ FaultResult result_of(const std::string& name, const Results& results) {
   if (!account.skipped.empty()) {
     return {.name = name, .verdict = Verdict::kSkipped, .reason = {account.skipped}};
   }
+  const bool had_no_trial = result.trials + account.owed.total() + account.missed.total() == 0 && !account.elsewhere;
+  if (had_no_trial && account.obstacle.text.empty() && !account.why_untried.empty()) {
+    return {.name = name, .verdict = Verdict::kSkipped, .reason = {account.why_untried}};
+  }
   result.untried = account.owed.total() + account.missed.total();
   result.core_untried = account.owed.of(Tier::kCore) + account.missed.of(Tier::kCore);
   result.exhaustive = results.has_clean_run && account.obstacle.text.empty() && !account.sampled &&

@@ -26,6 +26,8 @@ void Seen::add(Seen later) {
   copied.merge(later.copied);
   uncaptured.merge(later.uncaptured);
   exclusive.merge(later.exclusive);
+  threads_in_company.merge(later.threads_in_company);
+  std::ranges::move(later.glimpses, std::back_inserter(glimpses));
   warm.add(later.warm);
 }
 

@@ -65,6 +65,27 @@ struct WarmStarts {
   void add(const WarmStarts& more);
 };
 
+/// The sinks, as a reader finds them.
+struct Reading {
+  struct Part {
+    std::string sink;
+    Snapshot snapshot;
+    CompareRules rules;
+  };
+
+  /// For each sink that is compared: its tables, then its queries' results if it has any.
+  std::vector<Part> parts;
+  /// At the end of a trial, also what readers could see on the way and should not have.
+  std::vector<Difference> broken_assertions;
+  std::chrono::nanoseconds time{};  ///< Since `setup`, by the pipeline's clock.
+};
+
+/// What a reader could see at one moment: the `atomic` sinks, and the assertions that must always hold.
+struct Glimpse {
+  std::string moment;  ///< "after `db: TRUNCATE t`".
+  std::shared_ptr<const Reading> reading;
+};
+
 /// What a machine saw during one action, or during several.
 struct Seen {
   std::vector<Event> events;
@@ -76,6 +97,8 @@ struct Seen {
   std::set<std::string> copied;      ///< Files whose bytes were taken in bulk.
   std::set<std::string> uncaptured;  ///< What runs changed that no state holds.
   std::set<std::string> exclusive;   ///< What they used that two workers could not both have: "a fixed port".
+  std::set<int> threads_in_company;  ///< Those that made effects while others of their run could go on.
+  std::vector<Glimpse> glimpses;     ///< One for each change.
   WarmStarts warm;
 
   void add(Seen later);
@@ -88,20 +111,6 @@ struct Attempt : Seen {
   bool is_retry = false;
   bool goes_on = false;         ///< It starts nothing: a service was alive already.
   std::size_t switched_at = 0;  ///< How many of `events` came before another run or a delivery cut in.
-};
-
-/// The sinks, as a reader finds them.
-struct Reading {
-  struct Part {
-    std::string sink;
-    Snapshot snapshot;
-    CompareRules rules;
-  };
-
-  /// For each sink that is compared: its tables, then its queries' results if it has any.
-  std::vector<Part> parts;
-  std::vector<Difference> broken_assertions;
-  std::chrono::nanoseconds time{};  ///< Since `setup`, by the pipeline's clock.
 };
 
 inline constexpr const char* kQueryFails = "its query fails: ";

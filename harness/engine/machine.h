@@ -87,6 +87,8 @@ class Machine {
 
   [[nodiscard]] virtual Reading read() = 0;
 
+  /// What a `Glimpse` would hold now. Null if the spec asks for none, or a reader would have to wait.
+  [[nodiscard]] virtual std::shared_ptr<const Reading> glimpse() { return nullptr; }
   /// The captured states that are still held use up their share of memory.
   [[nodiscard]] virtual bool memory_is_full() const = 0;
 };

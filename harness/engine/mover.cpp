@@ -43,7 +43,9 @@ Mover::Mover(Machine& machine, const Spec& spec, const Scenario& scenario, Optio
 
 Progress Mover::make(const Move& move, const Progress& before) {
   serving_ = before.serving;
+  glimpses_.clear();
   Progress progress = make_own(move, before);
+  progress.glimpses = std::move(glimpses_);
   progress.serving = serving_;
   return progress;
 }
@@ -57,15 +59,24 @@ Progress Mover::make_own(const Move& move, const Progress& before) {
       std::ignore = machine_.perform(Disturb::kEvict);
       return {};
     case Move::Kind::kDeliver:
-      deliver(move.step, move.part);
+      deliver(move.step, move.part, move.cut);
+      return {.attempts = move.part == Deliver::Part::kRest ? before.attempts : 0};
+    case Move::Kind::kDisturb:
+      std::ignore = machine_.perform(move.disturbance);
       return {};
+    case Move::Kind::kTry: {
+      Attempt attempt;
+      begin(attempt, move, 0, Program::kPipeline, options_.watches_all);
+      end(attempt);
+      return {.attempts = 1};
+    }
     case Move::Kind::kNextDay:
       std::ignore = machine_.perform(Elapse{kDay, false});
       return {.status = before.status, .attempts = before.attempts};
     case Move::Kind::kInject:
       return inject(move, before);
     case Move::Kind::kFinish:
-      return finish(move, {.attempts = before.attempts});
+      return finish(move, {.attempts = move.again ? 1 : before.attempts});
     default:
       return finish(move, {});
   }
@@ -84,9 +95,15 @@ void Mover::elapse(std::chrono::nanoseconds time) {
   std::ignore = machine_.perform(Elapse{time, !options_.skips_waits});
 }
 
-void Mover::deliver(std::size_t step, Deliver::Part part) {
+void Mover::glimpse(Attempt& attempt, const char* moment) {
+  if (std::shared_ptr<const Reading> reading = machine_.glimpse()) {
+    attempt.glimpses.push_back({moment, std::move(reading)});
+  }
+}
+
+void Mover::deliver(std::size_t step, Deliver::Part part, Deliver::Cut cut) {
   elapse(kPause);
-  Reply reply = machine_.perform(Deliver{&scenario_, step, part});
+  Reply reply = machine_.perform(Deliver{&scenario_, step, part, cut});
   if (!reply.done) {
     throw UserError(serving_ ? "a delivery found its table locked by the service, which had gone quiet"
                              : "a delivery found its table locked while no run was alive");
@@ -96,12 +113,13 @@ void Mover::deliver(std::size_t step, Deliver::Part part) {
 
 Start Mover::begin(Attempt& attempt, const Move& move, std::size_t attempts, Program program, bool watched) {
   // A step that ends too soon only brings the next delivery forward, but after the last there is no other chance.
-  const bool ends_service = move.step + 1 == scenario_.steps.size() || scenario_.steps[move.step + 1].rerun;
+  const bool ends_service = move.step + 1 == scenario_.steps.size() || scenario_.steps[move.step + 1].rerun ||
+                            !scenario_.steps[move.step].step_faults.empty();
   const bool patient = !options_.skips_waits && (ends_service || faults_of(scenario_).empty());
   waits_skipped_ += pipeline_.service && options_.skips_waits ? 1 : 0;
   attempt.move = move;
   attempt.goes_on = serving_ && program == Program::kPipeline;
-  attempt.is_retry = attempts > 0;
+  attempt.is_retry = attempts > (move.again ? 1U : 0U);
   attempt.offered = std::exchange(offered_, {});
   elapse(kPause);
   const Start start{.scenario = &scenario_,
@@ -112,6 +130,8 @@ Start Mover::begin(Attempt& attempt, const Move& move, std::size_t attempts, Pro
                     .keeps_unsynced = cuts_power(scenario_),
                     .warm = options_.starts_warm,
                     .patient = patient};
+  // A crash that is known from a watched run leaves no glimpse of its own.
+  glimpse(attempt, "before the next attempt");
   perform(attempt, start);
   return start;
 }
@@ -144,6 +164,11 @@ void Mover::end(Attempt& attempt) {
   if (attempt.move.kind == Move::Kind::kFinish) {
     attempt.events.resize(attempt.events.size() - std::min(attempt.events.size(), attempt.endings[0].repeats));
   }
+  for (Event& event : attempt.events) {
+    event.effect.has_company = event.effect.has_company || attempt.threads_in_company.contains(event.effect.thread);
+  }
+  glimpse(attempt, "when the attempt has ended");
+  glimpses_.insert(glimpses_.end(), attempt.glimpses.begin(), attempt.glimpses.end());
   on_attempt_(attempt);
 }
 
@@ -167,18 +192,11 @@ Attempt Mover::watch(const Move& move, const Progress& before,
   return attempt;
 }
 
-Progress Mover::inject(const Move& move, const Progress& before) {
-  const Injection& injection = scenario_.steps[move.step].injections[move.injection];
-  const AtPoint& at_point = at_point_of(injection.fault);
-  if (at_point.races && at_point.brings_next_delivery) {
-    deliver(move.step + 1, Deliver::Part::kAside);
-  }
-  const auto attempt = std::make_shared<Attempt>();
+void Mover::strike(const Injection& injection, const Start& first, Attempt& attempt, Progress& progress) {
   std::vector<Action> actions;
-  at_point.inject({injection, begin(*attempt, move, before.attempts, program_in(injection, 0))}, actions);
-  Progress progress{.attempts = before.attempts + 1};
+  at_point_of(injection.fault).inject({injection, first}, actions);
   for (auto action = actions.begin(); action != actions.end() && progress.status == Status::kPending; ++action) {
-    Reply reply = perform(*attempt, *action);
+    Reply reply = perform(attempt, *action);
     const Advance* advance = std::get_if<Advance>(&*action);
     if (advance == nullptr || !advance->until) {
       continue;
@@ -191,23 +209,41 @@ Progress Mover::inject(const Move& move, const Progress& before) {
     When when = advance->until->when;
     if (action + 1 != actions.end() && std::holds_alternative<Deliver>(action[1])) {
       // A delivery that a lock holds up lands before the first event at which that is free.
-      for (++action; !perform(*attempt, *action).done; when = When::kBefore) {
+      for (++action; !perform(attempt, *action).done; when = When::kBefore) {
         if (!reply.done) {
           throw UserError("a delivery found its table locked while no run was alive");
         }
-        reply = perform(*attempt, Advance{0, Point{When::kBefore, "*", when == When::kBefore ? 2U : 1U}});
+        reply = perform(attempt, Advance{0, Point{When::kBefore, "*", when == When::kBefore ? 2U : 1U}});
       }
     }
     if (reply.done) {
-      mark(*attempt, injection, advance->run, *reply.at, when);
+      mark(attempt, injection, advance->run, *reply.at, when);
     }
-    attempt->switched_at = progress.labels.size() == 1 ? attempt->events.size() : attempt->switched_at;
+    attempt.switched_at = progress.labels.size() == 1 ? attempt.events.size() : attempt.switched_at;
+  }
+}
+
+Progress Mover::inject(const Move& move, const Progress& before) {
+  const std::vector<Injection>& injections = scenario_.steps[move.step].injections;
+  const Injection& injection = injections[move.injection];
+  const AtPoint& at_point = at_point_of(injection.fault);
+  if (at_point.races && at_point.brings_next_delivery) {
+    deliver(move.step + 1, Deliver::Part::kAside);
+  }
+  const auto attempt = std::make_shared<Attempt>();
+  const Start first = begin(*attempt, move, before.attempts, program_in(injection, 0));
+  Progress progress{.attempts = before.attempts + 1};
+  strike(injection, first, *attempt, progress);
+  if (move.injection + 1 < injections.size() && injections[move.injection + 1].joins) {
+    strike(injections[move.injection + 1], first, *attempt, progress);
   }
   end(*attempt);
-  const bool is_kept = progress.status == Status::kUnreached || at_point.nature == AtPoint::Nature::kInterleaving;
+  const bool is_kept = progress.status == Status::kUnreached || at_point.nature >= AtPoint::Nature::kInterleaving;
+  // A service has yet to be seen with the fault over.
+  const bool is_over = succeeded(attempt->endings[0], pipeline_) && !(at_point.lasts && serving_);
   if (progress.status == Status::kPending && at_point.races) {
     progress = finish_race(move, *attempt, progress);
-  } else if (progress.status == Status::kPending && succeeded(attempt->endings[0], pipeline_)) {
+  } else if (progress.status == Status::kPending && is_over) {
     progress.status = Status::kSucceeded;
   }
   progress.attempt = is_kept ? attempt : nullptr;

@@ -22,6 +22,7 @@ struct Progress {
   std::vector<std::string> labels;  ///< Where the latest move's fault struck.
   /// Of the latest move, if another run or a delivery cut in, or it missed its point or got stuck.
   std::shared_ptr<const Attempt> attempt;
+  std::vector<Glimpse> glimpses;  ///< In the latest move.
 };
 
 /// Really makes a scenario's moves, as actions on a machine that is at the state before them.
@@ -51,11 +52,14 @@ class Mover {
   [[nodiscard]] Progress make_own(const Move& move, const Progress& before);
   void stop_service(const Move& move);
   void elapse(std::chrono::nanoseconds time);
-  void deliver(std::size_t step, Deliver::Part part);
+  void deliver(std::size_t step, Deliver::Part part, Deliver::Cut cut = {});
+  void glimpse(Attempt& attempt, const char* moment);
   /// Returns how run A was started.
   Start begin(Attempt& attempt, const Move& move, std::size_t attempts, Program program, bool watched = true);
   Reply perform(Attempt& attempt, const Action& action);
   void end(Attempt& attempt);
+  /// Performs what an injection asks, until its point does not come.
+  void strike(const Injection& injection, const Start& first, Attempt& attempt, Progress& progress);
   [[nodiscard]] Progress inject(const Move& move, const Progress& before);
   [[nodiscard]] Progress finish_race(const Move& move, const Attempt& race, Progress progress);
   [[nodiscard]] Progress finish(const Move& move, Progress progress);
@@ -66,6 +70,7 @@ class Mover {
   Options options_;
   std::function<void(const Attempt&)> on_attempt_;
   decltype(Seen::offered) offered_;
+  std::vector<Glimpse> glimpses_;
   bool serving_ = false;
   std::size_t waits_skipped_ = 0;
 };

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "adapters/base/text.h"
+#include "harness/engine/oracles/exposure.h"
 #include "scenarios/faults/fault_type.h"
 
 namespace samesink {
@@ -59,7 +60,8 @@ class Player::Walk {
                 .watches_all = manner.keeps_attempts ||
                                (reuses_ && std::ranges::any_of(*player.reductions_, &Reduction::needs_all_events))},
                [this](const Attempt& attempt) { note(attempt); }),
-        moves_(moves_of(scenario, extras_of(player.spec_.pipeline))) {
+        moves_(moves_of(scenario, extras_of(player.spec_.pipeline))),
+        exposure_(player.first_glimpse()) {
     if (player.machine_.memory_is_full()) {
       player.forget();
     }
@@ -83,6 +85,7 @@ class Player::Walk {
       const Move& move = moves_[path_.size() - 1];
       path_.push_back(next(move));
       const Progress& progress = here().progress;
+      follow_readers(move, progress);
       outcome.labels.insert(outcome.labels.end(), progress.labels.begin(), progress.labels.end());
       outcome.history.evicted = outcome.history.evicted || move.kind == Move::Kind::kEvict;
       if (progress.attempt && (!outcome.attempt || progress.status != Status::kStuck)) {
@@ -103,8 +106,16 @@ class Player::Walk {
 
   [[nodiscard]] std::shared_ptr<const Reading> read() {
     arrive();
-    return std::make_shared<const Reading>(player_.machine_.read());
+    Reading reading = player_.machine_.read();
+    // An assertion that is broken in the end says so itself.
+    std::ranges::copy_if(exposure_.found(), std::back_inserter(reading.broken_assertions),
+                         [ends = reading.broken_assertions](const Difference& one) {
+                           return std::ranges::count(ends, table_of(one), table_of) == 0;
+                         });
+    return std::make_shared<const Reading>(std::move(reading));
   }
+
+  [[nodiscard]] bool has_exposed() const { return !exposure_.found().empty(); }
 
   /// Watches the attempt that the injection at `at` would meet.
   std::shared_ptr<const Listing> list(const Move& at) {
@@ -132,7 +143,8 @@ class Player::Walk {
     } else if (key && !manner_.lists_beside) {
       const Progress progress{.status = Status::kSucceeded,
                               .attempts = here().progress.attempts + 1,
-                              .serving = attempt.endings[0].kind == Ending::Kind::kQuiet};
+                              .serving = attempt.endings[0].kind == Ending::Kind::kQuiet,
+                              .glimpses = attempt.glimpses};
       player_.results_.try_emplace(*key, Position{moment_after(progress, key), progress});
     }
     // A first attempt that fails has done so by chance, and stands for no other.
@@ -147,6 +159,19 @@ class Player::Walk {
     player_.note(attempt);
     if (manner_.keeps_attempts) {
       attempts_.push_back(attempt);
+    }
+  }
+
+  void follow_readers(const Move& move, const Progress& progress) {
+    const Step& step = scenario_.steps[move.step];
+    const bool is_abandoned = !step.injections.empty() && ends_step(step.injections.back().fault);
+    if (move.kind == Move::Kind::kDeliver &&
+        (step.brings_next_delivery() || is_abandoned || !step.step_faults.empty())) {
+      exposure_.allow_steps_between();
+    }
+    exposure_.add(progress.glimpses);
+    if (progress.status == Status::kSucceeded || move.kind == Move::Kind::kStop) {
+      exposure_.end_step();
     }
   }
 
@@ -211,7 +236,7 @@ class Player::Walk {
     if (move.kind == Move::Kind::kStop) {
       return !progress.serving;
     }
-    return progress.status == Status::kSucceeded &&
+    return progress.status == Status::kSucceeded && !move.again &&
            (move.kind == Move::Kind::kFinish || move.kind == Move::Kind::kInject);
   }
 
@@ -290,6 +315,7 @@ class Player::Walk {
   bool skips_waits_;
   Mover mover_;
   std::vector<Move> moves_;
+  Exposure exposure_;
   std::vector<Position> path_;
   std::vector<Attempt> attempts_;
   std::optional<std::size_t> live_;  ///< The position at which the machine really is, if it is on this path.
@@ -339,6 +365,14 @@ Listing::Moment Player::start() {
     start_ = capture(When::kAfter);
   }
   return *start_;
+}
+
+std::shared_ptr<const Reading> Player::first_glimpse() {
+  if (!first_glimpse_ && spec_.has_readers()) {
+    machine_.restore(nullptr);
+    first_glimpse_ = machine_.glimpse();
+  }
+  return first_glimpse_;
 }
 
 void Player::note(const Attempt& attempt) {
@@ -406,7 +440,8 @@ Outcome Player::play(const Scenario& scenario, const Manner& manner) {
     return outcome;
   }
   const bool has_faults = !faults_of(scenario).empty();
-  const std::optional<Digest> end = outcome.history.stuck.empty() ? walk.here().moment.key : std::nullopt;
+  const std::optional<Digest> end =
+      outcome.history.stuck.empty() && !walk.has_exposed() ? walk.here().moment.key : std::nullopt;
   const Digest key = Hasher()
                          .add(end.value_or(Digest{}))
                          .add(digest_of(clean))

@@ -89,6 +89,7 @@ class Player {
   [[nodiscard]] Notes take_notes() { return std::exchange(notes_, {}); }
   /// Warns of what its sinks say, and of what differs between the two and is not compared.
   void note_warnings(const Reading& before, const Reading& now);
+  void warn(std::string text) { notes_.warnings.insert(std::move(text)); }
 
  private:
   struct Position {
@@ -99,6 +100,8 @@ class Player {
 
   [[nodiscard]] Listing::Moment capture(When when);
   [[nodiscard]] Listing::Moment start();
+  /// Of the state that `setup` left. Null if the spec asks for none.
+  [[nodiscard]] std::shared_ptr<const Reading> first_glimpse();
   void note(const Attempt& attempt);
 
   Machine& machine_;
@@ -108,6 +111,7 @@ class Player {
   std::unique_ptr<StateKey> state_key_;
   std::map<std::string, StatePart> parts_;  ///< Of the machine's latest capture.
   std::optional<Listing::Moment> start_;
+  std::shared_ptr<const Reading> first_glimpse_;
   std::map<Digest, Position> results_;
   std::map<Digest, std::shared_ptr<const Listing>> listings_;
   std::map<Digest, Differences> verdicts_;

@@ -83,13 +83,14 @@ struct Failure {
 
 /// The trials of one fault or scenario file.
 struct Account {
-  std::string skipped;     ///< Why it cannot apply.
-  Note obstacle;           ///< Why it cannot be judged.
-  Share owed;              ///< Planned, and not yet made.
-  Share missed;            ///< Made, but the point never came.
-  bool sampled = false;    ///< Its definition holds more single trials than were planned.
-  bool elsewhere = false;  ///< Another shard has trials of it.
-  FaultResult tally;       ///< Its counts, coverage and time.
+  std::string skipped;      ///< Why it cannot apply.
+  std::string why_untried;  ///< If it is set, that is why it is skipped if it turns out to have no trial.
+  Note obstacle;            ///< Why it cannot be judged.
+  Share owed;               ///< Planned, and not yet made.
+  Share missed;             ///< Made, but the point never came.
+  bool sampled = false;     ///< Its definition holds more single trials than were planned.
+  bool elsewhere = false;   ///< Another shard has trials of it.
+  FaultResult tally;        ///< Its counts, coverage and time.
   std::map<Rank, PointResult> strip;
 };
 

@@ -137,8 +137,16 @@ std::optional<Diagnosis> diagnose(const Evidence& evidence, const Spec& spec) {
                      "A clean run breaks the assertion, so no crash, retry or order of arrival is to blame.",
                      "Correct the pipeline's logic, or the assertion if it asks too much."};
   }
-  for (const auto family : {diagnose_comparison, diagnose_time, diagnose_tie, diagnose_stream, diagnose_interruption,
-                            diagnose_race, diagnose_order, diagnose_loss, diagnose_repetition}) {
+  for (const auto family : {diagnose_exposure, diagnose_comparison, diagnose_lasting}) {
+    if (std::optional<Diagnosis> diagnosis = family(clues)) {
+      return diagnosis;
+    }
+  }
+  if (has_lasting_fault(clues)) {
+    return std::nullopt;
+  }
+  for (const auto family : {diagnose_time, diagnose_tie, diagnose_stream, diagnose_interruption, diagnose_race,
+                            diagnose_order, diagnose_loss, diagnose_repetition}) {
     if (std::optional<Diagnosis> diagnosis = family(clues)) {
       return diagnosis;
     }

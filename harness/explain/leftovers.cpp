@@ -202,6 +202,11 @@ std::optional<Diagnosis> work_skipped(const Clues& clues) {
   const std::vector<Effect> lasting = clues.lasting_in(clues.struck);
   const auto marker = std::find_if(lasting.rbegin(), lasting.rend(),
                                    [&](const Effect& effect) { return records_progress(clues, effect); });
+  // A server that was told something since could as well have recorded it.
+  if (marker != lasting.rend() && marker->op == Op::kCreate &&
+      std::any_of(lasting.rbegin(), marker, [](const Effect& later) { return later.op == Op::kRequest; })) {
+    return std::nullopt;
+  }
   if (marker != lasting.rend()) {
     return Diagnosis{
         "checkpoint-before-data", "checkpoint before its data",

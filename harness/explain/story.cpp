@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <set>
 #include <utility>
 
 #include "adapters/base/printable.h"
 #include "adapters/base/text.h"
+#include "scenarios/faults/fault_type.h"
 #include "scenarios/footprint.h"
 
 namespace samesink {
@@ -58,10 +60,18 @@ class Teller {
       for (; told_steps_ <= attempt.move.step; ++told_steps_) {
         tell_step(told_steps_);
       }
+      if (attempt.move.again && !attempt.is_retry) {
+        say_all(after_step_);
+        say_all(before_extra_run_);
+      }
       if (attempt.move.a_day_later && !std::exchange(told_clock_, true)) {
         say("a day passes", true);
       }
       tell_attempt(attempt);
+      tell_reader(attempt);
+      if (attempt.move.kind == Move::Kind::kTry) {
+        say("the rest of the delivery lands");
+      }
     }
     return std::move(lines_);
   }
@@ -69,6 +79,23 @@ class Teller {
  private:
   void say(std::string text, bool is_fault = false, Actor actor = Actor::kHarness) {
     lines_.push_back({actor, std::move(text), is_fault});
+  }
+
+  void say_all(std::vector<std::string>& faults) {
+    for (std::string& text : std::exchange(faults, {})) {
+      if (!text.empty()) {
+        say(std::move(text), true);
+      }
+    }
+  }
+
+  void tell_reader(const Attempt& attempt) {
+    const Difference& first = evidence_.differences.front();
+    const std::size_t earlier = std::exchange(glimpses_, glimpses_ + attempt.glimpses.size());
+    if (earlier < first.glimpse && first.glimpse <= glimpses_) {
+      const bool at_end = first.glimpse == glimpses_;
+      say(fmt::format("{}a reader looks {}", at_end ? "" : "meanwhile ", first.moment), true);
+    }
   }
 
   /// "record 4 (payment_id=p-04) again". Sets `unusual` if it is no part of a clean run.
@@ -110,6 +137,7 @@ class Teller {
 
   void tell_step(std::size_t index) {
     const Step& step = scenario_.steps[index];
+    say_all(after_step_);
     if (step.evict) {
       say("keys with a TTL are evicted", true);
     }
@@ -118,6 +146,14 @@ class Teller {
       const std::string records = name_records(index, unusual);
       say("deliver " + records, unusual);
     }
+    std::vector<std::string> at_delivery;
+    for (const auto& [fault, value] : step.step_faults) {
+      const AtStep::Lines lines = type_of(fault).at_step->tell(value);
+      at_delivery.push_back(lines.at_delivery);
+      after_step_.push_back(lines.after_step);
+      before_extra_run_.push_back(lines.before_extra_run);
+    }
+    say_all(at_delivery);
   }
 
   /// Requires one of the evidence's own attempts.
@@ -138,9 +174,12 @@ class Teller {
       return;
     }
     const bool runs_again = step.rerun && !attempt.is_retry && attempt.move.program() == Program::kPipeline;
+    const bool follows_try =
+        &attempt != evidence_.attempts.data() && std::prev(&attempt)->move.kind == Move::Kind::kTry;
     const std::string name =
-        runs_again ? (spec_.pipeline.service ? "start it again, with nothing new" : "run again, with nothing new")
-                   : name_of(attempt, spec_);
+        follows_try && !spec_.pipeline.service ? "run"
+        : runs_again ? (spec_.pipeline.service ? "start it again, with nothing new" : "run again, with nothing new")
+                     : name_of(attempt, spec_);
     const Ending& ending = attempt.endings[0];
     if (attempt.move.kind != Move::Kind::kInject) {
       const std::string text = fmt::format("{}: {}", name, describe_ending(ending, spec_.pipeline));
@@ -167,35 +206,55 @@ class Teller {
                                            : fmt::format("{} {}", next.empty() ? hit->mark : name_of(hit->when),
                                                          quoted(hit->effect.label));
     text = next.empty() ? text : fmt::format("{} arrives {}", next, text);
+    const auto second = hit == events.end() ? hit : std::find_if(hit + 1, events.end(), std::mem_fn(&Event::is_marked));
+    if (second != events.end()) {
+      text += fmt::format("; then {} {}", second->mark, quoted(second->effect.label));
+    }
     if (ending.kind != Ending::Kind::kKilled && ending.kind != Ending::Kind::kTerminated) {
       text += "; " + describe_ending(ending, spec_.pipeline);
+    } else if (at_point_of(injection.fault).lasts) {
+      text += "; it keeps waiting, and is killed";
     } else if (const std::vector<Effect> rest = effects_prevented(evidence_, attempt);
-               !rest.empty() && injection.points[0].when == When::kAfter) {
+               !rest.empty() && second == events.end() && injection.points[0].when == When::kAfter) {
       text += ", before " + quoted(rest.front().label);
     }
     say(fmt::format("{}: {}", name, text), true);
   }
 
   void tell_race(const Attempt& race) {
+    const std::size_t first = lines_.size();
+    tell_turns(race, true);
+    if (lines_.size() - first > kMostRaceLines) {
+      lines_.resize(first);
+      tell_turns(race, false);
+    }
+    abridge(first);
+  }
+
+  /// Polling is an event that writes nothing, and that its run has made before.
+  void tell_turns(const Attempt& race, bool with_polling) {
     std::array<Footprint, 2> footprints;
     std::ranges::for_each(race.events, [&](const Event& event) { footprints.at(event.run).add(event.effect); });
-    const std::size_t first = lines_.size();
+    std::set<std::pair<int, std::string>> seen;
+    const Fault fault = scenario_.steps[race.move.step].injections[race.move.injection].fault;
+    const char* pause = fault == Fault::kPause ? "stands for an hour" : "is paused";
     for (auto event = race.events.begin(); event != race.events.end(); ++event) {
       const Actor actor = event->run == 0 ? Actor::kRunA : Actor::kRunB;
       const std::string label = plain_label(*event);
       const std::string text = quoted(label);
-      if (!label.empty() && footprints.at(1 - event->run).conflicts_with(event->effect) &&
+      const bool writes = !event->effect.is_look() && !event->effect.reads_only && !event->effect.session_only;
+      const bool polls = !seen.emplace(event->run, label).second && !writes;
+      if (!label.empty() && (with_polling || !polls) && footprints.at(1 - event->run).conflicts_with(event->effect) &&
           (lines_.back().actor != actor || lines_.back().text != text)) {
         say(text, false, actor);
       }
       if (event->is_marked() || event->fate == Event::Fate::kWaits) {
-        say(event->is_marked() ? "is paused" : "waits", event->is_marked(), actor);
+        say(event->is_marked() ? pause : "waits", event->is_marked(), actor);
       }
       if (std::none_of(event + 1, race.events.end(), [&](const Event& later) { return later.run == event->run; })) {
         say(describe_ending(race.endings.at(event->run), spec_.pipeline), false, actor);
       }
     }
-    abridge(first);
   }
 
   /// Empty for an event that would tell a reader nothing. Of a database's locks, that which begins a read does.
@@ -237,7 +296,11 @@ class Teller {
   std::size_t brought_early_ = SIZE_MAX;
   std::uint32_t latest_batch_ = 0;
   std::size_t repeats_ = 0;
+  // Faults of the steps so far that have yet to happen.
+  std::vector<std::string> after_step_;
+  std::vector<std::string> before_extra_run_;
   bool told_clock_ = false;
+  std::size_t glimpses_ = 0;
 };
 
 }  // namespace
@@ -248,6 +311,9 @@ std::string name_of(const Attempt& attempt, const Spec& spec) {
   }
   if (attempt.move.kind == Move::Kind::kStop) {
     return "stop";
+  }
+  if (attempt.move.again && !attempt.is_retry) {
+    return "one more run";
   }
   if (spec.pipeline.service) {
     return attempt.is_retry && !attempt.goes_on ? "restart" : "service";

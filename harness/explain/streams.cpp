@@ -14,7 +14,8 @@ bool is_acknowledgement(const Effect& effect) { return effect.acknowledges && !e
 /// An attempt's acknowledgements, and what it leaves in the sink that differs.
 std::vector<Effect> acknowledged_and_stored(const Clues& clues, const Attempt* attempt) {
   return done_in(attempt, [&](const Effect& effect) {
-    return is_acknowledgement(effect) || (clues.lasts(effect) && effect.sink == clues.first.sink);
+    return is_acknowledgement(effect) ||
+           (clues.lasts(effect) && effect.op != Op::kCreate && effect.sink == clues.first.sink);
   });
 }
 

@@ -23,6 +23,19 @@ std::string variable_name(const std::string& source) {
   return name;
 }
 
+bool reaches(Deliver::Part part, const Mode& mode) {
+  switch (part) {
+    case Deliver::Part::kAll:
+    case Deliver::Part::kUncommitted:
+    case Deliver::Part::kCut:
+      return true;
+    case Deliver::Part::kRest:
+      return mode.grows;
+    default:
+      return mode.accumulates == (part == Deliver::Part::kAccumulating);
+  }
+}
+
 }  // namespace
 
 Deliveries::Deliveries(const Spec& spec, Surroundings& around, Workspace& workspace, Dates& dates, Unsynced& unsynced,
@@ -51,11 +64,10 @@ std::vector<std::size_t> Deliveries::sources_in(const Deliver& delivery) const {
   std::vector<std::size_t> sources;
   for (std::size_t source = 0; source < spec_.sources.size() && !step.rerun; ++source) {
     const Mode& mode = mode_of(spec_.sources[source].mode);
-    const bool chosen =
-        delivery.part == Deliver::Part::kAll || mode.accumulates == (delivery.part == Deliver::Part::kAccumulating);
     const auto is_its_own = [&](RecordId id) { return delivery.scenario->data->input_of(id) == source; };
     // An input with nothing in this step gains no file, unless the whole batch is empty on purpose.
-    if (chosen && (!mode.file_per_batch || step.records.empty() || std::ranges::any_of(step.records, is_its_own))) {
+    if (reaches(delivery.part, mode) &&
+        (!mode.file_per_batch || step.records.empty() || std::ranges::any_of(step.records, is_its_own))) {
       sources.push_back(source);
     }
   }
@@ -65,15 +77,17 @@ std::vector<std::size_t> Deliveries::sources_in(const Deliver& delivery) const {
 std::vector<Record> Deliveries::records_for(const Deliver& delivery, std::size_t source) const {
   const Scenario& scenario = *delivery.scenario;
   std::vector<Record> records;
-  for (std::size_t step = mode_of(spec_.sources[source].mode).grows ? 0 : delivery.step; step <= delivery.step;
-       ++step) {
+  const Mode& mode = mode_of(spec_.sources[source].mode);
+  const std::size_t first = mode.grows ? first_step_in_log(scenario, delivery.step) : delivery.step;
+  for (std::size_t step = mode.select != nullptr ? 0 : first; step <= delivery.step; ++step) {
     for (const RecordId id : scenario.steps[step].records) {
       if (scenario.data->input_of(id) == source) {
         records.push_back(scenario.data->record(id));
       }
     }
   }
-  return records;
+  return mode.select != nullptr ? mode.select(spec_.sources[source], scenario.data->inputs()[source], records)
+                                : records;
 }
 
 std::string Deliveries::file_of(std::size_t source, std::uint32_t batch) const {
@@ -92,8 +106,8 @@ bool Deliveries::insert(const Deliver& delivery, std::size_t source, Seen& seen)
     return true;
   }
   const Input& input = delivery.scenario->data->inputs()[source];
-  const bool inserted =
-      mode.insert(spec, spec_.sink(spec.into_sink), sinks_.named(spec.into_sink), input, records_for(delivery, source));
+  const bool inserted = mode.insert(spec, spec_.sink(spec.into_sink), sinks_.named(spec.into_sink), input,
+                                    records_for(delivery, source), delivery.part != Deliver::Part::kUncommitted);
   if (const std::string& path = spec_.sink(spec.into_sink).spec().path; inserted && path.empty()) {
     seen.delivered.push_back({.op = Op::kRequest, .sink = spec.into_sink});
   } else if (inserted) {
@@ -113,6 +127,41 @@ void Deliveries::post(const Deliver& delivery, std::size_t source, Seen& seen) {
   seen.delivered.push_back({.op = Op::kRequest});
 }
 
+std::size_t Deliveries::size_at_cut(const Deliver& delivery, std::size_t source) const {
+  const Dataset& data = *delivery.scenario->data;
+  const std::vector<Record> records = records_for(delivery, source);
+  const auto size_of_first = [&](std::ptrdiff_t count) {
+    return render_records(spec_.sources[source], data.inputs()[source], {records.begin(), records.begin() + count})
+        .size();
+  };
+  const std::ptrdiff_t added = std::ranges::count_if(delivery.scenario->steps[delivery.step].records,
+                                                     [&](RecordId id) { return data.input_of(id) == source; });
+  if (added == 0) {
+    return size_of_first(std::ssize(records));
+  }
+  const std::ptrdiff_t whole = std::ssize(records) - (delivery.cut == Deliver::Cut::kInFirst ? added : 1);
+  const std::size_t begin = size_of_first(whole);
+  const std::size_t end = size_of_first(whole + 1);
+  // Near the end, a number in a CSV row loses only its last digit.
+  const std::size_t last_character = data.inputs()[source].text(records[whole]).ends_with("\r\n") ? 3 : 2;
+  return delivery.cut == Deliver::Cut::kNearEnd && end - begin > last_character ? end - last_character
+                                                                                : (begin + end) / 2;
+}
+
+void Deliveries::rotate_logs(bool by_copy) {
+  for (std::size_t source = 0; source < spec_.sources.size(); ++source) {
+    if (!mode_of(spec_.sources[source].mode).grows || !fs::exists(file_of(source, 0))) {
+      continue;
+    }
+    const std::string log = dates_.writable(file_of(source, 0), false);
+    const std::string old = dates_.writable(log + ".1", false);
+    remove_tree(old);
+    by_copy ? void(fs::copy_file(log, old)) : fs::rename(log, old);
+    std::ignore = open_file(log, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW);
+  }
+  dates_.date_own_writes();
+}
+
 std::string Deliveries::write(const std::string& path, const Deliver& delivery, std::size_t source, Seen& seen) {
   const SourceSpec& spec = spec_.sources[source];
   std::string file = dates_.writable(path, false);
@@ -122,8 +171,10 @@ std::string Deliveries::write(const std::string& path, const Deliver& delivery, 
   if (!in_place) {
     remove_tree(file);
   }
-  const std::string bytes =
-      render_records(spec, delivery.scenario->data->inputs()[source], records_for(delivery, source));
+  std::string bytes = render_records(spec, delivery.scenario->data->inputs()[source], records_for(delivery, source));
+  if (delivery.part == Deliver::Part::kCut && mode_of(spec.mode).grows) {
+    bytes.resize(size_at_cut(delivery, source));
+  }
   write_at(open_file(file, O_WRONLY | O_CREAT | O_NOFOLLOW).get(), 0, bytes);
   fs::resize_file(file, bytes.size());
   unsynced_.forget(file);

@@ -21,6 +21,9 @@ class Deliveries {
   void prepare();
   [[nodiscard]] Reply deliver(const Deliver& delivery);
 
+  /// Each log goes to FILE.1, and is then empty.
+  void rotate_logs(bool by_copy);
+
   /// SAMESINK_BATCH and the like.
   [[nodiscard]] Environment variables(const Scenario& scenario, std::size_t step) const;
   /// The file for the standard input of a run of `step`, or empty.
@@ -47,6 +50,8 @@ class Deliveries {
   void post(const Deliver& delivery, std::size_t source, Seen& seen);
   /// Returns the file's real path.
   std::string write(const std::string& path, const Deliver& delivery, std::size_t source, Seen& seen);
+  /// How many of a log's bytes land first.
+  [[nodiscard]] std::size_t size_at_cut(const Deliver& delivery, std::size_t source) const;
   void take_from_aside();
 
   const Spec& spec_;

@@ -9,10 +9,14 @@
 namespace samesink {
 namespace {
 
-void exempt_from_proxy(std::string& hosts) {
+void exempt_from_proxy(const Spec& spec, std::string& hosts) {
   // A star counts only when it stands alone.
-  if (hosts != "*") {
-    hosts += hosts.empty() ? "127.0.0.1" : ",127.0.0.1";
+  if (hosts == "*") {
+    return;
+  }
+  hosts += hosts.empty() ? "127.0.0.1" : ",127.0.0.1";
+  for (const auto& sink : spec.sinks) {
+    hosts += sink->spec().address ? "," + sink->spec().address->host : "";
   }
 }
 
@@ -62,8 +66,8 @@ Environment pipeline_environment(const Spec& spec, const Layout& layout,
   if (spec.any_sink(&SinkType::Traits::server)) {
     environment.emplace("no_proxy", environment["NO_PROXY"]);
     environment["NO_PROXY"] = environment["NO_PROXY"].empty() ? environment["no_proxy"] : environment["NO_PROXY"];
-    exempt_from_proxy(environment["no_proxy"]);
-    exempt_from_proxy(environment["NO_PROXY"]);
+    exempt_from_proxy(spec, environment["no_proxy"]);
+    exempt_from_proxy(spec, environment["NO_PROXY"]);
   }
   return environment;
 }

@@ -19,11 +19,12 @@ std::optional<Effect> EffectGate::advance(const Advance& advance) {
   // A delivery may have come between.
   changes_ += awaits_looks_ || !advance.until ? 1 : 0;
   reached_.reset();
+  stalled_ = false;
   tear_.reset();
   runs_.give_turn(advance.run);
   move_queues();
   const Alarm::Heard heard;
-  while (!reached_ && runs_.any_left()) {
+  while (!reached_ && !(advance.until_stalled && stalled_) && runs_.any_left()) {
     const Clock::time_point began = Clock::now();
     Stop stop = tracer_.next();
     const Clock::time_point now = Clock::now();
@@ -83,15 +84,22 @@ void EffectGate::signal(Signal signal) {
   }
 }
 
+void EffectGate::resume(int run) {
+  under_way_.carry_over(run);
+  blackout_.reset();
+  runs_.resume(run);
+}
+
 void EffectGate::stop(int run) {
   service_.stop(run);
-  runs_.resume(run);
+  resume(run);
   terminate(run, Ending::Kind::kIdle);
 }
 
 void EffectGate::end(int run, Ending::Kind kind) {
   Run& ended = runs_[run];
   runs_.end(run);
+  apply_deferred();
   requests_.dismiss(run);
   under_way_.leave([&](const Held& held) { return held.run == run; });
   seen_.warm.add(tracer_.take_warm_starts());
@@ -103,6 +111,7 @@ void EffectGate::end(int run, Ending::Kind kind) {
 }
 
 void EffectGate::pass_turn(int run) {
+  seen_.threads_in_company.merge(tracer_.in_company(runs_[run].actors));
   if (std::optional<Effect>& look = runs_[run].stops_after) {
     reached_ = std::exchange(look, std::nullopt);
     standing_ = run;
@@ -187,6 +196,8 @@ void EffectGate::on_message(const Requests::Ticket& ticket) {
     record({ticket->run, holder->call.effect, Event::Fate::kContended});
     run.waiting.note_contention();
     under_way_.open();
+    // It may be waiting for the transaction whose commit is late.
+    apply_deferred();
     on_blocked(ticket->run);
   }
 }
@@ -219,6 +230,10 @@ bool EffectGate::tend_service(int index, std::chrono::nanoseconds waited, bool a
     seen_.endings.at(index).trouble = std::move(trouble);
     return true;
   }
+  if (run.quiet && deferred_) {
+    apply_deferred();
+    return run.quiet = false;
+  }
   if (run.quiet && !was_quiet) {
     seen_.warm.add(tracer_.take_warm_starts());
     seen_.endings.at(index) = {
@@ -237,6 +252,9 @@ void EffectGate::tick_moving(int index, std::chrono::nanoseconds waited) {
     return;
   }
   runs_.wake_lock_waiters(index);
+  if (tick_failures(index, waited) || run.straggler) {
+    return;
+  }
   const bool may_wait = runs_.holds_up_other(index);
   if (under_way_.holder() != nullptr || (!may_wait && !launch.until_idle && !launch.is_service)) {
     return;

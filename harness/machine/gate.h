@@ -49,7 +49,7 @@ class EffectGate {
   void add(int run, Launch launch) { runs_.add(run, std::move(launch)); }
   [[nodiscard]] bool is_alive(int run) { return runs_[run].alive; }
   // For a service that has gone quiet.
-  void resume(int run) { runs_.resume(run); }
+  void resume(int run);
   void stop(int run);
   /// Returns the event at the point, if it came.
   [[nodiscard]] std::optional<Effect> advance(const Advance& advance);
@@ -57,6 +57,11 @@ class EffectGate {
   // For the run that stands at a point.
 
   void fail(int code);
+  // As the kinds of `Answer` say.
+  void refuse();
+  void hold();
+  void release_held();
+  void defer(int changes);
   /// Cuts the write that has just happened, if it can be. Returns what would make it whole again.
   std::function<void()> tear();
   void signal(Signal signal);
@@ -101,6 +106,24 @@ class EffectGate {
   void release(const Held& held);
   void record(Event event);
 
+  // Failures that last: gate_failures.cpp.
+  struct Blackout {
+    std::string sink;
+    std::map<Digest, std::size_t> refusals;  ///< Of each request.
+    bool backs_off = false;                  ///< Its next sleep follows a refusal.
+    std::chrono::nanoseconds rested{};
+  };
+  struct Deferred {
+    Held request;
+    int changes_left = 0;
+  };
+
+  void refuse_in_blackout(const Held& held);
+  /// Returns whether the run has been killed for waiting.
+  bool tick_failures(int index, std::chrono::nanoseconds waited);
+  void count_for_deferred(const Effect& done);
+  void apply_deferred();
+
   Requests& requests_;
   Stores& stores_;
   Service& service_;
@@ -115,6 +138,10 @@ class EffectGate {
   int standing_ = 0;  ///< The run that has reached it.
   std::optional<TornWrite> tear_;
 
+  std::optional<Blackout> blackout_;
+  std::optional<Deferred> deferred_;
+  std::chrono::nanoseconds held_for_{};  ///< A straggler.
+  bool stalled_ = false;                 ///< Its run can go no further.
   std::set<std::string> sink_sockets_;
   std::size_t changes_ = 0;  ///< A call that was decoded before the last of these may now mean something else.
   std::size_t events_ = 0;

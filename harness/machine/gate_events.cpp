@@ -24,6 +24,7 @@ bool EffectGate::screen(Held& held) {
   // A client may call `connect` again only to learn whether the first call has finished.
   if (call.sink_port != 0 && sink_sockets_.insert(call.socket).second) {
     requests_.expect(call.sink_port, held.run);
+    runs_[held.run].last_to_connect = held.thread;
   }
   switch (call.kind) {
     case Call::Kind::kRefused:
@@ -33,6 +34,11 @@ bool EffectGate::screen(Held& held) {
       tracer_.skip(held.thread, -call.error);
       return false;
     case Call::Kind::kSleep: {
+      // How long it waits between tries changes nothing while the server stays down.
+      if (blackout_ && std::exchange(blackout_->backs_off, false)) {
+        tracer_.skip(held.thread, 0);
+        return false;
+      }
       const bool waits = runs_.holds_up_other(held.run) &&
                          runs_[held.run].waiting.note_sleep([&] { return runs_.is_at_rest(held.run, held.thread); });
       waits ? on_blocked(held.run) : tracer_.proceed(held.thread);
@@ -95,6 +101,10 @@ void EffectGate::admit(Held held) {
   if (held.call.kind == Call::Kind::kContended && runs_[1 - held.run].made.contains(effect.path)) {
     record({held.run, effect, Event::Fate::kContended});
     run.waiting.note_contention();
+  }
+  if (blackout_ && held.ticket && effect.sink == blackout_->sink) {
+    refuse_in_blackout(held);
+    return;
   }
   if (run.launch->is_service) {
     service_.note_look(held.run, effect);
@@ -159,6 +169,10 @@ void EffectGate::conclude(Held held) {
   if (!effect.is_look()) {
     ++changes_;
     run.after_mapping = false;
+    effect.thread = held.ticket ? run.last_to_connect : held.thread;
+    effect.has_company =
+        held.ticket && std::ranges::any_of(run.queue, [](const Held& next) { return next.ticket != nullptr; });
+    run.actors.insert(effect.thread);
   }
   if (run.waiting.note(effect)) {
     runs_.note_progress();
@@ -178,6 +192,7 @@ void EffectGate::conclude(Held held) {
     service_.note_look(held.run, effect);
   }
   record({held.run, effect});
+  count_for_deferred(effect);
   const bool is_point = finder_.passes(held.run, effect);
   if (is_point && effect.op < Op::kRead) {
     held.phase = Held::Phase::kRelease;

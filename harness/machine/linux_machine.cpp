@@ -12,6 +12,7 @@
 #include "harness/machine/environment.h"
 #include "harness/machine/launchers/registry.h"
 #include "harness/machine/tracer/isolation.h"
+#include "harness/machine/tracer/redirected.h"
 
 namespace samesink {
 namespace {
@@ -74,6 +75,10 @@ LinuxMachine::LinuxMachine(Servers& servers, std::size_t number)
   if (spec_.pipeline.service && !limits_.untraced.text.empty()) {
     throw UserError("a service cannot be seen to go quiet: " + limits_.untraced.text, limits_.untraced.hint);
   }
+  if (spec_.has_addresses() && !limits_.untraced.text.empty()) {
+    throw UserError("connections to a sink's address would reach the real server: " + limits_.untraced.text,
+                    limits_.untraced.hint);
+  }
   if (layout().mounted) {
     require_mounts(layout());
   }
@@ -96,12 +101,16 @@ void LinuxMachine::open_sinks() {
                [this](const fs::path& path) {
                  return around_.paths.resolve(Tracee{::getpid()}, AT_FDCWD, layout().seen(path), true);
                },
-               [this](const fs::path& path) { return dates_.writable(path, true); }});
+               [this](const fs::path& path) { return dates_.writable(path, true); },
+               [this](const Command& command) { return options_for(command); }});
   for (std::size_t index = 0; index < spec_.sinks.size(); ++index) {
     Sink& sink = *sinks_.all()[index];
     const SinkType& type = *spec_.sinks[index];
     if (sink.port() != 0) {
       around_.network.add_sink(sink.port());
+    }
+    if (type.spec().address) {
+      around_.network.redirect(*type.spec().address, sink.port());
     }
     if (sink.recovery() != nullptr) {
       file_parts_.add_database(*sink.recovery());
@@ -110,6 +119,7 @@ void LinuxMachine::open_sinks() {
       limits_.unmoved_clock = "the clock of sink " + type.spec().name;
     }
   }
+  around_.network.write_hosts(layout().root + "-hosts");
   if (!spec_.workspace.connect.empty()) {
     limits_.unmoved_clock = "the clock of " + spec_.workspace.connect.front();
   }
@@ -155,8 +165,9 @@ ProgramResult LinuxMachine::run_untraced(const Command& command) {
   workspace_.note_anything();
   file_parts_.note_anything();
   server_states_.note_anything();
-  ProgramResult result = run_program(
-      options_for(command), std::max(spec_.pipeline.timeout, std::chrono::milliseconds(std::chrono::minutes(1))));
+  const auto timeout = std::max(spec_.pipeline.timeout, std::chrono::milliseconds(std::chrono::minutes(1)));
+  ProgramResult result = spec_.has_addresses() ? run_redirected(around_, options_for(command), timeout)
+                                               : run_program(options_for(command), timeout);
   std::ranges::for_each(sinks_.all(), &Sink::quiesce);
   sinks_.mask(result.errors);
   sinks_.mask(result.output);
@@ -177,6 +188,7 @@ Reply LinuxMachine::with_seen(Reply reply) {
     return reply;
   }
   Seen seen = gate_->take_seen();
+  seen.glimpses = std::exchange(glimpses_, {});
   if (swapped_) {
     std::swap(seen.endings[0], seen.endings[1]);
     std::ranges::for_each(seen.events, [](Event& event) { event.run = 1 - event.run; });
@@ -252,12 +264,14 @@ Reply LinuxMachine::act(const Start& start) {
     gate_->resume(run);
     return {};
   }
+  // Only a watched run stops at every `open`, such as that of /etc/hosts.
+  const bool watched = start.watched || !around_.network.hosts_file().empty();
   Launch launch{.timeout = pipeline.timeout,
                 .grace = pipeline.grace,
-                .tracing = {start.watched, start.watched ? Starts::kLearning : Starts::kCold},
+                .tracing = {watched, start.watched ? Starts::kLearning : Starts::kCold},
                 .is_service = is_service};
   if (start.warm) {
-    launch.tracing = {start.watched, Starts::kWarm, next_variant()};
+    launch.tracing = {watched, Starts::kWarm, next_variant()};
   }
   launch.process = options_for(pipeline.command(start.program),
                                start.program == Program::kSettle ? nullptr : start.scenario, start.step);
@@ -275,21 +289,40 @@ Reply LinuxMachine::act(const Start& start) {
 
 Reply LinuxMachine::act(const Advance& advance) {
   std::optional<Effect> at =
-      gate_ ? gate_->advance({in_gate(advance.run), advance.until, advance.counts}) : std::nullopt;
+      gate_ ? gate_->advance({in_gate(advance.run), advance.until, advance.counts, advance.until_stalled})
+            : std::nullopt;
   return {.done = at || !advance.until, .at = std::move(at)};
 }
 
 Reply LinuxMachine::act(const Answer& answer) {
-  if (answer.kind == Answer::Kind::kTear) {
-    gate_.value().tear();
-  } else {
-    gate_.value().fail(answer.code);
+  switch (answer.kind) {
+    case Answer::Kind::kFail:
+      gate_.value().fail(answer.code);
+      break;
+    case Answer::Kind::kTear:
+      gate_.value().tear();
+      break;
+    case Answer::Kind::kRefuse:
+      gate_.value().refuse();
+      break;
+    case Answer::Kind::kHold:
+      gate_.value().hold();
+      break;
+    case Answer::Kind::kDefer:
+      gate_.value().defer(answer.code);
+      break;
+    case Answer::Kind::kRelease:
+      // The run may have ended without waiting for it.
+      gate_ ? gate_->release_held() : void();
+      break;
   }
   return {};
 }
 
 Reply LinuxMachine::act(Signal signal) {
-  gate_.value().signal(signal);
+  if (gate_) {
+    gate_->signal(signal);
+  }
   return {};
 }
 
@@ -302,7 +335,7 @@ Reply LinuxMachine::act(const StopService& stop) {
 }
 
 Reply LinuxMachine::act(const Elapse& elapse) {
-  const bool is_leap = elapse.time >= kDay;
+  const bool is_leap = elapse.time >= std::chrono::hours(1);
   const bool paced = !is_leap && std::ranges::any_of(spec_.sources, &SourceSpec::pace);
   if (!limits_.unmoved_clock.empty() && (elapse.even_unmoved || paced)) {
     pause_for(elapse.time);
@@ -318,12 +351,29 @@ Reply LinuxMachine::act(const Elapse& elapse) {
 Reply LinuxMachine::act(Disturb disturbance) {
   file_parts_.note_anything();
   server_states_.note_anything();
-  if (disturbance == Disturb::kEvict) {
-    std::ranges::for_each(sinks_.all(), &Sink::evict);
-  } else if (disturbance == Disturb::kRebalance) {
-    std::ranges::for_each(sinks_.all(), &Sink::rebalance);
-  } else {
-    unsynced_.cut_power();
+  switch (disturbance) {
+    case Disturb::kEvict:
+      std::ranges::for_each(sinks_.all(), &Sink::evict);
+      break;
+    case Disturb::kRebalance:
+      std::ranges::for_each(sinks_.all(), &Sink::rebalance);
+      break;
+    case Disturb::kCommit:
+      std::ranges::for_each(sinks_.all(), &Sink::commit_delivery);
+      break;
+    case Disturb::kLoseUnsynced:
+      unsynced_.cut_power();
+      break;
+    case Disturb::kRenameLogs:
+    case Disturb::kTruncateLogs:
+      deliveries_.rotate_logs(disturbance == Disturb::kTruncateLogs);
+      break;
+    case Disturb::kBackUp:
+      backup_.take();
+      break;
+    case Disturb::kRewind:
+      backup_.put_back();
+      break;
   }
   return {};
 }
@@ -383,12 +433,36 @@ void LinuxMachine::before(const Call& call) {
   }
 }
 
+std::shared_ptr<const Reading> LinuxMachine::glimpse() {
+  return last_glimpse_ = spec_.has_readers() ? sinks_.glimpse(servers_.records) : nullptr;
+}
+
+void LinuxMachine::look_as_reader(const Effect& effect) {
+  const bool guards_itself = effect.op == Op::kRequest || !effect.database.empty();
+  const bool may_show = guards_itself ? effect.commits : effect.changes_file() && effect.op != Op::kSync;
+  // `setup` has no readers.
+  if (!may_show || effect.sink.empty() || !spec_.has_readers() || (!steps_[0] && !steps_[1])) {
+    return;
+  }
+  const std::shared_ptr<const Reading> before = last_glimpse_;
+  if (const std::shared_ptr<const Reading> now = glimpse();
+      now &&
+      (!before || !compare(before, now).empty() || now->broken_assertions.size() != before->broken_assertions.size())) {
+    glimpses_.push_back({fmt::format("after `{}`", effect.label), now});
+  }
+}
+
 void LinuxMachine::after(const Call& done) {
   const Effect& effect = done.effect;
   expect(done);
   if (effect.op == Op::kRequest && !effect.sink.empty() && !effect.reads_only && !effect.session_only) {
     server_states_.note(effect.sink);
   }
+  if (effect.op == Op::kRequest && !effect.sink.empty() && spec_.sink(effect.sink).traits().changes_files) {
+    workspace_.note_anything();
+    file_parts_.note_anything();
+  }
+  look_as_reader(effect);
   if (effect.acknowledges) {
     webhooks_.read_replies();
   }

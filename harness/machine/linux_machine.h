@@ -6,6 +6,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "harness/machine/backup.h"
 #include "harness/machine/deliveries.h"
 #include "harness/machine/gate.h"
 #include "harness/machine/server_states.h"
@@ -29,6 +30,7 @@ class LinuxMachine : public Machine, private Stores {
   [[nodiscard]] std::optional<Capture> capture(When when) override;
   void restore(const StatePtr& state) override;
   [[nodiscard]] Reading read() override;
+  [[nodiscard]] std::shared_ptr<const Reading> glimpse() override;
   [[nodiscard]] bool memory_is_full() const override;
 
   [[nodiscard]] const Layout& layout() const { return around_.paths.layout(); }
@@ -67,6 +69,8 @@ class LinuxMachine : public Machine, private Stores {
   [[nodiscard]] int next_variant();
   /// Adds what the gate has seen, and clears up once its runs are over.
   [[nodiscard]] Reply with_seen(Reply reply);
+  /// Keeps what a reader could see after that effect, if it is anything new.
+  void look_as_reader(const Effect& effect);
   void clear_up();
   void set_clock(std::chrono::nanoseconds ahead);
   [[nodiscard]] std::shared_ptr<const Stored> store(Blob::Keep keep);
@@ -88,6 +92,7 @@ class LinuxMachine : public Machine, private Stores {
   Webhooks webhooks_{around_.network};
   Deliveries deliveries_{spec_, around_, workspace_, dates_, unsynced_, sinks_, webhooks_};
   Service service_{servers_, sinks_, deliveries_, webhooks_};
+  Backup backup_{spec_, layout(), deliveries_, dates_};
   Environment environment_;
 
   std::shared_ptr<const Stored> start_;
@@ -104,6 +109,8 @@ class LinuxMachine : public Machine, private Stores {
   std::array<std::optional<std::size_t>, Runs::kMost> steps_;
   bool keeps_unsynced_ = false;
   bool swapped_ = false;  ///< Run A is `beside`. To the gate a service is always run 0, since it outlives attempts.
+  std::shared_ptr<const Reading> last_glimpse_;
+  std::vector<Glimpse> glimpses_;  ///< Not yet handed out.
   Growth growth_;
   std::optional<EffectGate> gate_;
 };

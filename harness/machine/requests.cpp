@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "adapters/base/error.h"
+
 namespace samesink {
 
 Gate::Client Requests::connected(std::uint16_t port) {
@@ -99,6 +101,32 @@ void Requests::answer(const Ticket& ticket, Ruling ruling) {
   }
   answered_.notify_all();
 }
+
+Requests::Ticket Requests::answer_and_await(const Ticket& ticket, Ruling ruling) {
+  answer(ticket, ruling);
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(30);
+  std::unique_lock lock(mutex_);
+  while (std::chrono::steady_clock::now() < deadline) {
+    const auto next = std::ranges::find_if(open_tickets_, [&](const Ticket& one) {
+      return one->client == ticket->client && one->kind != Message::Kind::kPolled;
+    });
+    if (next != open_tickets_.end()) {
+      return *next;
+    }
+    answered_.wait_for(lock, std::chrono::microseconds(200));
+  }
+  return nullptr;
+}
+
+Requests::Ticket Requests::defer(const Ticket& ticket) {
+  Ticket again = answer_and_await(ticket, Ruling::kDefer);
+  require(again != nullptr, "a proxy asks again for a request that is deferred");
+  const std::scoped_lock lock(mutex_);
+  again->taken = true;
+  return again;
+}
+
+void Requests::let_through(const Ticket& ticket) { std::ignore = answer_and_await(ticket, Ruling::kProceed); }
 
 void Requests::dismiss(int run) {
   const std::scoped_lock lock(mutex_);

@@ -42,6 +42,10 @@ class Requests : public Gate {
   void expect(std::uint16_t port, int run);
   [[nodiscard]] std::vector<Ticket> take();
   void answer(const Ticket& ticket, Ruling ruling);
+  /// Has the request's connection closed, and returns the ticket on which the same request then waits.
+  [[nodiscard]] Ticket defer(const Ticket& ticket);
+  /// Lets a request go, and returns once the server has applied it or made it wait.
+  void let_through(const Ticket& ticket);
   /// Drops the run's requests, now and from now on.
   void dismiss(int run);
   void close();
@@ -52,6 +56,8 @@ class Requests : public Gate {
   static constexpr int kDismissed = -1;
 
   [[nodiscard]] Ruling ask(Message message);
+  /// Answers, and returns that client's next message. Null if none comes in time.
+  [[nodiscard]] Ticket answer_and_await(const Ticket& ticket, Ruling ruling);
   /// For a message that needs no answer.
   void tell(Message message);
 

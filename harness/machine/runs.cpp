@@ -20,7 +20,8 @@ bool Runs::is_there(int run) const { return runs_.at(run).alive || (runs_.at(run
 bool Runs::is_at_rest(int run, pid_t except) const {
   // On a busy machine a working thread is mostly found at a stop that we have yet to hear of, which is no rest.
   return std::ranges::all_of(tracer_.threads_of(run), [&](pid_t thread) {
-    return thread == except || Tracee{thread}.is_at_rest() || std::ranges::count(runs_[run].lock_waiters, thread) > 0 ||
+    return thread == except || (runs_[run].straggler && runs_[run].straggler->thread == thread) ||
+           Tracee{thread}.is_at_rest() || std::ranges::count(runs_[run].lock_waiters, thread) > 0 ||
            std::ranges::count(runs_[run].queue, thread, &Held::thread) > 0;
   });
 }
@@ -61,6 +62,7 @@ void Runs::end(int run) {
   tracer_.kill(run);
   runs_[run].alive = runs_[run].quiet = false;
   runs_[run].queue.clear();
+  runs_[run].straggler.reset();
   note_progress();
 }
 

@@ -31,6 +31,9 @@ struct Run {
   bool alive = false;
   bool quiet = false;  ///< A service whose step is over. It is alive, and waits for its turn.
   std::deque<Held> queue;
+  std::optional<Held> straggler;  ///< An effect that waits while the rest of the run goes on.
+  std::set<pid_t> actors;         ///< The threads that have made effects.
+  pid_t last_to_connect = 0;
   std::vector<pid_t> lock_waiters;
   Waiting waiting;
   HeldLocks locks;

@@ -122,6 +122,26 @@ Reading Sinks::read_sinks(const std::shared_ptr<const Table>& source_records, bo
   return reading;
 }
 
+std::shared_ptr<const Reading> Sinks::glimpse(const std::shared_ptr<const Table>& source_records) const {
+  Reading reading;
+  for (std::size_t index = 0; index < sinks_.size(); ++index) {
+    const SinkSpec& sink = spec_.sinks[index]->spec();
+    const auto is_asked = [&](const Assertion& one) { return one.always && one.sink == sink.name; };
+    if ((sink.atomic || std::ranges::any_of(spec_.assertions, is_asked)) && sinks_[index]->blocks_readers()) {
+      return nullptr;
+    }
+    if (sink.atomic) {
+      reading.parts.push_back({sink.name, sinks_[index]->snapshot(), rules_for(spec_, sink, source_records)});
+    }
+  }
+  for (const Assertion& assertion : spec_.assertions) {
+    if (auto broken = assertion.always ? check(assertion, &named(assertion.sink), run_) : std::nullopt) {
+      reading.broken_assertions.push_back(std::move(*broken));
+    }
+  }
+  return std::make_shared<const Reading>(std::move(reading));
+}
+
 Reading Sinks::read_beside_run(const std::shared_ptr<const Table>& source_records) const {
   return read_sinks(source_records, false);
 }

@@ -30,6 +30,9 @@ class Sinks {
   /// The same without what the user's own commands would have to read, and without the assertions.
   [[nodiscard]] Reading read_beside_run(const std::shared_ptr<const Table>& source_records) const;
 
+  /// As `Machine::glimpse`.
+  [[nodiscard]] std::shared_ptr<const Reading> glimpse(const std::shared_ptr<const Table>& source_records) const;
+
  private:
   [[nodiscard]] Reading read_sinks(const std::shared_ptr<const Table>& source_records, bool runs_commands) const;
 

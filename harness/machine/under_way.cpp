@@ -9,6 +9,12 @@ void UnderWay::enter(Held held) {
   closed_ = true;
 }
 
+void UnderWay::carry_over(int run) {
+  for (Held& held : under_way_) {
+    held.call.effect.began_earlier |= held.run == run;
+  }
+}
+
 std::optional<Held> UnderWay::leave(const Test& is_over) {
   const auto found = std::ranges::find_if(under_way_, is_over);
   if (found == under_way_.end()) {

@@ -22,6 +22,8 @@ class UnderWay {
   void enter(Held held);
   /// The holder is waiting for something else, so others may start.
   void open() { closed_ = false; }
+  /// The run's events go on into its next step.
+  void carry_over(int run);
   /// Ends the events that pass `is_over`, and returns the first of them.
   std::optional<Held> leave(const Test& is_over);
 

@@ -19,6 +19,9 @@ constexpr milliseconds kRestAfterRefusal{10};
 constexpr std::size_t kPollingRepeats = 3;
 constexpr milliseconds kRestWhilePolling{150};
 constexpr milliseconds kRestForNoReason{2000};
+constexpr milliseconds kStall{30};
+constexpr milliseconds kStallAsleep{500};
+constexpr milliseconds kStallWhilePolling{1000};
 
 bool is_unlocked(const std::string& path) {
   const UniqueFd file(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
@@ -78,6 +81,11 @@ bool Waiting::seems_blocked() const {
       repeats_ >= kSpinningRepeats || (repeats_ >= kPollingRepeats && rest_since_news_ - rest_ >= kRestWhilePolling);
   return polls || polls_ >= kSpinningPolls ||
          (!asleep_by_choice_ && rest_ >= (contended_ || until_woken_ ? kRestAfterRefusal : kRestForNoReason));
+}
+
+bool Waiting::has_stalled() const {
+  return rest_ >= (asleep_by_choice_ ? kStallAsleep : kStall) || idle_ >= kStallWhilePolling ||
+         repeats_ >= kSpinningRepeats;
 }
 
 void Waiting::resume() {

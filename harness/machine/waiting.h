@@ -41,6 +41,8 @@ class Waiting {
 
   /// It spins, or sleeps in a way that has no call of its own (an event loop's timer).
   [[nodiscard]] bool seems_blocked() const;
+  /// One of its threads is held, and the others will do no more without it.
+  [[nodiscard]] bool has_stalled() const;
   /// It has the turn again, and must show afresh that it is blocked.
   void resume();
 

@@ -130,12 +130,18 @@ const SinkType& named_sink(const Spec& spec, const TomlTable& table, const std::
 }
 
 Assertion read_assertion(const TomlTable& table, const Spec& spec) {
-  table.allow_only({"name", "sink", "query", "run"});
+  table.allow_only({"name", "sink", "query", "run", "when"});
   if (table.has("query") == table.has("run")) {
     throw UserError(table.location(), "an [[assert]] needs either a query or a run",
                     "a query holds if it returns no row, and a command if it exits 0");
   }
-  Assertion assertion{.name = table.required_string("name"), .run = table.command("run")};
+  Assertion assertion{.name = table.required_string("name"),
+                      .run = table.command("run"),
+                      .always = table.choice("when", {"end", "always"}) == "always"};
+  if (assertion.always && assertion.run) {
+    table.fail("when", "is \"always\", which needs a query",
+               "a command could be kept waiting by a run that stands still");
+  }
   if (!assertion.run) {
     assertion.query = table.required_string("query");
     assertion.sink =
@@ -166,8 +172,18 @@ void read_sinks(const TomlTable& file, Spec& spec) {
       sinks->fail(name, "must be a table", "each sink has a name of its own: [sinks.warehouse]");
     }
     spec.sinks.push_back(read_sink(name, *sinks->table(name)));
+    const SinkType& added = *spec.sinks.back();
+    if (added.spec().atomic &&
+        (added.traits().runs_commands || added.traits().changes_files || !added.spec().compare)) {
+      sinks->table(name)->fail("atomic", "needs a sink that samesink itself reads and compares");
+    }
+    const auto shares_address = [&](const auto& sink) { return sink->spec().address == added.spec().address; };
+    if (added.spec().address && std::ranges::count_if(spec.sinks, shares_address) > 1) {
+      sinks->table(name)->fail("address", "is that of another sink");
+    }
   }
-  if (std::ranges::none_of(spec.sinks, [](const auto& sink) { return sink->spec().compare; })) {
+  if (std::ranges::none_of(spec.sinks,
+                           [](const auto& sink) { return sink->spec().compare && !sink->traits().changes_files; })) {
     throw UserError(file.location("sinks"), "the spec has no sink to compare",
                     "add one, for example:\n[sinks.warehouse]\ntype = \"sqlite\"\npath = \"warehouse.db\"");
   }
@@ -198,6 +214,12 @@ void read_sources(const TomlTable& file, Spec& spec) {
         source.table.fail("into", "names a sink that takes no rows",
                           "it must be a sqlite, postgres, redis or kafka sink");
       }
+      if (!traits.sql && (source.upserts || !source.stamp.empty())) {
+        source.table.fail(source.upserts ? "write" : "stamp", "needs a SQL table, and a stream or a topic only grows");
+      }
+    }
+    if (source.mode == SourceMode::kSnapshot) {
+      spec.fairness.snapshots.insert(&source - spec.sources.data());
     }
   }
   spec.fairness.replays_are_marked =
@@ -212,6 +234,15 @@ std::size_t Spec::sink_index(const std::string& name) const {
 
 bool Spec::any_sink(bool SinkType::Traits::* trait) const {
   return std::ranges::any_of(sinks, [&](const auto& sink) { return sink->traits().*trait; });
+}
+
+bool Spec::has_readers() const {
+  return std::ranges::any_of(sinks, [](const auto& sink) { return sink->spec().atomic; }) ||
+         std::ranges::any_of(assertions, &Assertion::always);
+}
+
+bool Spec::has_addresses() const {
+  return std::ranges::any_of(sinks, [](const auto& sink) { return sink->spec().address.has_value(); });
 }
 
 bool Spec::any_source(SourceMode mode) const { return std::ranges::count(sources, mode, &SourceSpec::mode) > 0; }

@@ -55,6 +55,7 @@ struct Assertion {
   std::string sink;
   std::string query;
   std::optional<Command> run;
+  bool always = false;  ///< It must hold whenever a reader could look, and not only at the end.
 };
 
 struct Acceptance {
@@ -82,6 +83,9 @@ struct Spec {
   /// Requires that there is one.
   [[nodiscard]] const SinkType& sink(const std::string& name) const { return *sinks.at(sink_index(name)); }
   [[nodiscard]] bool any_sink(bool SinkType::Traits::* trait) const;
+  /// Whether what a reader could see during a step is judged.
+  [[nodiscard]] bool has_readers() const;
+  [[nodiscard]] bool has_addresses() const;
   [[nodiscard]] bool any_source(SourceMode mode) const;
 };
 

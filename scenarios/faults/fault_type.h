@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -11,6 +12,7 @@
 #include "scenarios/action.h"
 #include "scenarios/draw.h"
 #include "scenarios/effect.h"
+#include "scenarios/moves.h"
 #include "scenarios/scenario.h"
 #include "scenarios/schedules.h"
 
@@ -28,6 +30,11 @@ struct PipelineShape {
   bool has_groups = false;   ///< A sink has groups of consumers.
   bool joins_group = false;  ///< The clean run works as a member of one.
   bool is_service = false;
+  bool all_input_accumulates = false;  ///< So a later run can take up what an earlier one left.
+  bool has_log = false;
+  bool delivers_to_sql_server = false;
+  bool has_company = false;   ///< The clean run works in several threads, children or requests at once.
+  std::string unmoved_clock;  ///< Whose clock keeps real time, if any does.
 };
 
 /// How a fault changes what is delivered and run. It has either `list`, or `move_one` and `sweep`.
@@ -88,6 +95,7 @@ struct AtPoint {
     kFailure,       ///< The code that meets the error.
     kSignal,        ///< Where the pipeline's own code stands.
     kInterleaving,  ///< The order of the run's events and another's.
+    kOvertaking,    ///< What the run's other threads do meanwhile.
   };
   Nature nature = Nature::kFailure;
   /// Narrows the reach. A point's `nth` counts only the events that are left.
@@ -95,6 +103,9 @@ struct AtPoint {
   bool races = false;                 ///< Two runs at once, with a point for each switch.
   bool brings_next_delivery = false;  ///< Makes the next step's delivery at its first point.
 
+  bool switches_back = true;  ///< A race may go back to run A before run B has ended.
+  bool ends_step = false;     ///< No retry follows.
+  bool lasts = false;         ///< Until its attempt ends.
   /// The keys that place it in a scenario file, and the moment that each means.
   std::map<std::string, When> moments = {{"before", When::kBefore}, {"after", When::kAfter}, {"at", When::kBefore}};
   /// The key of its `Injection::code`, if it has one. `write_code` gives a TOML value, or nothing for the default.
@@ -111,12 +122,64 @@ struct AtPoint {
   std::string (*mark)(const Effect&, When, int code) = nullptr;
 };
 
+/// How a fault befalls a step's delivery, or the stores after it. Such a fault has a `Scheduling` too.
+struct AtStep {
+  /// From the step's key of the fault's name, and back to a TOML value. Nothing if the key says that it is absent.
+  std::optional<int> (*read)(const TomlTable& step) = nullptr;
+  std::string (*write)(int value) = nullptr;
+  /// What it needs and the step lacks: "needs a step after it". Empty if nothing.
+  std::string (*why_misplaced)(const Scenario&, std::size_t step, int value) = nullptr;
+  void (*rearrange)(std::vector<Move>& moves, std::size_t step, int value) = nullptr;
+
+  /// For the story. Any line may be empty.
+  struct Lines {
+    std::string at_delivery;
+    std::string after_step;
+    std::string before_extra_run;
+  };
+  Lines (*tell)(int value) = nullptr;
+};
+
+/// For a fault with an `AtStep`, which can have any value from 0 to `kValues` - 1 in any step where it is in place.
+template <Fault kFault, int kValues>
+[[nodiscard]] Scheduling at_each_step() {
+  return {.is_in =
+              [](const Scenario& scenario, const Irregularities&) {
+                return std::ranges::any_of(scenario.steps,
+                                           [](const Step& step) { return step.step_faults.contains(kFault); });
+              },
+          .list =
+              [](Planner& planner) {
+                for (std::size_t step = 0; step < planner.steps(); ++step) {
+                  for (int value = 0; value < kValues; ++value) {
+                    planner.offer([&](Scenario& scenario) { scenario.steps[step].step_faults[kFault] = value; });
+                  }
+                }
+              },
+          .disturb =
+              [](Scenario& scenario, std::size_t, Draw& draw) {
+                Step& step = scenario.steps[draw.below(scenario.steps.size())];
+                step.step_faults[kFault] = static_cast<int>(draw.below(kValues));
+              }};
+}
+
+/// Whether the step makes a delivery of its own, with records, when its turn comes.
+[[nodiscard]] inline bool delivers_in_turn(const Scenario& scenario, std::size_t step) {
+  return !scenario.steps[step].records.empty() && (step == 0 || !scenario.steps[step - 1].brings_next_delivery());
+}
+
+// The `why_skipped` of several faults.
+[[nodiscard]] std::string why_no_request(const PipelineShape& shape);
+[[nodiscard]] std::string why_no_log(const PipelineShape& shape);
+[[nodiscard]] std::string why_no_later_run_takes_over(const PipelineShape& shape);
+
 /// For a fault whose trials are made of another's points.
 struct BuildsOn {
   Fault fault = Fault::kKill;
-  void (*prepare)(Step&) = nullptr;  ///< Changes the step that is struck.
-  bool twice = false;                ///< Strikes the retry too.
-  bool mixes = false;                ///< Also draws trials that hold several of the other faults.
+  void (*prepare)(Step&) = nullptr;       ///< Changes the step that is struck.
+  bool twice = false;                     ///< Strikes the retry too.
+  std::optional<Injection> before_retry;  ///< Is also tried in the retry after every first strike.
+  bool mixes = false;                     ///< Also draws trials that hold several of the other faults.
 };
 
 /// All that sets one fault apart. Each is made by a file in this folder, and listed in registry.cpp.
@@ -128,6 +191,7 @@ struct FaultType {
   std::string (*why_skipped)(const PipelineShape&) = nullptr;
   std::optional<Scheduling> scheduling;
   std::optional<AtPoint> at_point;
+  std::optional<AtStep> at_step;
   std::optional<BuildsOn> builds_on;
 };
 

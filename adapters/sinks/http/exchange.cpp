@@ -161,7 +161,11 @@ class Session final : public httplib::Server {
     response.status = answer->status;
     response.body = answer->body;
     response.set_header("Content-Type", answer->content_type);
-    if (answer->status == kTooManyRequests || answer->status == kServiceUnavailable) {
+    for (const auto& [name, value] : answer->headers) {
+      response.set_header(name, value);
+    }
+    if ((answer->status == kTooManyRequests || answer->status == kServiceUnavailable) &&
+        !response.has_header("Retry-After")) {
       response.set_header("Retry-After", "0");
     }
   }

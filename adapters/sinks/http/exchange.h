@@ -11,6 +11,7 @@ namespace samesink::http {
 
 struct Request {
   std::string method;
+  std::string target;                          ///< As it was sent.
   std::string path;                            ///< Decoded.
   std::string query;                           ///< As it was sent, without its "?".
   std::map<std::string, std::string> headers;  ///< By name, in lower case.
@@ -27,6 +28,7 @@ struct Response {
   int status = 200;
   std::string body = "{}";
   std::string content_type = "application/json";
+  std::vector<std::pair<std::string, std::string>> headers;  ///< Any others.
 };
 
 /// Gives nothing to have the connection closed with no response.

@@ -33,6 +33,7 @@ std::optional<Head> read_head(std::string_view text) {
     return std::nullopt;
   }
   target = take_until(target, "#");
+  request.target = target;
   request.path = path_of_url(take_until(target, "?"));
   request.query = target;
   head.plain = fmt::format("{} / {}\r\n", request.method == "HEAD" ? "HEAD" : "POST", line);

@@ -8,6 +8,7 @@
 #include "adapters/relay/variable.h"
 #include "adapters/sinks/http/exchange.h"
 #include "adapters/sinks/http/rows.h"
+#include "adapters/sinks/http/stand_in.h"
 #include "adapters/sinks/http/store.h"
 #include "adapters/sinks/sink.h"
 
@@ -32,6 +33,9 @@ struct Rule {
 struct Settings {
   std::string variable;
   std::string idempotency_header;  ///< In lower case.
+  std::string idempotency_field;
+  bool merges_patches = false;
+  std::optional<Command> serve;
   std::vector<Rule> rules;
 };
 
@@ -65,8 +69,11 @@ std::optional<Response> response_for(Ruling ruling) {
 
 class HttpSink final : public Sink {
  public:
-  HttpSink(const std::string& name, const Settings& settings, Gate& gate)
-      : label_{name, {}}, settings_(settings), listener_(gate, [this](Caller& caller) {
+  HttpSink(const std::string& name, const Settings& settings, const SinkContext& context)
+      : label_{name, {}},
+        settings_(settings),
+        stand_in_([&settings, options_for = context.options_for] { return options_for(*settings.serve); }),
+        listener_(*context.gate, [this](Caller& caller) {
           serve_connection(caller, [&](const Request& request) { return answer(caller, request); });
         }) {}
 
@@ -77,11 +84,16 @@ class HttpSink final : public Sink {
   }
 
   Environment environment() const override {
-    return {{settings_.variable, fmt::format("http://127.0.0.1:{}", port())}};
+    return settings_.variable.empty() ? Environment{}
+                                      : Environment{{settings_.variable, fmt::format("http://127.0.0.1:{}", port())}};
   }
   std::uint16_t port() const override { return listener_.port(); }
 
-  void quiesce() override { listener_.close_connections(); }
+  void quiesce() override {
+    listener_.close_connections();
+    stand_in_.stop();
+  }
+  void require_alive() const override { listener_.rethrow_failure(); }
   std::shared_ptr<const SinkState> capture(bool /*mid_run*/) override { return store().capture(); }
   void restore(const SinkState& state) override { store().restore(state); }
 
@@ -111,7 +123,11 @@ class HttpSink final : public Sink {
     if (request.method == "DELETE") {
       return Change{Kind::kRemove, request.path};
     }
-    return Change{Kind::kAdd, request.path, rows_of(request), request.header(settings_.idempotency_header)};
+    const std::string key = request.header(settings_.idempotency_header);
+    if (request.method == "PATCH" && settings_.merges_patches) {
+      return Change{Kind::kMerge, request.path, rows_of(request), key};
+    }
+    return Change{Kind::kAdd, request.path, rows_of(request), key, settings_.idempotency_field};
   }
 
   std::optional<Response> answer(Caller& caller, const Request& request) {
@@ -122,13 +138,15 @@ class HttpSink final : public Sink {
     const Effect effect{.label = label_(request.method + " " + request.path),
                         .sink = label_.sink,
                         .commits = change.has_value(),
-                        .reads_only = !change,
+                        .reads_only = !change && !settings_.serve,
                         .takes_status = true,
                         .content = content.add(request.header(settings_.idempotency_header)).digest()};
-    if (const Ruling ruling = caller.gate.admit(caller.id, effect); ruling != Ruling::kProceed) {
+    if (const Ruling ruling = caller.admit(effect); ruling != Ruling::kProceed) {
       return response_for(ruling);
     }
-    if (change && !store_.apply(*std::move(change))) {
+    if (settings_.serve) {
+      response = stand_in_.forward(request);
+    } else if (change && !store_.apply(*std::move(change))) {
       response = {.status = kUnprocessable, .body = R"({"error":"this idempotency key was used for another request"})"};
       caller.warn(
           "an idempotency key came again with another path or body, and that request got 422 and was not applied");
@@ -140,22 +158,35 @@ class HttpSink final : public Sink {
   Labeller label_;
   const Settings& settings_;
   Store store_;
+  StandIn stand_in_;
   Listener listener_;
 };
 
 class HttpType final : public SinkType {
  public:
   HttpType(const std::string& name, const TomlTable& table)
-      : SinkType(read_sink_spec(name, table, {"env", "idempotency_header", "replies"})),
-        settings_{.variable = read_url_variable(table, std::nullopt),
-                  .idempotency_header = lower_case(trim(table.string("idempotency_header").value_or("")))} {
+      : SinkType(read_sink_spec(
+            name, table, {"env", "address", "idempotency_header", "idempotency_field", "patch", "serve", "replies"})),
+        settings_{
+            .variable = read_url_variable(table, table.has("address") ? std::optional<std::string>("") : std::nullopt),
+            .idempotency_header = lower_case(trim(table.string("idempotency_header").value_or(""))),
+            .idempotency_field = table.string("idempotency_field").value_or(""),
+            .merges_patches = table.choice("patch", {"append", "merge"}) == "merge",
+            .serve = table.command("serve")} {
+    for (const char* key : {"idempotency_header", "idempotency_field", "patch", "replies"}) {
+      if (settings_.serve && table.has(key)) {
+        table.fail(key, "has no use beside serve", "the stand-in decides what a request does");
+      }
+    }
     std::ranges::transform(table.tables("replies"), std::back_inserter(settings_.rules), read_rule);
   }
 
-  Traits traits() const override { return {.server = true, .http = true}; }
+  Traits traits() const override {
+    return {.server = true, .http = true, .changes_files = settings_.serve.has_value()};
+  }
 
   std::unique_ptr<Sink> open(const SinkContext& context) override {
-    return std::make_unique<HttpSink>(spec().name, settings_, *context.gate);
+    return std::make_unique<HttpSink>(spec().name, settings_, context);
   }
 
  private:

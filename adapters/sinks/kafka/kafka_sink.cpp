@@ -94,7 +94,7 @@ class KafkaSink final : public Sink {
 class KafkaType final : public SinkType {
  public:
   KafkaType(const std::string& name, const TomlTable& table)
-      : SinkType(read_sink_spec(name, table, {"env", "topics", "compacted"})),
+      : SinkType(read_sink_spec(name, table, {"env", "address", "topics", "compacted"})),
         settings_{.variable = read_url_variable(table, "KAFKA_BOOTSTRAP_SERVERS"),
                   .compacted = table.strings("compacted")} {
     if (table.has("topics") && !table.holds_table("topics")) {

@@ -69,7 +69,7 @@ class Connection {
 
   std::optional<Reply> change(const Request& request) {
     const std::optional<Effect> effect = effect_of(request, label_);
-    if (effect ? gate_.admit(caller_.id, *effect) != Ruling::kProceed : gate_.is_gone(caller_.id)) {
+    if (effect ? caller_.admit(*effect) != Ruling::kProceed : gate_.is_gone(caller_.id)) {
       return std::nullopt;
     }
     std::optional<Reply> reply;

@@ -6,7 +6,7 @@
 
 #include "adapters/os/log.h"
 
-// Database names here are all our own, and need no quoting.
+// Database names here have no character that needs an escape.
 
 namespace samesink::postgres {
 
@@ -41,10 +41,12 @@ void Admin::vacate(const std::string& database) {
 }
 
 void Admin::create(const std::string& database, const std::string& original) {
-  run(fmt::format("CREATE DATABASE {} TEMPLATE {} {}", database, original, server_.copy_strategy()));
+  run(fmt::format(R"(CREATE DATABASE "{}" TEMPLATE "{}" {})", database, original, server_.copy_strategy()));
 }
 
-void Admin::drop(const std::string& database) { run(fmt::format("DROP DATABASE IF EXISTS {} WITH (FORCE)", database)); }
+void Admin::drop(const std::string& database) {
+  run(fmt::format(R"(DROP DATABASE IF EXISTS "{}" WITH (FORCE))", database));
+}
 
 std::size_t Admin::size_of(const std::string& database) {
   return std::stoull(*run(fmt::format("SELECT pg_database_size('{}')", database)).rows.at(0).at(0));
@@ -57,8 +59,8 @@ void Admin::with_connection(const std::function<void(Connection&)>& use) {
 
 void Admin::ping() { run("SELECT"); }
 
-OwnedDatabase::OwnedDatabase(Admin& admin, const std::string& original)
-    : admin_(admin), name_(admin.server().new_database_name()) {
+OwnedDatabase::OwnedDatabase(Admin& admin, const std::string& original, const std::string& name)
+    : admin_(admin), name_(name.empty() ? admin.server().new_database_name() : name) {
   admin_.create(name_, original);
 }
 

@@ -44,7 +44,8 @@ class Admin {
 /// A database that is dropped with this object.
 class OwnedDatabase {
  public:
-  OwnedDatabase(Admin& admin, const std::string& original);
+  /// With no `name`, it gets a new one.
+  OwnedDatabase(Admin& admin, const std::string& original, const std::string& name = {});
   OwnedDatabase(const OwnedDatabase&) = delete;
   OwnedDatabase& operator=(const OwnedDatabase&) = delete;
   ~OwnedDatabase();

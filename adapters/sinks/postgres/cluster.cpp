@@ -64,25 +64,16 @@ const char* plainest_locale() {
 
 }  // namespace
 
-Cluster::Cluster(const fs::path& scratch)
-    : scratch_(scratch),
-      programs_(find_programs()),
-      folder_(scratch, "cluster"),
-      password_(random_digits() + random_digits()) {
+Cluster::Cluster(const fs::path& scratch, Login login)
+    : scratch_(scratch), programs_(find_programs()), folder_(scratch, "cluster"), login_(std::move(login)) {
+  login_.user = login_.user.empty() ? "samesink" : login_.user;
+  login_.password = login_.password.empty() ? random_digits() + random_digits() : login_.password;
   const fs::path password_file = folder_.path() / "password";
-  write_file(password_file, password_);
+  write_file(password_file, login_.password);
   SpawnOptions options = as_servers_user(folder_.path());
-  options.argv = {programs_ / "initdb",
-                  "--pgdata=data",
-                  "--no-sync",
-                  "--wal-segsize=1",
-                  "--auth=scram-sha-256",
-                  "--pwfile=password",
-                  "--encoding=UTF8",
-                  "--locale",
-                  plainest_locale(),
-                  "--username",
-                  kUser};
+  options.argv = {programs_ / "initdb",   "--pgdata=data",     "--no-sync",       "--wal-segsize=1",
+                  "--auth=scram-sha-256", "--pwfile=password", "--encoding=UTF8", "--locale",
+                  plainest_locale(),      "--username",        login_.user};
   // It then lets its backend finish, whose shared memory would outlive a kill.
   options.stop_signal = SIGTERM;
   const ProgramResult result = run_program(options);

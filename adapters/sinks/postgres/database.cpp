@@ -29,12 +29,16 @@ Digest template_key(const Contents& contents) {
 
 }  // namespace
 
-Database::Database(Admin& admin) : admin_(admin), own_(admin, "template0") {}
+Database::Database(Admin& admin) : admin_(admin), own_(admin, "template0", admin.server().chosen_database()) {}
 
-void Database::connect() {
+Parameters Database::login() const {
   Parameters login = admin_.server().login();
   login["dbname"] = name();
-  connection_.emplace(login);
+  return login;
+}
+
+void Database::connect() {
+  connection_.emplace(login());
   prepare_schema_query(*connection_);
   prepare_globals_query(admin_.server(), *connection_);
   settings_ = connection_->value(kSettings);

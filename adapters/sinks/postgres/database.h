@@ -23,6 +23,7 @@ class Database {
 
   [[nodiscard]] const std::string& name() const { return own_.name(); }
 
+  [[nodiscard]] Parameters login() const;
   /// With the search path that the pipeline's next connection would have.
   [[nodiscard]] Connection& connection();
 

@@ -25,8 +25,11 @@ constexpr std::array kCatalogs = {Catalog{"pg_authid", "true"},
                                   Catalog{"pg_shdepend", "dbid = 0 AND classid <> 'pg_database'::regclass"},
                                   Catalog{"pg_parameter_acl", "true"}};
 
-constexpr const char* kPipelinesDatabases =
-    "FROM pg_database WHERE oid >= 16384 AND datname !~ '^samesink_[0-9a-f]{16}_[0-9]+$'";
+/// Those that the pipeline has made itself.
+std::string pipelines_databases(const Server& server) {
+  return "FROM pg_database WHERE oid >= 16384 AND datname !~ '^samesink_[0-9a-f]{16}_[0-9]+$' AND datname <> '" +
+         server.chosen_database() + "'";
+}
 
 std::string id_of(const std::string& database) {
   return fmt::format("(SELECT oid FROM pg_database WHERE datname = '{}')", database);
@@ -57,7 +60,7 @@ void prepare_globals_query(const Server& server, Connection& connection) {
   const bool has_last = !connection.value(fmt::format("SELECT to_regclass('{}')", kCatalogs.back().name)).empty();
   std::string query = fmt::format(
       "SELECT (SELECT jsonb_agg(format('CREATE DATABASE %I OWNER %s', datname, datdba::regrole) ORDER BY datname) {})",
-      kPipelinesDatabases);
+      pipelines_databases(server));
   for (std::size_t i = 0; i < kCatalogs.size() - (has_last ? 0 : 1); ++i) {
     query += fmt::format(", (SELECT coalesce(json_agg(t ORDER BY t::text), '[]') FROM {} t WHERE {})",
                          kCatalogs[i].name, kCatalogs[i].rows);
@@ -83,7 +86,7 @@ void write_globals(const Server& server, Connection& connection, const Globals& 
       connection.run(*statement[0]);
     }
   };
-  run_each(fmt::format("SELECT format('DROP DATABASE %I', datname) {}", kPipelinesDatabases));
+  run_each(fmt::format("SELECT format('DROP DATABASE %I', datname) {}", pipelines_databases(server)));
   for (std::size_t i = 0; i < wanted.catalogs.size(); ++i) {
     // One statement, since between two our own role would be gone.
     connection.run(

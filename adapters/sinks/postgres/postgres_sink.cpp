@@ -7,6 +7,7 @@
 #include "adapters/relay/variable.h"
 #include "adapters/sinks/postgres/admin.h"
 #include "adapters/sinks/postgres/database.h"
+#include "adapters/sinks/postgres/open_delivery.h"
 #include "adapters/sinks/postgres/protocol.h"
 #include "adapters/sinks/postgres/tables.h"
 #include "adapters/sinks/sink.h"
@@ -23,6 +24,25 @@ std::string percent_encoded(const std::string& text) {
     encoded += plain ? std::string(1, c) : fmt::format("%{:02X}", byte);
   }
   return encoded;
+}
+
+Cluster::Login read_login(const TomlTable& table) {
+  const auto read = [&](const std::string& key, bool is_name) {
+    if (!table.has(key)) {
+      return std::string();
+    }
+    if (table.has("url")) {
+      table.fail(key, "cannot be chosen on a server of your own", "leave url out, to have a private server started");
+    }
+    std::string text = table.required_string(key);
+    const bool is_plain = percent_encoded(text) == text && text.size() < 64 && !text.starts_with("template");
+    if (is_name ? !is_plain : text.find_first_of("\r\n") != std::string::npos) {
+      table.fail(key,
+                 is_name ? "must be a name of letters, digits, _, - and ., and no template's" : "must be one line");
+    }
+    return text;
+  };
+  return {.database = read("database", true), .user = read("user", true), .password = read("password", false)};
 }
 
 class PostgresSink final : public Sink {
@@ -50,9 +70,22 @@ class PostgresSink final : public Sink {
     return run_query(database().connection(), sql, rows);
   }
 
-  bool append(const std::string& table, const std::vector<Fields>& rows) override {
-    return append_rows(database().connection(), table, rows);
+  bool change(const TableChanges& changes) override {
+    if (changes.stays_open) {
+      return open_delivery_.add(database().login(), changes);
+    }
+    if (change_rows(database().connection(), changes)) {
+      return true;
+    }
+    if (!open_delivery_.is_open()) {
+      return false;
+    }
+    // The table makes its writers take turns.
+    commit_delivery();
+    return change_rows(database().connection(), changes);
   }
+
+  void commit_delivery() override { open_delivery_.end(true); }
 
   bool blocks_readers() override {
     return database().connection().value(R"(
@@ -84,8 +117,13 @@ class PostgresSink final : public Sink {
     admin_.ping();
   }
 
-  std::shared_ptr<const SinkState> capture(bool mid_run) override { return database().capture(mid_run); }
-  void restore(const SinkState& state) override { database().restore(state); }
+  std::shared_ptr<const SinkState> capture(bool mid_run) override {
+    return open_delivery_.is_open() ? nullptr : database().capture(mid_run);
+  }
+  void restore(const SinkState& state) override {
+    open_delivery_.end(false);
+    database().restore(state);
+  }
   bool set_clock(std::chrono::nanoseconds ahead) override { return server_->set_clock(ahead); }
 
  private:
@@ -103,7 +141,11 @@ class PostgresSink final : public Sink {
   void serve(Caller& caller) {
     Protocol protocol({spec_.name, secrets()}, database_.name(), workspace_);
     Backend backend{.wire = Wire(server_->dial()),
-                    .is_waiting = [&] { return admin_.is_waiting(protocol.backend_pid()); },
+                    .is_waiting =
+                        [&] {
+                          open_delivery_.commit_if_it_blocks(protocol.backend_pid());
+                          return admin_.is_waiting(protocol.backend_pid());
+                        },
                     .abort = [&] { admin_.terminate(protocol.backend_pid()); }};
     relay(caller, backend, protocol);
   }
@@ -114,6 +156,7 @@ class PostgresSink final : public Sink {
   std::shared_ptr<Server> server_;
   Admin admin_;
   Database database_;
+  OpenDelivery open_delivery_;
   std::string first_role_names_ = role_names();
   Listener listener_;
 };
@@ -121,16 +164,17 @@ class PostgresSink final : public Sink {
 class PostgresType final : public SinkType {
  public:
   PostgresType(const std::string& name, const TomlTable& table)
-      : SinkType(read_sink_spec(name, table, {"env", "url", "queries"})),
+      : SinkType(read_sink_spec(name, table, {"env", "url", "queries", "address", "database", "user", "password"})),
         table_(table),
         variable_(read_url_variable(table, "DATABASE_URL")),
-        url_(table.has("url") ? table.required_string("url") : "") {}
+        url_(table.has("url") ? table.required_string("url") : ""),
+        login_(read_login(table)) {}
 
   Traits traits() const override { return {.server = true, .sql = true, .accepts_rows = true}; }
 
   void start(const std::filesystem::path& scratch) override {
     if (url_.empty()) {
-      cluster_.emplace(scratch);
+      cluster_.emplace(scratch, login_);
     } else {
       users_server_ = join_server(expanded_url(), table_.full_name("url"));
     }
@@ -167,6 +211,7 @@ class PostgresType final : public SinkType {
   TomlTable table_;
   std::string variable_;
   std::string url_;
+  Cluster::Login login_;
   std::optional<Cluster> cluster_;
   std::shared_ptr<Server> users_server_;
 };

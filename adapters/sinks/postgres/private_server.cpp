@@ -33,12 +33,17 @@ class PrivateServer final : public Server {
   explicit PrivateServer(const Cluster& cluster) : folder_(cluster.scratch(), "postgres") {
     launch(cluster.copy_to(folder_.path()));
     socket_folder_.emplace(folder_.path() / "data");
+    const bool takes_usual_name = cluster.login().database == "postgres";
     set_login({{"host", socket_folder_->path()},
                {"port", kPort},
-               {"user", Cluster::kUser},
-               {"password", cluster.password()},
-               {"dbname", "postgres"}});
+               {"user", cluster.login().user},
+               {"password", cluster.login().password},
+               {"dbname", takes_usual_name ? "template1" : "postgres"}});
     Connection connection(login());
+    if (takes_usual_name) {
+      connection.run("DROP DATABASE postgres");
+    }
+    set_chosen_database(cluster.login().database);
     if (std::stoi(connection.value("SHOW server_version_num")) >= kFirstWithCopyStrategy) {
       set_copy_strategy("STRATEGY FILE_COPY");
     }

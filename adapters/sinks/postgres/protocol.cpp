@@ -154,7 +154,7 @@ Request Protocol::check_startup(std::string_view packet) const {
   const std::string_view asked = parameters["database"].empty() ? parameters["user"] : parameters["database"];
   if (asked != database_) {
     return refusal("3D000", fmt::format("the pipeline may use only the database that PGDATABASE and the sink's URL "
-                                        "name, and it asked for \"{}\"",
+                                        "name, and it asked for \"{}\"; the sink's `database` can give it that name",
                                         asked));
   }
   if (const std::string_view mode = parameters["replication"];

@@ -24,6 +24,8 @@ class Server {
   /// What follows CREATE DATABASE ... TEMPLATE ... to make it quick.
   [[nodiscard]] const std::string& copy_strategy() const { return copy_strategy_; }
 
+  /// The name that the spec gives the pipeline's database, or empty. It needs quotes, but no escapes.
+  [[nodiscard]] const std::string& chosen_database() const { return chosen_database_; }
   /// A database name that no check has used. It begins with `check_name`.
   [[nodiscard]] std::string new_database_name();
 
@@ -43,12 +45,14 @@ class Server {
   /// "samesink_" and 16 random hexadecimal digits. Our connections give it as their application_name.
   [[nodiscard]] const std::string& check_name() const { return check_name_; }
   void set_login(Parameters login);
+  void set_chosen_database(std::string name) { chosen_database_ = std::move(name); }
   void set_copy_strategy(std::string clause) { copy_strategy_ = std::move(clause); }
 
  private:
   std::string check_name_;
   Parameters login_;
   std::string copy_strategy_;
+  std::string chosen_database_;
   std::atomic<unsigned> databases_named_ = 0;
 };
 

@@ -6,6 +6,7 @@
 
 #include "adapters/compare/snapshot.h"
 #include "adapters/sinks/postgres/connection.h"
+#include "adapters/sinks/sink.h"
 
 namespace samesink::postgres {
 
@@ -17,6 +18,7 @@ namespace samesink::postgres {
 
 [[nodiscard]] std::optional<std::string> run_query(Connection& connection, const std::string& sql, Table& rows);
 
-[[nodiscard]] bool append_rows(Connection& connection, const std::string& table, const std::vector<Fields>& rows);
+/// With `stays_open`, the caller commits.
+[[nodiscard]] bool change_rows(Connection& connection, const TableChanges& changes);
 
 }  // namespace samesink::postgres

@@ -167,7 +167,7 @@ class RedisSink final : public Sink {
 class RedisType final : public SinkType {
  public:
   RedisType(const std::string& name, const TomlTable& table)
-      : SinkType(read_sink_spec(name, table, {"env"})), variable_(read_url_variable(table, "REDIS_URL")) {}
+      : SinkType(read_sink_spec(name, table, {"env", "address"})), variable_(read_url_variable(table, "REDIS_URL")) {}
 
   Traits traits() const override { return {.server = true, .accepts_rows = true, .evicts = true}; }
 

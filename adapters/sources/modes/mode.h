@@ -24,13 +24,16 @@ struct Mode {
   bool accumulates = false;
   /// The file holds every record so far, and grows in place under a reader that has it open.
   bool grows = false;
+  /// Null, or picks what the file holds from every record so far.
+  std::vector<Record> (*select)(const SourceSpec&, const Input&, const std::vector<Record>&) = nullptr;
   /// Each batch has a file of its own, in a folder that is there from the start.
   bool file_per_batch = false;
   bool on_standard_input = false;
   /// Each record is sent to the service, and again until it has been acknowledged.
   bool posts = false;
   /// Null, or puts the records into the source's sink. False if a paused run holds a lock that it needs.
-  bool (*insert)(const SourceSpec&, const SinkType&, Sink&, const Input&, const std::vector<Record>&) = nullptr;
+  bool (*insert)(const SourceSpec&, const SinkType&, Sink&, const Input&, const std::vector<Record>&,
+                 bool commits) = nullptr;
 
   /// A run that neither opens nor moves the file has not taken the delivery.
   [[nodiscard]] bool must_be_opened() const { return !on_standard_input && !posts && insert == nullptr; }

@@ -9,12 +9,13 @@ Mode batch_mode();
 Mode files_mode();
 Mode http_mode();
 Mode log_mode();
+Mode snapshot_mode();
 Mode stdin_mode();
 Mode table_mode();
 
 const std::vector<Mode>& all_modes() {
-  static const std::vector<Mode> modes = {batch_mode(), log_mode(),   files_mode(),
-                                          stdin_mode(), table_mode(), http_mode()};
+  static const std::vector<Mode> modes = {batch_mode(), log_mode(),  files_mode(),   stdin_mode(),
+                                          table_mode(), http_mode(), snapshot_mode()};
   return modes;
 }
 

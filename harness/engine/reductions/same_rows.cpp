@@ -77,6 +77,7 @@ PointKeys moments_in_transactions(const Points& points) {
           key = Hasher().add(own[candidate.place()]).digest();
         }
         break;
+      case AtPoint::Nature::kOvertaking:
       case AtPoint::Nature::kPowerCut:
         break;
     }

@@ -10,6 +10,7 @@
 
 #include <map>
 #include <set>
+#include <span>
 
 #include "harness/engine/reductions/reduction.h"
 #include "scenarios/faults/fault_type.h"
@@ -95,8 +96,10 @@ class ContentAndOrder : public StateKey {
 
 void add_delivery(Hasher& hasher, const Spec& spec, const Scenario& scenario, std::size_t step) {
   hasher.add(scenario.data->digest()).add(scenario.steps[step].batch);
-  // A log is written whole, whatever a run has done to it.
-  for (std::size_t index = spec.any_source(SourceMode::kLog) ? 0 : step; index <= step; ++index) {
+  // A log or a snapshot is written whole, whatever a run has done to it.
+  const bool has_earlier = spec.any_source(SourceMode::kLog) || spec.any_source(SourceMode::kSnapshot);
+  hasher.add(has_earlier ? first_step_in_log(scenario, step) : 0);
+  for (std::size_t index = has_earlier ? 0 : step; index <= step; ++index) {
     const RecordIds& records = scenario.steps[index].records;
     hasher.add(digest_of({reinterpret_cast<const char*>(records.data()), records.size() * sizeof(RecordId)}));
   }
@@ -109,16 +112,20 @@ void add_variables(Hasher& hasher, const Scenario& scenario, std::size_t step) {
 
 Digest key_of_move(const Spec& spec, const Scenario& scenario, const Move& move, std::size_t attempt) {
   Hasher hasher;
-  hasher.add(static_cast<std::uint64_t>(move.kind));
+  hasher.add(static_cast<std::uint64_t>(move.kind)).add(static_cast<std::uint64_t>(move.disturbance));
+  hasher.add(static_cast<std::uint64_t>(move.cut)).add(move.again ? 1 : 0);
   if (move.kind == Move::Kind::kDeliver) {
     add_delivery(hasher.add(static_cast<std::uint64_t>(move.part)), spec, scenario, move.step);
   }
-  if (move.kind == Move::Kind::kInject || move.kind == Move::Kind::kFinish || move.kind == Move::Kind::kBeside) {
+  if (move.kind == Move::Kind::kInject || move.kind == Move::Kind::kFinish || move.kind == Move::Kind::kBeside ||
+      move.kind == Move::Kind::kTry) {
     add_variables(hasher.add(attempt), scenario, move.step);
   }
   if (move.kind == Move::Kind::kInject) {
-    const Injection& injection = scenario.steps[move.step].injections[move.injection];
-    hasher.add(digest_of(Scenario{scenario.data, {Step{.injections = {injection}}}}));
+    const std::span rest = std::span(scenario.steps[move.step].injections).subspan(move.injection);
+    const Injection& injection = rest.front();
+    const std::span own = rest.first(rest.size() > 1 && rest[1].joins ? 2 : 1);
+    hasher.add(digest_of(Scenario{scenario.data, {Step{.injections = {own.begin(), own.end()}}}}));
     if (brings_next_delivery(injection.fault)) {
       add_delivery(hasher, spec, scenario, move.step + 1);
       add_variables(hasher, scenario, move.step + 1);

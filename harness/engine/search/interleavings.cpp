@@ -11,6 +11,7 @@
 #include "harness/engine/search/classes.h"
 #include "harness/engine/turns.h"
 #include "scenarios/draw.h"
+#include "scenarios/faults/fault_type.h"
 #include "scenarios/footprint.h"
 
 namespace samesink {
@@ -163,7 +164,7 @@ class Stretch : public std::enable_shared_from_this<Stretch> {
           }
         }
       }
-      if (is_race(fault_)) {
+      if (is_race(fault_) && at_point_of(fault_).switches_back) {
         shown->alike = commuting_span(*attempt, points.listing->events, points.candidates[tried].place(), vocabulary,
                                       Times::kIgnored);
         shown->seconds = second_switches_of(*attempt, points.candidates[tried].injection, vocabulary);
@@ -254,9 +255,10 @@ void plan_stretches(Search& search, Fault fault, const std::shared_ptr<Classes>&
 
 void plan_interleavings(Search& search, Fault fault) {
   const std::string account = name_of(fault);
+  const bool switches_back = is_race(fault) && at_point_of(fault).switches_back;
   const std::size_t trials = search.options.quick ? 0 : search.options.trials;
-  search.results.accounts[account].tally.coverage = is_race(fault) && trials > 0 ? kSampledRaces : "";
-  const bool races_beside = search.spec.pipeline.beside && is_race(fault) && !brings_next_delivery(fault);
+  search.results.accounts[account].tally.coverage = switches_back && trials > 0 ? kSampledRaces : "";
+  const bool races_beside = search.spec.pipeline.beside && switches_back && !brings_next_delivery(fault);
   const std::vector<int> pairings = races_beside ? std::vector{0, kBesideIsA, kBesideIsB} : std::vector{0};
   const std::vector<std::size_t> steps = search.steps_for(fault);
   const std::size_t listings = steps.size() * pairings.size();

@@ -9,6 +9,7 @@ namespace samesink {
 namespace {
 
 constexpr std::size_t kDrawsPerTrial = 8;
+constexpr std::size_t kMixturesPerDoubleStrike = 4;
 
 /// Two or three faults. Those that change deliveries go first, because points depend on what is delivered; and among
 /// those, one that starts from the clean run's records.
@@ -68,13 +69,52 @@ std::optional<Scenario> draw_mixture(const Search& search, Player& player, const
   return usable ? std::optional(std::move(scenario)) : std::nullopt;
 }
 
+/// An error that the run survives, and then a crash or another error in the same attempt.
+std::optional<Scenario> draw_double_strike(const Search& search, Player& player, const std::vector<Fault>& pool,
+                                           Draw& draw) {
+  std::vector<Fault> errors;
+  std::vector<Fault> seconds;
+  for (const Fault fault : pool) {
+    if (strikes_at_point(fault) && at_point_of(fault).inject == inject_failure) {
+      errors.push_back(fault);
+      seconds.push_back(fault);
+    } else if (strikes_at_point(fault) && at_point_of(fault).nature == AtPoint::Nature::kCrash && !ends_step(fault)) {
+      seconds.insert(seconds.end(), 2, fault);
+    }
+  }
+  Scenario scenario = search.clean;
+  std::size_t step = draw.below(scenario.steps.size());
+  if (errors.empty() || !add_injection(search, player, scenario, draw.among(errors), step, draw)) {
+    return std::nullopt;
+  }
+  const History struck =
+      player.run(scenario, {.reduced = Manner::Reduced::kByWarmth, .keeps_attempts = true, .stops_after_fault = true})
+          .history;
+  const std::vector<Event>& events = struck.attempts.back().events;
+  std::vector<Effect> rest;
+  for (auto event = std::ranges::find_if(events, &Event::is_marked); event != events.end(); ++event) {
+    if (event->fate == Event::Fate::kDone && !event->is_marked()) {
+      rest.push_back(event->effect);
+    }
+  }
+  const std::vector<Candidate> candidates = candidates_of(draw.among(seconds), rest, search.clean_run.vocabulary);
+  if (candidates.empty()) {
+    return std::nullopt;
+  }
+  Injection second = draw.among(candidates).injection;
+  second.joins = true;
+  return with_injection(std::move(scenario), step, std::move(second));
+}
+
 Job::Then try_mixture(Search& search, Player& player, Job& job, const std::vector<Fault>& pool) {
   const std::size_t number = job.rank.back();
   Trial trial{job.account, {}, job.rank, Share(Tier::kSample), true};
   Outcome outcome{.kind = Outcome::Kind::kUnreached};
   for (std::size_t round = 0; round < kDrawsPerTrial && !trial.scenario.data; ++round) {
     Draw draw(search.options.seed, job.account, number * kDrawsPerTrial + round);
-    if (std::optional<Scenario> scenario = draw_mixture(search, player, pool, 1 + number / 8, draw)) {
+    const bool strikes_twice = round == 0 && number % kMixturesPerDoubleStrike == 1;
+    if (std::optional<Scenario> scenario = strikes_twice ? draw_double_strike(search, player, pool, draw)
+                                                         : draw_mixture(search, player, pool, 1 + number / 8, draw)) {
       trial.scenario = std::move(*scenario);
       outcome = Search::play(player, job, trial);
     }
@@ -85,8 +125,8 @@ Job::Then try_mixture(Search& search, Player& player, Job& job, const std::vecto
 }  // namespace
 
 void plan_mixtures(Search& search, Fault account) {
-  std::vector<Fault> pool = search.options.faults.size() == 1 ? default_faults() : search.options.faults;
-  std::erase_if(pool, [&](Fault fault) { return fault == account || !search.why_skipped(fault).empty(); });
+  std::vector<Fault> pool = all_faults();
+  std::erase_if(pool, [&](Fault fault) { return !search.may_mix(fault); });
   for (std::size_t number = 0; number < search.options.trials && !pool.empty() && !search.options.quick; ++number) {
     if (const Rank rank = extended(rank_of(account), {rank_of(Tier::kSample) + 1, number}); search.is_ours(rank)) {
       search.results.accounts[name_of(account)].owed += Share(Tier::kSample);

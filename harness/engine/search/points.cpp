@@ -6,6 +6,7 @@
 
 #include "harness/engine/search/classes.h"
 #include "scenarios/draw.h"
+#include "scenarios/faults/fault_type.h"
 
 namespace samesink {
 namespace {
@@ -36,6 +37,7 @@ class SecondCrashes : public std::enable_shared_from_this<SecondCrashes> {
       : search_(search),
         base_{name_of(account), search.clean, rank_of(account)},
         fault_(fault),
+        before_retry_(type_of(account).builds_on->before_retry),
         firsts_(std::move(firsts)) {
     for (const Classes::Class& one : firsts_.classes) {
       single_states_.insert(one.key);
@@ -46,6 +48,7 @@ class SecondCrashes : public std::enable_shared_from_this<SecondCrashes> {
     const std::size_t steps = search_.clean.steps.size();
     const std::size_t trials = search_.options.quick ? 0 : search_.options.trials;
     std::vector<std::size_t> order = cores_first(firsts_, Draw(search_.options.seed, base_.account, firsts_.step));
+    plan_before_retry(order);
     leave_out(order, std::max(kCoreCrashes, (kFirstCrashesPerTrial * trials + steps - 1) / steps));
     quota_ = std::max(kCoreCrashes, kSecondCrashesPerTrial * trials / steps / std::max<std::size_t>(order.size(), 1));
     for (std::size_t place = 0; place < order.size(); ++place) {
@@ -66,6 +69,26 @@ class SecondCrashes : public std::enable_shared_from_this<SecondCrashes> {
 
  private:
   Account& account() { return search_.results.accounts[base_.account]; }
+
+  void plan_before_retry(const std::vector<std::size_t>& order) {
+    if (!before_retry_ || !search_.may_mix(before_retry_->fault) ||
+        std::ranges::count(search_.steps_for(before_retry_->fault), firsts_.step) == 0) {
+      return;
+    }
+    for (std::size_t place = 0; place < order.size(); ++place) {
+      const Classes::Class& one = firsts_.classes[order[place]];
+      const Tier tier = place < kCoreCrashes ? Tier::kCore : Tier::kPoint;
+      // After every second crash that follows the same first.
+      const Rank rank = extended(base_.rank, {rank_of(tier), firsts_.step, one.members.front(), UINT32_MAX});
+      Trial trial = trial_of(base_, firsts_, one, rank, Share(tier));
+      trial.scenario = with_injection(std::move(trial.scenario), firsts_.step, *before_retry_);
+      if (search_.is_ours(rank)) {
+        search_.try_later(std::move(trial), {.captures = true});
+      } else {
+        account().elsewhere = true;
+      }
+    }
+  }
 
   void leave_out(std::vector<std::size_t>& order, std::size_t most) {
     if (order.size() > most) {
@@ -116,6 +139,7 @@ class SecondCrashes : public std::enable_shared_from_this<SecondCrashes> {
   Search& search_;
   const Trial base_;
   const Fault fault_;
+  const std::optional<Injection> before_retry_;
   const Classes firsts_;
   std::set<std::optional<Digest>> single_states_;
   std::size_t quota_ = 0;

@@ -63,6 +63,8 @@ void Search::plan_fault(Fault fault) {
   }
   if (type.at_point && type.at_point->nature == AtPoint::Nature::kInterleaving) {
     plan_interleavings(*this, fault);
+  } else if (type.at_point && type.at_point->nature == AtPoint::Nature::kOvertaking) {
+    plan_overtakings(*this, fault);
   } else if (type.builds_on && type.builds_on->twice) {
     plan_second_crashes(*this, fault, type.builds_on->fault);
   } else if (type.at_point || type.builds_on) {
@@ -94,16 +96,28 @@ std::string Search::why_skipped(Fault fault) const {
   const bool unseen = !limits.untraced.text.empty();
   const auto is_to_sink = [](const Effect& effect) { return effect.op == Op::kRequest && !effect.sink.empty(); };
   const auto is_members = [](const Effect& effect) { return effect.in_group && !effect.is_look(); };
-  const PipelineShape shape{.data = data,
-                            .input_accumulates = std::ranges::any_of(spec.sources, accumulates, &SourceSpec::mode),
-                            .has_server = spec.any_sink(&SinkType::Traits::server),
-                            .has_http = spec.any_sink(&SinkType::Traits::http),
-                            .sends_requests = unseen || any_effect(clean_run.first, is_to_sink),
-                            .sends_http = unseen || any_effect(clean_run.first, &Effect::takes_status),
-                            .has_expiring_keys = spec.any_sink(&SinkType::Traits::evicts),
-                            .has_groups = spec.any_sink(&SinkType::Traits::broker),
-                            .joins_group = unseen || any_effect(clean_run.first, is_members),
-                            .is_service = spec.pipeline.service};
+  const auto goes_to_sql_server = [&](const SourceSpec& source) {
+    const SinkType::Traits traits =
+        source.into_sink.empty() ? SinkType::Traits{} : spec.sink(source.into_sink).traits();
+    return traits.sql && traits.server;
+  };
+  const PipelineShape shape{
+      .data = data,
+      .input_accumulates = std::ranges::any_of(spec.sources, accumulates, &SourceSpec::mode),
+      .has_server = spec.any_sink(&SinkType::Traits::server),
+      .has_http = spec.any_sink(&SinkType::Traits::http),
+      .sends_requests = unseen || any_effect(clean_run.first, is_to_sink),
+      .sends_http = unseen || any_effect(clean_run.first, &Effect::takes_status),
+      .has_expiring_keys = spec.any_sink(&SinkType::Traits::evicts),
+      .has_groups = spec.any_sink(&SinkType::Traits::broker),
+      .joins_group = unseen || any_effect(clean_run.first, is_members),
+      .is_service = spec.pipeline.service,
+      .all_input_accumulates = std::ranges::all_of(spec.sources, accumulates, &SourceSpec::mode),
+      .has_log = spec.any_source(SourceMode::kLog),
+      .delivers_to_sql_server = std::ranges::any_of(spec.sources, goes_to_sql_server),
+      .has_company = unseen || any_effect(clean_run.first,
+                                          [](const Effect& effect) { return effect.has_company && !effect.is_look(); }),
+      .unmoved_clock = limits.unmoved_clock};
   std::string why = type.why_skipped == nullptr ? "" : type.why_skipped(shape);
   if (why.empty() && brings_next_delivery(fault) && steps_for(fault).empty()) {
     return data.batches() == 1 ? "needs two batches; set source.batches"
@@ -112,10 +126,17 @@ std::string Search::why_skipped(Fault fault) const {
   return why;
 }
 
+bool Search::may_mix(Fault fault) const {
+  const bool is_chosen =
+      options.faults.size() == 1 ? type_of(fault).on_by_default : std::ranges::count(options.faults, fault) > 0;
+  return is_chosen && !is_mixer(fault) && why_skipped(fault).empty();
+}
+
 std::vector<std::size_t> Search::steps_for(Fault fault) const {
   std::vector<std::size_t> steps;
   for (std::size_t step = 0; step < clean.steps.size(); ++step) {
-    if (!brings_next_delivery(fault) || is_fair(with_injection(clean, step, {.fault = fault}), spec.fairness)) {
+    if ((!brings_next_delivery(fault) && !ends_step(fault)) ||
+        is_fair(with_injection(clean, step, {.fault = fault}), spec.fairness)) {
       steps.push_back(step);
     }
   }

@@ -36,6 +36,8 @@ class Search {
   [[nodiscard]] bool is_ours(const Rank& part) const;
   /// Why a fault cannot apply to this pipeline; empty if it can.
   [[nodiscard]] std::string why_skipped(Fault fault) const;
+  /// Whether trials of several faults may hold it.
+  [[nodiscard]] bool may_mix(Fault fault) const;
   /// The steps of the clean run in which `fault` can strike.
   [[nodiscard]] std::vector<std::size_t> steps_for(Fault fault) const;
 
@@ -73,6 +75,8 @@ void plan_deliveries(Search& search, Fault fault);
 void plan_points(Search& search, const Trial& base, std::size_t step, Fault fault);
 /// The same for a race or an arrival, in a step of the clean run.
 void plan_interleavings(Search& search, Fault fault);
+/// The same for a fault that holds one thread up, at a bounded sample of its points.
+void plan_overtakings(Search& search, Fault fault);
 /// A second crash in the retry after a first, in each step of the clean run.
 void plan_second_crashes(Search& search, Fault account, Fault fault);
 void plan_mixtures(Search& search, Fault account);

@@ -36,6 +36,11 @@ struct Call {
   std::string uncaptured;       ///< What it changes that no state holds.
   std::string exclusive;        ///< What it uses that two workers could not both have.
 
+  /// What one of its arguments is to point to instead. No bytes for none.
+  struct Substitute {
+    int argument = 0;
+    std::string bytes;
+  } substitute;
   int error = 0;
   Refusal refusal;  ///< With no name, it is not worth a word.
 };

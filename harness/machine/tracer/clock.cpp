@@ -12,8 +12,6 @@
 namespace samesink {
 namespace {
 
-// Below the stack pointer lie 128 bytes that a function may use without moving it.
-constexpr std::uint64_t kPastRedZone = 128 + 64;
 // Later deadlines stand for "never".
 constexpr time_t kLatestDeadline = time_t{1} << 33;
 
@@ -70,7 +68,7 @@ bool PipelineClock::translate_deadline(const Syscall& syscall, Registers& regist
   }
   deadline = timespec_of(std::max<std::int64_t>(nanoseconds_of(deadline) - ahead.count(), 1));
   // The program's own copy may be constant, or used again.
-  const std::uint64_t copy = (registers.stack() - kPastRedZone) / alignof(timespec) * alignof(timespec);
+  const std::uint64_t copy = registers.scratch_for(sizeof times);
   if (!tracee.put(copy, times)) {
     return false;
   }

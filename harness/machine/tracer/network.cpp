@@ -29,8 +29,8 @@ constexpr std::array<std::string_view, 6> kNameServices = {"/run/nscd",         
 
 using Addresses = std::unique_ptr<addrinfo, decltype(&::freeaddrinfo)>;
 
-Addresses look_up(const std::string& host, const std::string& port) {
-  const addrinfo hints{.ai_socktype = SOCK_STREAM};
+Addresses look_up(const std::string& host, const std::string& port, int flags = 0) {
+  const addrinfo hints{.ai_flags = flags, .ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
   return {::getaddrinfo(host.c_str(), port.c_str(), &hints, &found) == 0 ? found : nullptr, ::freeaddrinfo};
 }
@@ -104,6 +104,15 @@ bool holds_any(const std::vector<pid_t>& threads, const std::set<std::string>& s
   });
 }
 
+/// The bytes of 127.0.0.1 with that port, for a socket of either family.
+std::string loopback_address(sa_family_t family, std::uint16_t port) {
+  const Addresses address =
+      look_up(family == AF_INET ? "127.0.0.1" : "::ffff:127.0.0.1", std::to_string(port), AI_NUMERICHOST);
+  require(address != nullptr, "a numeric address can be read");
+  std::string bytes(reinterpret_cast<const char*>(address->ai_addr), address->ai_addrlen);
+  return bytes;
+}
+
 Call refusal(const std::string& name) {
   return {.kind = Call::Kind::kRefused, .error = ECONNREFUSED, .refusal = {Refusal::Kind::kConnection, name}};
 }
@@ -166,6 +175,30 @@ Network::Network(const std::vector<std::string>& allowed) {
       const auto [number, port] = numeric(address->ai_addr, address->ai_addrlen);
       allowed_[endpoint(number, port)] = entry;
     }
+  }
+}
+
+void Network::redirect(const Address& address, std::uint16_t port) {
+  std::vector<std::string> hosts = {"127.0.0.1", "::1"};
+  if (const Addresses number = look_up(address.host, "0", AI_NUMERICHOST)) {
+    const std::string host = numeric(number->ai_addr, number->ai_addrlen).first;
+    hosts = std::ranges::count(hosts, host) > 0 ? hosts : std::vector{host};
+  } else if (address.host != "localhost") {
+    // No name server is asked, so a run never learns where the real one is.
+    hosts = {hosts_.emplace(address.host, fmt::format("127.83.0.{}", hosts_.size() + 1)).first->second};
+  }
+  for (const std::string& host : hosts) {
+    redirects_[endpoint(host, address.port)] = port;
+  }
+}
+
+void Network::write_hosts(const std::string& path) {
+  std::string lines;
+  for (const auto& [name, host] : hosts_) {
+    lines += fmt::format("{} {}\n", host, name);
+  }
+  if (!lines.empty()) {
+    write_file(hosts_file_ = path, lines + try_read_file("/etc/hosts").value_or(""));
   }
 }
 
@@ -233,6 +266,12 @@ Call Network::reach(const Attempt& attempt, const std::string& address) {
   const bool binds = attempt.syscall.family == Family::kBind;
   if (storage.ss_family == AF_INET || storage.ss_family == AF_INET6) {
     const auto [host, port] = numeric(reinterpret_cast<const sockaddr*>(&storage), sizeof storage);
+    if (const auto sink = redirects_.find(endpoint(host, port));
+        sink != redirects_.end() && attempt.syscall.family == Family::kConnect && !attempt.is_datagram()) {
+      return {.socket = attempt.tracee.target_of(attempt.fd),
+              .sink_port = sink->second,
+              .substitute = {1, loopback_address(storage.ss_family, sink->second)}};
+    }
     if (!binds) {
       return reach_internet(attempt, host, port);
     }

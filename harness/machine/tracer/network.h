@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "adapters/sinks/sink.h"
 #include "harness/machine/tracer/call.h"
 #include "harness/machine/tracer/paths.h"
 #include "harness/machine/tracer/registers.h"
@@ -28,6 +29,12 @@ class Network {
   explicit Network(const std::vector<std::string>& allowed);
 
   void add_sink(std::uint16_t port) { sink_ports_.insert(port); }
+  /// Connections to `address` go to the proxy on `port`.
+  void redirect(const Address& address, std::uint16_t port);
+  /// Writes the file that runs read in place of /etc/hosts, if some address has a name that it must resolve.
+  void write_hosts(const std::string& path);
+  /// That file, or empty.
+  [[nodiscard]] const std::string& hosts_file() const { return hosts_file_; }
   /// From now on, what a run sends to our own socket on `port` is its reply to a webhook. 0 for none.
   void expect_reply(std::uint16_t port, std::string target);
 
@@ -46,6 +53,9 @@ class Network {
   [[nodiscard]] bool leads_to_sender(const std::string& socket);
 
   std::set<std::uint16_t> sink_ports_;
+  std::map<std::string, std::uint16_t> redirects_;  ///< From a numeric address.
+  std::map<std::string, std::string> hosts_;        ///< The loopback address that stands for each name.
+  std::string hosts_file_;
   std::uint16_t sender_port_ = 0;
   std::string sender_target_;
   std::map<std::string, bool> leads_to_sender_;         ///< By socket.

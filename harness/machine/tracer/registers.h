@@ -21,6 +21,9 @@ class Registers {
   [[nodiscard]] int integer(int index) const { return static_cast<int>(argument(index)); }
   [[nodiscard]] long result() const;
   [[nodiscard]] std::uint64_t stack() const;
+  /// Where so many bytes may lie for the length of one call. Below the stack pointer are 128 bytes that a function may
+  /// use without moving it.
+  [[nodiscard]] std::uint64_t scratch_for(std::size_t size) const { return (stack() - 128 - size) / 16 * 16; }
 
   void set_argument(int index, std::uint64_t value);
   /// At entry: the call is not made, and returns `result`.

@@ -169,6 +169,7 @@ bool Tracer::launch(pid_t thread, int run) {
     throw std::system_error(error, std::generic_category(), "cannot trace a fork of " + program);
   } else {
     threads_[*process] = {.run = run};
+    tree_.add(thread, *process, false);
     stand_ins_.add(thread, *process);
   }
   return is_asked;
@@ -200,6 +201,7 @@ Stop Tracer::next() {
 
 Stop Tracer::on_end(pid_t thread, int run, int status) {
   threads_.erase(thread);
+  tree_.note_end(thread);
   listeners_.erase(thread);
   if (stand_ins_.is_fork(thread)) {
     await_reaping({thread});
@@ -240,7 +242,7 @@ Stop Tracer::on_status(pid_t thread, int status) {
     return {.kind = replaces_leader ? Stop::Kind::kGone : kind, .run = run, .thread = thread};
   }
   if (event != 0) {
-    adopt(thread, run);
+    adopt(thread, run, event == PTRACE_EVENT_CLONE);
   } else if (signal == SIGSTOP && tracing_.at(run).lets_stopped_go) {
     resume(PTRACE_DETACH, thread, SIGSTOP);
     threads_.erase(thread);
@@ -250,9 +252,10 @@ Stop Tracer::on_status(pid_t thread, int status) {
   return {};
 }
 
-void Tracer::adopt(pid_t parent, int run) {
+void Tracer::adopt(pid_t parent, int run, bool is_thread) {
   if (const pid_t child = event_message(parent); child > 0) {
     threads_[child] = {.run = run};
+    tree_.add(parent, child, is_thread);
     if (const auto listener = listeners_.find(parent); listener != listeners_.end()) {
       listeners_.emplace(child, listener->second);
     }
@@ -303,6 +306,12 @@ Call Tracer::decode(pid_t thread) {
   if (!call) {
     call = decode_file_call(syscall, known.entry, tracee, around_.paths);
   }
+  if (const std::string& hosts = around_.network.hosts_file();
+      !hosts.empty() && syscall.family == Family::kOpen && call->kind == Call::Kind::kUnseen &&
+      tracee.text(known.entry.argument(syscall.file.path)) == "/etc/hosts") {
+    call->substitute = {syscall.file.path, hosts + '\0'};
+  }
+  known.substitute = call->substitute;
   known.corrects = (syscall.family == Family::kStat || syscall.family == Family::kStatx) &&
                    (!call->real.empty() || call->of_nameless);
   return std::move(*call);
@@ -315,7 +324,8 @@ Stop Tracer::on_return(pid_t thread, Thread& known) {
   }
   const Syscall& syscall = *syscall_numbered(known.entry.number());
   if (std::exchange(known.altered, false)) {
-    const int argument = syscall.buffer == kNone ? 1 : syscall.buffer;
+    const int argument =
+        !known.substitute.bytes.empty() ? known.substitute.argument : (syscall.buffer == kNone ? 1 : syscall.buffer);
     registers->set_argument(argument, known.entry.argument(argument));
     registers->apply(thread);
   }
@@ -330,6 +340,15 @@ Stop Tracer::on_return(pid_t thread, Thread& known) {
   return {.kind = Stop::Kind::kReturn, .run = known.run, .thread = thread, .result = registers->result()};
 }
 
+void Tracer::substitute(pid_t thread, Thread& known) {
+  const std::string& bytes = known.substitute.bytes;
+  const std::uint64_t copy = known.entry.scratch_for(bytes.size());
+  Registers registers = known.entry;
+  known.altered = Tracee{thread}.put_bytes(copy, bytes.data(), bytes.size());
+  known.altered ? registers.set_argument(known.substitute.argument, copy) : registers.skip(-EFAULT);
+  registers.apply(thread);
+}
+
 void Tracer::proceed(pid_t thread) {
   const auto found = threads_.find(thread);
   if (found == threads_.end()) {
@@ -342,6 +361,9 @@ void Tracer::proceed(pid_t thread) {
     Registers registers = known.entry;
     known.altered = around_.clock.translate_deadline(*syscall, registers, Tracee{thread});
     registers.apply(thread);
+  }
+  if (enters && !known.substitute.bytes.empty()) {
+    substitute(thread, known);
   }
   resume(enters && (known.altered || known.corrects) ? PTRACE_SYSCALL : PTRACE_CONT, thread);
 }

@@ -16,6 +16,7 @@
 #include "harness/machine/tracer/network.h"
 #include "harness/machine/tracer/other_calls.h"
 #include "harness/machine/tracer/paths.h"
+#include "harness/machine/tracer/process_tree.h"
 #include "harness/machine/tracer/registers.h"
 #include "harness/machine/tracer/stand_ins.h"
 #include "harness/machine/tracer/syscalls.h"
@@ -95,6 +96,9 @@ class Tracer {
 
   /// Those that can move, which a stand-in cannot.
   [[nodiscard]] std::vector<pid_t> threads_of(int run) const;
+  /// Those of `actors`, alive or not, that had a thread or a process of their run at work beside them.
+  [[nodiscard]] std::set<pid_t> in_company(const std::set<pid_t>& actors) const { return tree_.in_company(actors); }
+
   /// Since the last call.
   [[nodiscard]] WarmStarts take_warm_starts();
   /// Whether the run has read the time of day since that was last forgotten.
@@ -108,14 +112,17 @@ class Tracer {
     bool at_entry = false;
     bool altered = false;   ///< An argument was changed, and must be put back.
     bool corrects = false;  ///< Its result is the status of one of our files.
-    bool reports = false;   ///< Its return is a stop for the caller.
+    Call::Substitute substitute;
+    bool reports = false;  ///< Its return is a stop for the caller.
   };
 
   [[nodiscard]] Stop on_status(pid_t thread, int status);
   [[nodiscard]] Stop on_entry(pid_t thread, Thread& known);
   [[nodiscard]] Stop on_return(pid_t thread, Thread& known);
   [[nodiscard]] Stop on_end(pid_t thread, int run, int status);
-  void adopt(pid_t parent, int run);
+  void adopt(pid_t parent, int run, bool is_thread);
+  /// Points the argument at a copy below the thread's stack. Makes the call fail if that cannot be written.
+  void substitute(pid_t thread, Thread& known);
   /// Lets a thread go on from its exec. Returns whether a launcher was asked to start its program.
   bool launch(pid_t thread, int run);
   [[nodiscard]] std::vector<pid_t> all_threads() const;
@@ -125,6 +132,7 @@ class Tracer {
   std::map<int, pid_t> commands_;
   std::map<int, Tracing> tracing_;
   std::set<int> clock_readers_;
+  ProcessTree tree_;
   StandIns stand_ins_;
   std::unordered_map<pid_t, Launcher::Listener> listeners_;
   WarmStarts warm_starts_;

@@ -1,0 +1,1 @@
+CREATE TABLE prices (item TEXT, cents INTEGER);

@@ -1,0 +1,1 @@
+CREATE TABLE parcels (parcel text PRIMARY KEY, status text, version int);
