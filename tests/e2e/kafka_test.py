@@ -88,6 +88,13 @@ class Kafka(Case):
                                     options='service = true\nuntil_idle = "1s"')
             self.assert_exit(project.check("rebalance"), code, phrase)
 
+    def test_a_consumer_that_is_stopped_before_its_first_commit_gets_a_warning(self):
+        job = TALLY.replace('"enable.auto.commit": False', '"auto.offset.reset": "earliest"').replace(", on_assign=seek", "")
+        project = self.database("exec python3 job.py", "CREATE TABLE rows (id, n)", sinks=BUS + SQLITE,
+                                records=numbered(1), source=SOURCE, files={"job.py": job % 0},
+                                options='service = true\nuntil_idle = "1s"')
+        self.assertIn("commits none while it runs", " ".join(project.check("rerun").output.split()))
+
     def test_a_broker_that_dies_is_an_error_and_an_interruption_leaves_nothing(self):
         for victim in ("java", "samesink"):
             project = self.pipeline(': > "$TEST_ROOT/flags/began"; sleep 100', source=SOURCE, sinks=BUS)

@@ -114,6 +114,18 @@ class Services(ServiceCase):
             with self.subTest(source):
                 self.assert_stores(self.service(script, source).check("replay kill", "--quick"), 4)
 
+    def test_a_request_that_waits_across_steps_has_no_point_before_it(self):
+        script = """
+import redis
+queue = redis.from_url(os.environ["REDIS_URL"], decode_responses=True)
+last = "0"
+while True:
+    for last, record in queue.xread({"in": last}, block=0)[0][1]:
+        store(record)
+"""
+        sinks = SQLITE + '[sinks.queue]\ntype = "redis"\n'
+        self.assert_stores(self.service(script, 'mode = "table"\ninto = "queue.in"', sinks=sinks).check("kill"), 4)
+
     def test_standard_input_has_one_header(self):
         project = self.service("import csv\nlist(map(store, csv.DictReader(sys.stdin)))", 'mode = "stdin"')
         spec = (project.folder / "samesink.toml").read_text().replace("in.jsonl", "in.csv")
@@ -147,6 +159,12 @@ class Webhooks(ServiceCase):
     def test_an_error_after_the_reply_loses_it(self):
         project = self.receiver("self.reply(200); store(record)", records=numbered(1))
         finding = self.assert_finds(project.check("outage", "--quick"), "missing")
+        self.assertEqual(finding["diagnosis"]["pattern"], "acknowledged-too-early")
+
+    def test_a_folder_that_is_made_at_the_start_is_not_taken_for_a_checkpoint(self):
+        project = self.receiver("self.reply(200); store(record)", records=numbered(1))
+        project.write({"job.sh": "mkdir -p spool; exec python3 job.py"})
+        finding = self.assert_finds(project.check("kill", "--quick"), "missing")
         self.assertEqual(finding["diagnosis"]["pattern"], "acknowledged-too-early")
 
     def test_a_receiver_that_takes_nothing_is_an_error(self):
