@@ -33,7 +33,7 @@ find_library(CSV_LIBRARY csv REQUIRED)
 find_path(MUSTACHE_INCLUDE_DIR kainjow/mustache.hpp REQUIRED)
 add_library(mustache INTERFACE IMPORTED)
 target_include_directories(mustache INTERFACE ${MUSTACHE_INCLUDE_DIR})
-foreach(package cpp-httplib hiredis libpq libpqxx libseccomp libxxhash pugixml tomlplusplus)
+foreach(package cpp-httplib hiredis libmariadb libpq libpqxx libseccomp libxxhash pugixml tomlplusplus)
   pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
 endforeach()
 include(adapters/sinks/postgres/pqxx.cmake)
@@ -78,7 +78,8 @@ include(adapters/sinks/clock/clock.cmake)
 samesink_library(adapters adapters
   PUBLIC samesink_scenarios Threads::Threads nlohmann_json::nlohmann_json
   PRIVATE Boost::headers spdlog::spdlog SQLite::SQLite3 ZLIB::ZLIB ${CSV_LIBRARY}
-          PkgConfig::cpp-httplib PkgConfig::hiredis PkgConfig::libpqxx PkgConfig::libpq)
+          PkgConfig::cpp-httplib PkgConfig::hiredis PkgConfig::libmariadb PkgConfig::libpqxx PkgConfig::libpq)
+include(adapters/sinks/python/scripts.cmake)
 add_dependencies(samesink_adapters samesink_clock)
 samesink_library(reports reports PUBLIC samesink_adapters PRIVATE Boost::headers mustache PkgConfig::pugixml)
 samesink_library(spec harness/spec PUBLIC samesink_reports PRIVATE Boost::headers)
@@ -124,5 +125,5 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
   "Runs a pipeline under reruns, redelivery, crashes and races, and compares\nwhat it wrote with a clean run.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # Each is needed only by one sink, which names the package when it is missing.
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "postgresql, redis-server")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "mariadb-server, postgresql, python3-venv, redis-server")
 include(CPack)

@@ -6,8 +6,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit 2
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 
 build_packages=(ccache cmake g++ ninja-build pkg-config libcli11-dev libcpp-httplib-dev libcsv-dev libfmt-dev
-  libhiredis-dev libkainjow-mustache-dev libpq-dev libpqxx-dev libpugixml-dev librapidcheck-dev libseccomp-dev
-  libspdlog-dev libsqlite3-dev libtomlplusplus-dev libxxhash-dev nlohmann-json3-dev zlib1g-dev)
+  libhiredis-dev libkainjow-mustache-dev libmariadb-dev libpq-dev libpqxx-dev libpugixml-dev librapidcheck-dev
+  libseccomp-dev libspdlog-dev libsqlite3-dev libtomlplusplus-dev libxxhash-dev nlohmann-json3-dev zlib1g-dev)
 # Debian 12 packages a newer Boost beside its default one.
 if grep -qx VERSION_CODENAME=bookworm /etc/os-release; then
   build_packages+=(libboost1.81-dev)
@@ -16,8 +16,8 @@ else
 fi
 # shellcheck disable=SC2034 # For the scripts that source this one.
 test_packages=("${build_packages[@]}" libgmock-dev libgtest-dev chromium cmark-gfm curl default-jdk-headless golang-go
-  libjemalloc2 maven postgresql python3 python3-confluent-kafka python3-jsonschema python3-kafka python3-psycopg2
-  python3-redis python3-requests redis-server sqlite3 strace)
+  libjemalloc2 mariadb-server maven postgresql python3 python3-boto3 python3-confluent-kafka python3-jsonschema
+  python3-kafka python3-psycopg2 python3-redis python3-requests python3-venv redis-server sqlite3 strace)
 
 # Installs those of the named Debian packages that are missing.
 install_packages() {
@@ -71,7 +71,7 @@ build() {
 run_tests() {
   local status=0
   rm -f "$1/tests.xml"
-  "$1/samesink" fetch kafka
+  PATH=/usr/bin:$PATH "$1/samesink" fetch aws delta duckdb hudi iceberg kafka snowflake
   # The tests' pipelines import Debian's Python modules, which another python3 on the PATH would not see.
   PATH=/usr/bin:$PATH ctest --test-dir "$1" --parallel "$jobs" --output-on-failure --no-tests=error \
     --output-junit tests.xml --test-output-size-passed 1000000 --test-output-size-failed 1000000 "${@:2}" || status=$?

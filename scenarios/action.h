@@ -16,6 +16,9 @@ namespace samesink {
 inline constexpr int kTooManyRequests = 429;
 inline constexpr int kServiceUnavailable = 503;
 inline constexpr int kGatewayTimeout = 504;
+// In place of a status: a batch is applied without its first entry, or without its last.
+inline constexpr int kRefuseFirst = 1001;
+inline constexpr int kRefuseLast = 1002;
 
 /// Puts a step's records where a run finds them. It is refused while a paused run holds a lock that it needs.
 struct Deliver {

@@ -49,6 +49,7 @@ struct Effect {
   /// under MULTI, Parse alone). When in doubt, false.
   bool session_only = false;
   bool takes_status = false;  ///< A request that can be answered with an HTTP status.
+  bool is_batch = false;      ///< A request with several entries, of which a server may refuse some.
   /// Tells a source that records need not come again: a commit of offsets, a reply to a webhook. A look
   /// asks what the source has been told.
   bool acknowledges = false;

@@ -38,6 +38,7 @@ enum class Fault {
   kTrickle,
   kRewind,
   kAbandon,
+  kPartialFailure,
 };
 
 [[nodiscard]] std::string name_of(Fault fault);

@@ -6,6 +6,7 @@
 #include "adapters/os/files.h"
 #include "adapters/os/temp_dir.h"
 #include "adapters/sinks/delta_log.h"
+#include "adapters/sinks/python/lake.h"
 #include "adapters/sinks/recognise.h"
 #include "adapters/sinks/sink.h"
 #include "adapters/sinks/sql_text.h"
@@ -74,11 +75,52 @@ std::pair<std::string, Digest> stage(const DeltaVersion& version, const fs::path
   return {join(selects, " UNION ALL "), Hasher().add(empty).add(content).digest()};
 }
 
+python::Needs delta_needs() {
+  return {"delta", "delta-rs", {"deltalake 1.[5-9].*", "pyarrow *"}, {"deltalake[pyarrow]==1.7.0"}};
+}
+
+/// Queries are in DuckDB's SQL, whoever reads the table.
+std::optional<std::string> ask_duckdb(AnswerCache& cache, const fs::path& folder, const std::string& table,
+                                      const std::pair<std::string, Digest>& staged, const std::string& sql,
+                                      Table& rows) {
+  const DuckdbJob job{.folder = folder,
+                      .prelude = fmt::format("CREATE VIEW {} AS {};", sql_name(table), staged.first),
+                      .queries = {sql}};
+  const auto answer = cache.answer(job, {Hasher().add(staged.second).add(sql).digest()}).front();
+  rows.add_all(answer->rows);
+  return answer->error;
+}
+
+class DeltaRsSink : public python::LakeSink {
+ public:
+  DeltaRsSink(const SinkSpec& spec, const python::Installation& installation, const SinkContext& context,
+              AnswerCache& cache)
+      : LakeSink(spec, installation, context),
+        name_(python::table_name(spec)),
+        scratch_(context.scratch),
+        cache_(cache) {}
+
+  std::optional<std::string> query(const std::string& sql, Table& rows) override {
+    const TempDir folder(scratch_, "delta-");
+    const fs::path file = folder.path() / "rows.parquet";
+    if (const python::Json error = ask("export", {{"file", file}}); error.is_string()) {
+      return error.get<std::string>();
+    }
+    return ask_duckdb(cache_, folder.path(), name_, {"FROM 'rows.parquet'", digest_of(read_file(file))}, sql, rows);
+  }
+
+ private:
+  std::string name_;
+  fs::path scratch_;
+  AnswerCache& cache_;
+};
+
+/// For a table on disk where there is no delta-rs: such a spec needs only the `duckdb` command.
 class DeltaSink : public Sink {
  public:
   DeltaSink(const SinkSpec& spec, const SinkContext& context, AnswerCache& cache)
       : root_(context.workspace / spec.path),
-        name_(spec.path == "." ? spec.name : root_.filename().string()),
+        name_(python::table_name(spec)),
         scratch_(context.scratch),
         cache_(cache) {}
 
@@ -115,13 +157,7 @@ class DeltaSink : public Sink {
  private:
   std::optional<std::string> ask(const DeltaVersion& version, const std::string& sql, Table& rows) const {
     const TempDir folder(scratch_, "delta-");
-    const auto [select, digest] = stage(version, root_, folder.path());
-    const DuckdbJob job{.folder = folder.path(),
-                        .prelude = fmt::format("CREATE VIEW {} AS {};", sql_name(name_), select),
-                        .queries = {sql}};
-    const std::shared_ptr<const Answer> answer = cache_.answer(job, {Hasher().add(digest).add(sql).digest()}).front();
-    rows.add_all(answer->rows);
-    return answer->error;
+    return ask_duckdb(cache_, folder.path(), name_, stage(version, root_, folder.path()), sql, rows);
   }
 
   fs::path root_;
@@ -136,14 +172,24 @@ class DeltaType : public SinkType {
 
   [[nodiscard]] Traits traits() const override { return {.sql = true}; }
 
-  void start(const fs::path& /*scratch*/) override { std::ignore = find_duckdb(); }
+  void start(const fs::path& scratch) override {
+    if (!spec().objects.empty() || python::find_python(delta_needs())) {
+      delta_rs_ = python::install(delta_needs(), scratch);
+    } else {
+      std::ignore = find_duckdb();
+    }
+  }
 
   std::unique_ptr<Sink> open(const SinkContext& context) override {
+    if (delta_rs_) {
+      return std::make_unique<DeltaRsSink>(spec(), *delta_rs_, context, cache_);
+    }
     return std::make_unique<DeltaSink>(spec(), context, cache_);
   }
 
  private:
   AnswerCache cache_;
+  std::optional<python::Installation> delta_rs_;
 };
 
 }  // namespace
@@ -154,7 +200,9 @@ std::optional<std::string> find_delta_sink(const FoundFile& file) {
 }
 
 std::unique_ptr<SinkType> read_delta_sink(const std::string& name, const TomlTable& table) {
-  return std::make_unique<DeltaType>(read_sink_spec(name, table, {"path", "queries"}));
+  return std::make_unique<DeltaType>(read_sink_spec(name, table, {"path", "queries"}, true));
 }
+
+std::string fetch_delta() { return python::fetch(delta_needs()); }
 
 }  // namespace samesink

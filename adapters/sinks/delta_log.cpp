@@ -24,8 +24,9 @@ constexpr std::size_t kVersionDigits = 20;
 constexpr std::size_t kPartDigits = 10;
 
 [[noreturn]] void refuse(const std::string& feature) {
-  throw UserError(fmt::format("the Delta table uses {}, which samesink cannot read", feature),
-                  "turn the feature off for the check, or print the table's rows through a command sink");
+  throw UserError(
+      fmt::format("the Delta table uses {}, which samesink cannot read", feature),
+      "run `samesink fetch delta` for delta-rs, which reads more, or print the rows through a command sink");
 }
 
 std::uint64_t number_in(std::string_view digits) {

@@ -14,6 +14,7 @@
 #include "adapters/os/subprocess.h"
 #include "adapters/os/temp_dir.h"
 #include "adapters/sinks/duckdb_nested.h"
+#include "adapters/sinks/python/installation.h"
 #include "adapters/sinks/sql_text.h"
 #include "adapters/sources/csv.h"
 
@@ -140,17 +141,35 @@ std::vector<Answer> run_duckdb(const DuckdbJob& job) {
   return answers;
 }
 
+python::Needs duckdb_needs() { return {"duckdb", "DuckDB", {"duckdb-cli *"}, {"duckdb-cli==2.0.1"}}; }
+
+/// The program itself, since the package's script would start Python for each query.
+std::optional<fs::path> fetched_duckdb() {
+  if (const std::optional<fs::path> home = python::fetched(duckdb_needs())) {
+    for (const fs::directory_entry& version : fs::directory_iterator(*home / "lib")) {
+      return find_program("duckdb", version.path() / "site-packages/duckdb_cli");
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 fs::path find_duckdb() {
   Environment environment = current_environment();
   const std::string chosen = environment["SAMESINK_DUCKDB"];
-  if (const auto program = find_program(chosen.empty() ? "duckdb" : chosen, environment["PATH"])) {
+  std::optional<fs::path> program = find_program(chosen.empty() ? "duckdb" : chosen, environment["PATH"]);
+  if (program = program || !chosen.empty() ? program : fetched_duckdb(); program) {
     return fs::absolute(*program);
   }
   throw UserError(chosen.empty() ? "reading Parquet, DuckDB or Delta needs the duckdb command, which is not on PATH"
                                  : fmt::format("SAMESINK_DUCKDB names {}, which is not a program", chosen),
-                  "install it (https://duckdb.org/install, or conda-forge's duckdb-cli), or set SAMESINK_DUCKDB to it");
+                  "run `samesink fetch duckdb`, or install it and set SAMESINK_DUCKDB to it");
+}
+
+std::string fetch_duckdb() {
+  const std::optional<fs::path> own = find_program("duckdb", current_environment()["PATH"]);
+  return own ? "DuckDB is already in " + own->parent_path().string() : python::fetch(duckdb_needs());
 }
 
 std::vector<std::shared_ptr<const Answer>> AnswerCache::answer(DuckdbJob job, const std::vector<Digest>& keys) {

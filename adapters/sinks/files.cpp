@@ -7,8 +7,8 @@
 #include "adapters/compare/stems.h"
 #include "adapters/sinks/duckdb_command.h"
 #include "adapters/sinks/files_listing.h"
+#include "adapters/sinks/files_sink.h"
 #include "adapters/sinks/files_text.h"
-#include "adapters/sinks/sink.h"
 
 namespace samesink {
 namespace {
@@ -200,9 +200,13 @@ class FilesType : public SinkType {
 
 }  // namespace
 
+std::unique_ptr<SinkType> files_sink_for(SinkSpec spec, bool by_name) {
+  return std::make_unique<FilesType>(std::move(spec), by_name);
+}
+
 std::unique_ptr<SinkType> read_files_sink(const std::string& name, const TomlTable& table) {
   SinkSpec spec = read_sink_spec(name, table, {"path", "by_name"});
-  return std::make_unique<FilesType>(std::move(spec), table.boolean("by_name").value_or(false));
+  return files_sink_for(std::move(spec), table.boolean("by_name").value_or(false));
 }
 
 }  // namespace samesink

@@ -16,19 +16,30 @@ using SinkFinder = std::optional<std::string>(const FoundFile& file);
 using SinkFetcher = std::string();
 
 // Each is defined in its sink's own file.
+SinkReader read_aws_sink;
 SinkReader read_command_sink;
 SinkReader read_delta_sink;
 SinkReader read_duckdb_sink;
 SinkReader read_files_sink;
 SinkReader read_http_sink;
+SinkReader read_hudi_sink;
+SinkReader read_iceberg_sink;
 SinkReader read_kafka_sink;
+SinkReader read_mysql_sink;
 SinkReader read_postgres_sink;
 SinkReader read_redis_sink;
+SinkReader read_snowflake_sink;
 SinkReader read_sqlite_sink;
 SinkFinder find_delta_sink;
 SinkFinder find_duckdb_sink;
 SinkFinder find_sqlite_sink;
+SinkFetcher fetch_aws;
+SinkFetcher fetch_delta;
+SinkFetcher fetch_duckdb;
+SinkFetcher fetch_hudi;
+SinkFetcher fetch_iceberg;
 SinkFetcher fetch_kafka;
+SinkFetcher fetch_snowflake;
 
 namespace {
 
@@ -40,14 +51,19 @@ struct Registration {
 };
 
 constexpr std::array kRegistrations = {
+    Registration{"aws", read_aws_sink, nullptr, fetch_aws},
     Registration{"command", read_command_sink},
-    Registration{"delta", read_delta_sink, find_delta_sink},
-    Registration{"duckdb", read_duckdb_sink, find_duckdb_sink},
+    Registration{"delta", read_delta_sink, find_delta_sink, fetch_delta},
+    Registration{"duckdb", read_duckdb_sink, find_duckdb_sink, fetch_duckdb},
     Registration{"files", read_files_sink},
     Registration{"http", read_http_sink},
+    Registration{"hudi", read_hudi_sink, nullptr, fetch_hudi},
+    Registration{"iceberg", read_iceberg_sink, nullptr, fetch_iceberg},
     Registration{"kafka", read_kafka_sink, nullptr, fetch_kafka},
+    Registration{"mysql", read_mysql_sink},
     Registration{"postgres", read_postgres_sink},
     Registration{"redis", read_redis_sink},
+    Registration{"snowflake", read_snowflake_sink, nullptr, fetch_snowflake},
     Registration{"sqlite", read_sqlite_sink, find_sqlite_sink},
 };
 

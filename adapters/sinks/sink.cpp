@@ -22,6 +22,16 @@ std::optional<Address> read_address(const TomlTable& table) {
   return Address{parts.str(1) + parts.str(2), static_cast<std::uint16_t>(std::stoi(parts[3]))};
 }
 
+/// Empty if the path is no URL.
+std::string read_objects(const TomlTable& table) {
+  const std::string path = table.required_string("path");
+  std::smatch parts;
+  if (path.find("://") != std::string::npos && !std::regex_match(path, parts, std::regex("[sS]3[aA]?://([^/].*?)/*"))) {
+    table.fail("path", "must be a folder of the project, or s3://BUCKET/PREFIX in an aws sink");
+  }
+  return parts.str(1);
+}
+
 }  // namespace
 
 std::optional<std::string> Sink::query(const std::string& /*sql*/, Table& /*rows*/) {
@@ -51,7 +61,8 @@ bool SinkType::owns(const std::string& file) const {
   return !path.empty() && is_within(file, path);
 }
 
-SinkSpec read_sink_spec(const std::string& name, const TomlTable& table, std::vector<std::string> own_keys) {
+SinkSpec read_sink_spec(const std::string& name, const TomlTable& table, std::vector<std::string> own_keys,
+                        bool may_be_in_s3) {
   const bool has_path = std::ranges::find(own_keys, "path") != own_keys.end();
   own_keys.insert(own_keys.end(), {"type", "exclude", "ignore", "tolerance", "compare", "atomic"});
   if (has_path) {
@@ -62,8 +73,10 @@ SinkSpec read_sink_spec(const std::string& name, const TomlTable& table, std::ve
     table.fail("path", "is missing", "say where the pipeline writes, relative to the spec");
   }
 
+  const std::string objects = may_be_in_s3 ? read_objects(table) : "";
   SinkSpec spec{.name = name,
-                .path = table.inner_path("path").value_or(""),
+                .path = objects.empty() ? table.inner_path("path").value_or("") : "",
+                .objects = objects,
                 .keep = table.boolean("keep").value_or(false),
                 .compare = table.boolean("compare").value_or(true),
                 .atomic = table.boolean("atomic").value_or(false),

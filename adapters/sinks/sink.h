@@ -29,7 +29,8 @@ struct Address {
 /// The keys of a `[sinks.NAME]` table that more than one type has.
 struct SinkSpec {
   std::string name;
-  std::string path;  ///< Relative to the workspace; empty for a sink that has none.
+  std::string path;     ///< Relative to the workspace; empty for a sink that has none.
+  std::string objects;  ///< "BUCKET/PREFIX", for a table whose `path` is in an aws sink.
   bool keep = false;
   bool compare = true;
   bool atomic = false;             ///< A reader must never find it between two steps' states.
@@ -101,6 +102,9 @@ struct SinkContext {
   std::function<std::filesystem::path(const std::filesystem::path&)> writable;
   /// How `run` would start a command. Any thread may call it, once all the sinks are open.
   std::function<SpawnOptions(const Command&)> options_for;
+  std::vector<std::string> tables_in_s3;  ///< Every sink's `objects`.
+  /// `Sink::copy_objects` of the aws sink, once all the sinks are open.
+  std::function<void(const std::string&, const std::filesystem::path&)> copy_objects;
 };
 
 /// A store that the pipeline writes. Each instance belongs to one worker, and only that worker's thread
@@ -126,6 +130,8 @@ class Sink {
 
   /// Delivers in `table` mode to a broker. Throws UserError if the topic is missing.
   virtual void publish(const std::string& topic, const std::vector<Message>& messages);
+  /// Makes `folder` hold the objects below "BUCKET/PREFIX", each at BUCKET/KEY.
+  virtual void copy_objects(const std::string& /*prefix*/, const std::filesystem::path& /*folder*/) {}
   /// Whether a reader would have to wait for a run that is alive, and so would `snapshot`.
   [[nodiscard]] virtual bool blocks_readers() { return false; }
 
@@ -171,7 +177,9 @@ class Sink {
 
   /// Whether some consumer has a place in a group.
   [[nodiscard]] virtual bool has_members() const { return false; }
-  /// Takes those places away.
+  /// How long until every message that was received and not deleted comes again, if there is any.
+  [[nodiscard]] virtual std::optional<std::chrono::nanoseconds> hidden_for() { return std::nullopt; }
+  /// Takes the consumers' places away.
   virtual void rebalance() {}
   /// Whether a live client has something under way that shows in no request: a transaction, or a place to find.
   [[nodiscard]] virtual bool has_work_under_way() const { return false; }
@@ -189,6 +197,8 @@ class SinkType {
     bool accepts_rows = false;   ///< Has `append`.
     bool broker = false;         ///< Has `publish` and `rebalance`.
     bool http = false;           ///< Understands the HTTP rulings.
+    bool takes_status = false;   ///< So does this, though it is no `http` sink.
+    bool cloud = false;          ///< Has `publish`, for queues and streams, and for objects named by their `key`.
     bool evicts = false;         ///< Has `evict`.
     bool external = false;       ///< Cannot be captured or shared: trials `reset` it and run one at a time.
     bool changes_files = false;  ///< Its server writes in the workspace, unseen.
@@ -197,6 +207,9 @@ class SinkType {
 
   [[nodiscard]] const SinkSpec& spec() const { return spec_; }
   [[nodiscard]] virtual Traits traits() const = 0;
+
+  /// Whether its sink's own variables must be the only ones of their kind, as credentials must.
+  [[nodiscard]] virtual bool replaces_variable(const std::string& /*name*/) const { return false; }
 
   /// Whether a file, relative to the workspace, is part of the sink: `path`, what is below it, or a sidecar.
   [[nodiscard]] virtual bool owns(const std::string& file) const;
@@ -215,7 +228,7 @@ class SinkType {
 /// Reads the common keys, after refusing any that is neither common nor in `own_keys`.
 /// List "path" (which is then required, and brings "keep") "queries" and "address" there for types that have them.
 [[nodiscard]] SinkSpec read_sink_spec(const std::string& name, const TomlTable& table,
-                                      std::vector<std::string> own_keys);
+                                      std::vector<std::string> own_keys, bool may_be_in_s3 = false);
 
 /// Puts what a type of sink needs into samesink's cache, and says where. Throws a UserError if it cannot.
 [[nodiscard]] std::string fetch_for_sink(const std::string& type);

@@ -15,6 +15,7 @@
 #include "adapters/sinks/sqlite_changes.h"
 #include "adapters/sinks/sqlite_database.h"
 #include "adapters/sinks/sqlite_recovery.h"
+#include "adapters/sinks/sqlite_sink.h"
 
 namespace samesink {
 namespace {
@@ -216,8 +217,10 @@ std::optional<std::string> find_sqlite_sink(const FoundFile& file) {
   return file.head.starts_with("SQLite format 3") ? std::optional(file.name) : std::nullopt;
 }
 
+std::unique_ptr<SinkType> sqlite_sink_for(SinkSpec spec) { return std::make_unique<SqliteType>(std::move(spec)); }
+
 std::unique_ptr<SinkType> read_sqlite_sink(const std::string& name, const TomlTable& table) {
-  return std::make_unique<SqliteType>(read_sink_spec(name, table, {"path", "queries"}));
+  return sqlite_sink_for(read_sink_spec(name, table, {"path", "queries"}));
 }
 
 }  // namespace samesink

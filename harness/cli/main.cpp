@@ -95,7 +95,7 @@ void add_other_commands(CLI::App& app, Arguments& given) {
   merge.add_option("shards", given.words, "Each shard's JSON report")->required()->type_name("FILE");
   add_report_files(merge, given.run.files);
 
-  CLI::App& fetch = *app.add_subcommand("fetch", "Download the server that a type of sink needs: samesink fetch kafka");
+  CLI::App& fetch = *app.add_subcommand("fetch", "Download what a type of sink needs: samesink fetch kafka");
   fetch.add_option("type", given.words, "The type of sink")->required()->type_name("NAME");
 }
 

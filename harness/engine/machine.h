@@ -89,6 +89,8 @@ class Machine {
 
   /// What a `Glimpse` would hold now. Null if the spec asks for none, or a reader would have to wait.
   [[nodiscard]] virtual std::shared_ptr<const Reading> glimpse() { return nullptr; }
+  /// How long until the messages that runs have received and not deleted come again, if there are any.
+  [[nodiscard]] virtual std::optional<std::chrono::nanoseconds> hidden_for() { return std::nullopt; }
   /// The captured states that are still held use up their share of memory.
   [[nodiscard]] virtual bool memory_is_full() const = 0;
 };

@@ -246,6 +246,9 @@ Progress Mover::inject(const Move& move, const Progress& before) {
   } else if (progress.status == Status::kPending && is_over) {
     progress.status = Status::kSucceeded;
   }
+  if (progress.status == Status::kSucceeded && machine_.hidden_for()) {
+    progress.status = Status::kPending;
+  }
   progress.attempt = is_kept ? attempt : nullptr;
   return progress;
 }
@@ -286,6 +289,17 @@ Progress Mover::finish(const Move& move, Progress progress) {
     Attempt attempt;
     begin(attempt, move, progress.attempts++, move.program(), options_.watches_all);
     end(attempt);
+    // A message that is hidden is not lost: it comes again, and some later run takes it.
+    while (move.program() == Program::kPipeline && succeeded(attempt.endings[0], pipeline_)) {
+      const std::optional<std::chrono::nanoseconds> wait = machine_.hidden_for();
+      if (!wait) {
+        break;
+      }
+      elapse(*wait);
+      attempt = {};
+      begin(attempt, move, progress.attempts++, move.program(), options_.watches_all);
+      end(attempt);
+    }
     const Ending& ending = attempt.endings[0];
     if (succeeded(ending, pipeline_)) {
       progress.status = Status::kSucceeded;

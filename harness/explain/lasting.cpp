@@ -69,6 +69,27 @@ std::optional<Diagnosis> after_late_request(const Clues& clues) {
                    "Have the server check a version or a key within the write itself."};
 }
 
+std::optional<Diagnosis> after_partial_failure(const Clues& clues) {
+  const auto batch = std::ranges::find_if(clues.struck->events, &Event::is_marked);
+  if (batch == clues.struck->events.end() || batch->effect.sink != clues.first.sink) {
+    return std::nullopt;
+  }
+  if (clues.applied_twice()) {
+    return Diagnosis{"whole-batch-sent-again", "whole batch sent again",
+                     fmt::format("One entry of `{}` failed, and those that were accepted are sent again with it.",
+                                 batch->effect.label),
+                     "Send again only the entries that the reply lists as failed."};
+  }
+  if (!lacks_work(clues) || clues.retry != nullptr) {
+    return std::nullopt;
+  }
+  return Diagnosis{
+      "failed-entries-ignored", "failed entries ignored",
+      fmt::format("`{}` succeeds as a request though an entry has failed, and the run takes that for success.",
+                  batch->effect.label),
+      "Read the reply's list of failed entries, and send those again."};
+}
+
 std::optional<Diagnosis> after_pause(const Clues& clues) {
   const auto stores = [&](int run) {
     return std::ranges::count(left_after_fault(clues, run), clues.first.sink, &Effect::sink) > 0;
@@ -164,14 +185,14 @@ std::optional<Diagnosis> diagnose_exposure(const Clues& clues) {
 
 bool has_lasting_fault(const Clues& clues) {
   return clues.has({Fault::kBlackout, Fault::kStraggler, Fault::kLateApply, Fault::kPause, Fault::kSlowCommit,
-                    Fault::kRotate, Fault::kTrickle, Fault::kRewind, Fault::kAbandon});
+                    Fault::kRotate, Fault::kTrickle, Fault::kRewind, Fault::kAbandon, Fault::kPartialFailure});
 }
 
 std::optional<Diagnosis> diagnose_lasting(const Clues& clues) {
   for (const auto& [fault, pattern] :
        {std::pair(Fault::kBlackout, &after_blackout), std::pair(Fault::kStraggler, &after_straggler),
         std::pair(Fault::kLateApply, &after_late_request), std::pair(Fault::kPause, &after_pause),
-        std::pair(Fault::kAbandon, &after_more_records)}) {
+        std::pair(Fault::kPartialFailure, &after_partial_failure), std::pair(Fault::kAbandon, &after_more_records)}) {
     if (clues.has_only({fault})) {
       return pattern(clues);
     }

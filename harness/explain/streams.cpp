@@ -28,8 +28,15 @@ std::optional<Effect> last_before_fault(const Clues& clues) {
   return effects.empty() ? std::nullopt : std::optional(effects.back());
 }
 
+bool is_in_cloud(const Clues& clues, const std::string& sink) {
+  return !sink.empty() && clues.spec.sink(sink).traits().cloud;
+}
+
+/// Whether acknowledgements decide what a run gets, as they always do in a queue.
 bool resumes_from_group(const Clues& clues) {
-  return clean_run_does(clues, [](const Effect& effect) { return effect.acknowledges && effect.is_look(); });
+  return clean_run_does(clues, [&](const Effect& effect) {
+    return effect.acknowledges && (effect.is_look() || is_in_cloud(clues, effect.sink));
+  });
 }
 
 std::optional<Diagnosis> acknowledged_too_early(const Clues& clues) {
@@ -40,12 +47,13 @@ std::optional<Diagnosis> acknowledged_too_early(const Clues& clues) {
       (!last->sink.empty() && !resumes_from_group(clues))) {
     return std::nullopt;
   }
-  return Diagnosis{"acknowledged-too-early", "acknowledged too early",
-                   fmt::format("`{}` comes before the record is safe in {}, so the source never sends it again.",
-                               last->label, clues.table),
-                   last->sink.empty()
-                       ? "Reply only after the commit, and make the write safe to repeat."
-                       : "Commit offsets after an idempotent write, or keep them in the data's own transaction."};
+  return Diagnosis{
+      "acknowledged-too-early", "acknowledged too early",
+      fmt::format("`{}` comes before the record is safe in {}, so the source never sends it again.", last->label,
+                  clues.table),
+      is_in_cloud(clues, last->sink) ? "Delete a message only after its write, and make the write safe to repeat."
+      : last->sink.empty()           ? "Reply only after the commit, and make the write safe to repeat."
+                           : "Commit offsets after an idempotent write, or keep them in the data's own transaction."};
 }
 
 std::optional<Diagnosis> produced_outside_transaction(const Clues& clues) {

@@ -106,8 +106,9 @@ bool Deliveries::insert(const Deliver& delivery, std::size_t source, Seen& seen)
     return true;
   }
   const Input& input = delivery.scenario->data->inputs()[source];
-  const bool inserted = mode.insert(spec, spec_.sink(spec.into_sink), sinks_.named(spec.into_sink), input,
-                                    records_for(delivery, source), delivery.part != Deliver::Part::kUncommitted);
+  const bool inserted =
+      mode.insert(spec, spec_.sink(spec.into_sink), sinks_.named(spec.into_sink), input, records_for(delivery, source),
+                  delivery.scenario->steps[delivery.step].batch, delivery.part != Deliver::Part::kUncommitted);
   if (const std::string& path = spec_.sink(spec.into_sink).spec().path; inserted && path.empty()) {
     seen.delivered.push_back({.op = Op::kRequest, .sink = spec.into_sink});
   } else if (inserted) {

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstring>
 #include <filesystem>
 
@@ -28,7 +29,8 @@ Environment pipeline_environment(const Spec& spec, const Layout& layout,
   const bool private_home = !spec.workspace.real_home;
   std::erase_if(environment, [&](const auto& variable) {
     const std::string& name = variable.first;
-    return name.starts_with("PG") || name == "OLDPWD" ||
+    const auto replaces_it = [&](const auto& sink) { return sink->replaces_variable(name); };
+    return name.starts_with("PG") || std::ranges::any_of(spec.sinks, replaces_it) || name == "OLDPWD" ||
            (private_home && name.starts_with("XDG_") && name.ends_with("_HOME"));
   });
   if (private_home) {

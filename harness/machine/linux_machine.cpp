@@ -297,6 +297,8 @@ Reply LinuxMachine::act(const Advance& advance) {
 Reply LinuxMachine::act(const Answer& answer) {
   switch (answer.kind) {
     case Answer::Kind::kFail:
+      // A batch that fails in part is applied in part.
+      server_states_.note_anything();
       gate_.value().fail(answer.code);
       break;
     case Answer::Kind::kTear:
@@ -345,6 +347,10 @@ Reply LinuxMachine::act(const Elapse& elapse) {
     leaps_.emplace_back(around_.clock.now(), elapse.time);
   }
   set_clock(around_.clock.ahead + elapse.time);
+  if (spec_.any_sink(&SinkType::Traits::cloud)) {
+    // Messages come out of hiding.
+    server_states_.note_anything();
+  }
   return {};
 }
 
@@ -435,6 +441,12 @@ void LinuxMachine::before(const Call& call) {
 
 std::shared_ptr<const Reading> LinuxMachine::glimpse() {
   return last_glimpse_ = spec_.has_readers() ? sinks_.glimpse(servers_.records) : nullptr;
+}
+
+std::optional<nanoseconds> LinuxMachine::hidden_for() {
+  std::optional<nanoseconds> longest;
+  std::ranges::for_each(sinks_.all(), [&](const auto& sink) { longest = std::max(longest, sink->hidden_for()); });
+  return longest;
 }
 
 void LinuxMachine::look_as_reader(const Effect& effect) {

@@ -31,6 +31,7 @@ class LinuxMachine : public Machine, private Stores {
   void restore(const StatePtr& state) override;
   [[nodiscard]] Reading read() override;
   [[nodiscard]] std::shared_ptr<const Reading> glimpse() override;
+  [[nodiscard]] std::optional<std::chrono::nanoseconds> hidden_for() override;
   [[nodiscard]] bool memory_is_full() const override;
 
   [[nodiscard]] const Layout& layout() const { return around_.paths.layout(); }

@@ -28,6 +28,10 @@ CompareRules rules_for(const Spec& spec, const SinkSpec& sink, const std::shared
     }
     if (source.mode == SourceMode::kTable && source.into_sink == sink.name) {
       rules.exclude.push_back(glob_escape(source.into_table));
+      if (spec.sink(sink.name).traits().cloud) {
+        rules.exclude.push_back((std::filesystem::path(glob_escape(source.into_table)) / "batch-*").string());
+        rules.exclude.push_back((std::filesystem::path(glob_escape(source.into_table)) / "\\*").string());
+      }
     }
   }
   return rules;
@@ -74,8 +78,19 @@ std::optional<Difference> check(const Assertion& assertion, Sink* sink,
 
 void Sinks::open(const SinkContext& context) {
   run_ = context.run;
+  SinkContext shared = context;
   for (const auto& type : spec_.sinks) {
-    SinkContext own = context;
+    if (!type->spec().objects.empty()) {
+      shared.tables_in_s3.push_back(type->spec().objects);
+    }
+    if (type->traits().cloud) {
+      shared.copy_objects = [this, name = type->spec().name](const std::string& prefix, const auto& folder) {
+        named(name).copy_objects(prefix, folder);
+      };
+    }
+  }
+  for (const auto& type : spec_.sinks) {
+    SinkContext own = shared;
     own.scratch /= std::to_string(sinks_.size());
     std::filesystem::create_directories(own.scratch);
     std::filesystem::permissions(context.scratch, std::filesystem::perms::owner_all);

@@ -182,6 +182,13 @@ void read_sinks(const TomlTable& file, Spec& spec) {
       sinks->table(name)->fail("address", "is that of another sink");
     }
   }
+  for (const auto& sink : spec.sinks) {
+    if (!sink->spec().objects.empty() && !spec.any_sink(&SinkType::Traits::cloud)) {
+      sinks->table(sink->spec().name)
+          ->fail("path", "is in S3, and the spec has no aws sink",
+                 "add: [sinks.cloud] type = \"aws\", with its buckets");
+    }
+  }
   if (std::ranges::none_of(spec.sinks,
                            [](const auto& sink) { return sink->spec().compare && !sink->traits().changes_files; })) {
     throw UserError(file.location("sinks"), "the spec has no sink to compare",
@@ -210,9 +217,9 @@ void read_sources(const TomlTable& file, Spec& spec) {
     }
     if (source.mode == SourceMode::kTable) {
       const SinkType::Traits traits = named_sink(spec, source.table, "into", source.into_sink).traits();
-      if (!traits.accepts_rows && !traits.broker) {
+      if (!traits.accepts_rows && !traits.broker && !traits.cloud) {
         source.table.fail("into", "names a sink that takes no rows",
-                          "it must be a sqlite, postgres, redis or kafka sink");
+                          "it must be a sqlite, postgres, mysql, redis, kafka or aws sink");
       }
       if (!traits.sql && (source.upserts || !source.stamp.empty())) {
         source.table.fail(source.upserts ? "write" : "stamp", "needs a SQL table, and a stream or a topic only grows");

@@ -26,6 +26,7 @@ struct PipelineShape {
   bool has_http = false;
   bool sends_requests = false;  ///< The clean run did, to a sink.
   bool sends_http = false;
+  bool sends_batches = false;
   bool has_expiring_keys = false;
   bool has_groups = false;   ///< A sink has groups of consumers.
   bool joins_group = false;  ///< The clean run works as a member of one.

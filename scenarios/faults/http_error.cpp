@@ -23,7 +23,7 @@ std::string mark_status(const Effect& /*effect*/, When when, int status) {
 
 std::string why_no_status(const PipelineShape& shape) {
   if (!shape.has_http) {
-    return "there is no http sink";
+    return "there is no http sink, nor any other that speaks HTTP";
   }
   return shape.sends_http ? "" : "the clean run sends no request to an http sink";
 }

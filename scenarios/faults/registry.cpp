@@ -19,6 +19,7 @@ FaultType late_fault();
 FaultType lost_ack_fault();
 FaultType outage_fault();
 FaultType overlap_fault();
+FaultType partial_failure_fault();
 FaultType pause_fault();
 FaultType power_loss_fault();
 FaultType rebalance_fault();
@@ -36,12 +37,12 @@ FaultType trickle_fault();
 const std::vector<FaultType>& fault_types() {
   // A new fault goes at the end.
   static const std::vector<FaultType> types = {
-      rerun_fault(),     replay_fault(),     duplicate_fault(), reorder_fault(),     late_fault(),
-      kill_fault(),      concurrent_fault(), lost_ack_fault(),  outage_fault(),      arrive_fault(),
-      combined_fault(),  rebatch_fault(),    overlap_fault(),   terminate_fault(),   http_error_fault(),
-      evict_fault(),     power_loss_fault(), clock_fault(),     rebalance_fault(),   blackout_fault(),
-      straggler_fault(), late_apply_fault(), pause_fault(),     slow_commit_fault(), rotate_fault(),
-      trickle_fault(),   rewind_fault(),     abandon_fault()};
+      rerun_fault(),     replay_fault(),     duplicate_fault(), reorder_fault(),        late_fault(),
+      kill_fault(),      concurrent_fault(), lost_ack_fault(),  outage_fault(),         arrive_fault(),
+      combined_fault(),  rebatch_fault(),    overlap_fault(),   terminate_fault(),      http_error_fault(),
+      evict_fault(),     power_loss_fault(), clock_fault(),     rebalance_fault(),      blackout_fault(),
+      straggler_fault(), late_apply_fault(), pause_fault(),     slow_commit_fault(),    rotate_fault(),
+      trickle_fault(),   rewind_fault(),     abandon_fault(),   partial_failure_fault()};
   return types;
 }
 

@@ -27,6 +27,9 @@ class Lakehouse : public ::testing::Test {
     }
     tools_ = fs::path(folder) / "bin";
     ::setenv("SAMESINK_DUCKDB", (tools_ / "duckdb").c_str(), 1);
+    // With no delta-rs to be found, Delta is read by our own reader. e2e/lake_test.py has the other.
+    ::setenv("XDG_CACHE_HOME", empty_.path().c_str(), 1);
+    ::setenv("PATH", "/usr/bin:/bin", 1);
   }
   void TearDown() override { ::unsetenv("SAMESINK_DUCKDB"); }
 
@@ -43,11 +46,12 @@ class Lakehouse : public ::testing::Test {
 
  private:
   fs::path tools_;
+  Folder empty_;
 };
 
 TEST(DuckdbCommand, WhenItIsMissingTheErrorSaysHowToGetIt) {
   ::setenv("SAMESINK_DUCKDB", "./absent", 1);
-  EXPECT_THAT(user_error_of([] { const LocalSink sink(kDuckdb); }), HasSubstr("duckdb-cli"));
+  EXPECT_THAT(user_error_of([] { const LocalSink sink(kDuckdb); }), HasSubstr("samesink fetch duckdb"));
   ::unsetenv("SAMESINK_DUCKDB");
 }
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -21,6 +22,8 @@ FILES = '[sinks.out]\ntype = "files"\npath = "out"\n'
 EMPTY_OUTPUT = "mkdir out && : > out/rows.jsonl"
 APPEND = "cat in.jsonl >> out/rows.jsonl"
 MERGE = "sort -u in.jsonl out/rows.jsonl > merged.$$; mv merged.$$ out/rows.jsonl"
+
+WAIT = 'touch "$TEST_ROOT/open/started"; sleep 200'
 
 SQLITE = '[sinks.db]\ntype = "sqlite"\npath = "data.db"\n'
 
@@ -43,6 +46,12 @@ def sql(statements: str) -> str:
         f"CREATE TEMP TABLE input AS SELECT value ->> 'id' AS id, value ->> 'n' AS n FROM {records};\n"
         f"{statements}\nSQL\n"
     )
+
+
+def fetched_python(sink: str) -> str:
+    """The Python that has a sink's packages, and so those that write to it too."""
+    said = subprocess.run([SAMESINK, "fetch", sink], check=True, text=True, capture_output=True).stdout
+    return said.strip().partition(" in ")[2] + "/bin/python3"
 
 
 def wait_until(condition: Callable[[], object], what: str, seconds: float = PATIENCE) -> None:
@@ -166,6 +175,36 @@ class Case(unittest.TestCase):
         project = self.pipeline(job, sinks=sinks, setup="sqlite3 data.db < schema.sql", **keywords)
         project.write({"schema.sql": schema})
         return project
+
+    def script(self, code: str, sinks: str, *, python: str = "python3", setup: str = "", shared: str = "",
+               **keywords: Any) -> Project:
+        """A pipeline in Python. `shared` comes before both `code` and `setup`, and `records` holds the delivery."""
+        start = 'import json, os\nrecords = [json.loads(line) for line in open("in.jsonl")]\n'
+        return self.pipeline(f"exec {python} job.py", sinks=sinks, setup=f"{python} setup.py" if setup else "true",
+                             files={"job.py": start + shared + code, "setup.py": "import os\n" + shared + setup},
+                             **keywords)
+
+    def rows_after(self, project: Project, scenario: str = "[[step]]") -> str:
+        """The sinks' rows at the end of one trial, as `--keep` lists them."""
+        project.write({"kept.toml": scenario})
+        result = project.replay("kept.toml", "--keep")
+        self.assertIn(result.code, (0, 1), result.output)
+        return (project.folder / ".samesink/kept/kept/trial/sinks.tsv").read_text()
+
+    def assert_server_death_is_an_error(self, project: Project, program: str, phrase: str) -> None:
+        """The pipeline must create `started` in $TEST_ROOT/open, and then wait."""
+        (project.root / "open").mkdir()
+        with open(project.folder / "samesink.toml", "a") as spec:
+            spec.write(f'[workspace]\nwritable = ["{project.root}/open"]\n')
+        check = project.start_check("rerun")
+        wait_until(lambda: (project.root / "open/started").exists() or check.poll() is not None, "the run has started")
+        for process in project.processes():
+            if process.split()[1].startswith(program):
+                os.kill(int(process.split()[0]), signal.SIGKILL)
+        result = project.finish(check)
+        self.assert_exit(result, 2, phrase)
+        self.assertEqual(result.report["findings"], [])
+        self.assert_nothing_left(project)
 
     def assert_exit(self, result: Result, code: int, *phrases: str) -> None:
         self.assertEqual(result.code, code, result.output)

@@ -99,11 +99,17 @@ exchange("commit", 8, 5, sized(b"g", "h") + bytes(6) + topic + bytes(10), bytes(
 PYTHON
 }
 
+# A login and its reply, and then a query and its result.
+seed_mysql() {
+  printf '\1\0\0\1u\7\0\0\2\0\0\0\2\0\0\0\11\0\0\0\3SELECT 1\1\0\0\1\1\5\0\0\2\376\0\0\2\0' >"$inputs/query"
+  printf "BEGIN; /*!40101 SET autocommit = 1 */; SELECT 'a;' -- b\nFOR UPDATE" >"$inputs/statements"
+}
+
 case $1 in
   scenario_fuzzer) with_choice 1 examples/*/flawed/scenarios/*.toml ;;
   source_fuzzer)
     with_choice 0 examples/*/flawed/*.csv
     with_choice 6 examples/*/flawed/*.jsonl
     ;;
-  delta_fuzzer | http_fuzzer | kafka_fuzzer | merge_fuzzer | sqlite_fuzzer) "seed_${1%_fuzzer}" ;;
+  delta_fuzzer | http_fuzzer | kafka_fuzzer | merge_fuzzer | mysql_fuzzer | sqlite_fuzzer) "seed_${1%_fuzzer}" ;;
 esac

@@ -2,6 +2,7 @@
 // monotonic clocks alone. Allocators and signal handlers ask for the time, so nothing here may allocate or lock:
 // that rules out dlsym, and the real time comes straight from the kernel.
 
+#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
@@ -37,6 +38,7 @@ const Offset* offset = nullptr;
 int moved_clock_gettime(clockid_t which, timespec* now) asm("clock_gettime");
 int moved_gettimeofday(timeval* now, void* zone) asm("gettimeofday");
 time_t moved_time(time_t* copy) asm("time");
+int moved_wait(pthread_cond_t* condition, pthread_mutex_t* mutex, const timespec* end) asm("pthread_cond_timedwait");
 
 int moved_clock_gettime(clockid_t which, timespec* now) {
   if (::syscall(SYS_clock_gettime, which, now) != 0) {
@@ -65,6 +67,18 @@ time_t moved_time(time_t* copy) {
     *copy = now.tv_sec;
   }
   return now.tv_sec;
+}
+
+// The kernel knows only the real time, so a deadline in moved time must be moved back.
+int moved_wait(pthread_cond_t* condition, pthread_mutex_t* mutex, const timespec* end) {
+  // The condition does not tell which clock it goes by, but no machine has been up for thirty years.
+  const bool is_time_of_day = end->tv_sec > kSecond;
+  timespec real = *end;
+  if (offset != nullptr && is_time_of_day && end->tv_sec < INT64_MAX / 2 / kSecond) {
+    const std::int64_t back = end->tv_sec * kSecond + end->tv_nsec - offset->load();
+    real = {back / kSecond, back % kSecond};
+  }
+  return ::pthread_cond_clockwait(condition, mutex, is_time_of_day ? CLOCK_REALTIME : CLOCK_MONOTONIC, &real);
 }
 
 }  // namespace samesink::clock

@@ -93,7 +93,8 @@ class CallerStream final : public httplib::Stream {
 /// httplib's own loop would accept connections itself, in threads that we could not order or cut off.
 class Session final : public httplib::Server {
  public:
-  Session(Caller& caller, const Answer& answer) : caller_(caller), stream_(caller), answer_(answer) {
+  Session(Caller& caller, const Answer& answer, bool decompresses)
+      : caller_(caller), stream_(caller), answer_(answer), decompresses_(decompresses) {
     const std::string any_path = "[\\s\\S]*";
     const Handler handler = [this](const httplib::Request& request, httplib::Response& response) {
       respond(request, response);
@@ -117,7 +118,7 @@ class Session final : public httplib::Server {
   /// Whether another request may follow.
   bool serve_one() {
     const std::string text = stream_.take_head();
-    std::optional<Head> head = read_head(text);
+    std::optional<Head> head = read_head(text, decompresses_);
     bool closed = false;
     answered_ = false;
     if (head) {
@@ -173,6 +174,7 @@ class Session final : public httplib::Server {
   Caller& caller_;
   CallerStream stream_;
   const Answer& answer_;
+  bool decompresses_;
   Request request_;
   bool answered_ = false;
   std::exception_ptr failure_;
@@ -180,6 +182,8 @@ class Session final : public httplib::Server {
 
 }  // namespace
 
-void serve_connection(Caller& caller, const Answer& answer) { Session(caller, answer).run(); }
+void serve_connection(Caller& caller, const Answer& answer, bool decompresses) {
+  Session(caller, answer, decompresses).run();
+}
 
 }  // namespace samesink::http

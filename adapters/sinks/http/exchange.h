@@ -15,7 +15,7 @@ struct Request {
   std::string path;                            ///< Decoded.
   std::string query;                           ///< As it was sent, without its "?".
   std::map<std::string, std::string> headers;  ///< By name, in lower case.
-  std::string body;                            ///< Whole, and decompressed.
+  std::string body;                            ///< Whole.
 
   /// Empty if there is none.
   [[nodiscard]] std::string header(const std::string& name) const {
@@ -35,6 +35,7 @@ struct Response {
 using Answer = std::function<std::optional<Response>(const Request&)>;
 
 /// Speaks HTTP/1.1 on one connection until it ends. `answer` never sees a request that was cut short.
-void serve_connection(Caller& caller, const Answer& answer);
+/// Unless it `decompresses`, a body stays in its Content-Encoding.
+void serve_connection(Caller& caller, const Answer& answer, bool decompresses = true);
 
 }  // namespace samesink::http

@@ -23,7 +23,7 @@ bool starts_like_request(std::string_view text) {
   return !text.empty() && std::isalpha(static_cast<unsigned char>(text[0])) != 0;
 }
 
-std::optional<Head> read_head(std::string_view text) {
+std::optional<Head> read_head(std::string_view text, bool decompresses) {
   std::string_view line = take_until(text, "\r\n");
   Head head;
   Request& request = head.request;
@@ -41,8 +41,8 @@ std::optional<Head> read_head(std::string_view text) {
     const std::string name = lower_case(take_until(line, ":"));
     request.headers.emplace(name, trim(line));
   }
-  for (const char* name : {"content-length", "transfer-encoding", "content-encoding", "expect", "connection"}) {
-    if (request.headers.contains(name)) {
+  for (const std::string name : {"content-length", "transfer-encoding", "content-encoding", "expect", "connection"}) {
+    if (request.headers.contains(name) && (decompresses || name != "content-encoding")) {
       head.plain += fmt::format("{}: {}\r\n", name, request.header(name));
     }
   }

@@ -20,6 +20,6 @@ struct Head {
 [[nodiscard]] bool starts_like_request(std::string_view text);
 
 /// `text` ends with the empty line. Nothing if it is not HTTP/1.
-[[nodiscard]] std::optional<Head> read_head(std::string_view text);
+[[nodiscard]] std::optional<Head> read_head(std::string_view text, bool decompresses);
 
 }  // namespace samesink::http

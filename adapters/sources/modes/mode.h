@@ -33,7 +33,7 @@ struct Mode {
   bool posts = false;
   /// Null, or puts the records into the source's sink. False if a paused run holds a lock that it needs.
   bool (*insert)(const SourceSpec&, const SinkType&, Sink&, const Input&, const std::vector<Record>&,
-                 bool commits) = nullptr;
+                 std::uint32_t batch, bool commits) = nullptr;
 
   /// A run that neither opens nor moves the file has not taken the delivery.
   [[nodiscard]] bool must_be_opened() const { return !on_standard_input && !posts && insert == nullptr; }

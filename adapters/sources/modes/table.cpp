@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "adapters/sources/framing.h"
@@ -47,8 +49,13 @@ TableChanges changes_of(const SourceSpec& spec, const Input& input, const std::v
 }
 
 bool write_to_table(const SourceSpec& spec, const SinkType& type, Sink& sink, const Input& input,
-                    const std::vector<Record>& records, bool commits) {
-  if (type.traits().broker) {
+                    const std::vector<Record>& records, std::uint32_t batch, bool commits) {
+  if (type.traits().cloud && spec.into_table.starts_with("s3/")) {
+    const std::string name = fmt::format("batch-{:04}{}", batch, extension_of(spec));
+    sink.publish(spec.into_table, {{name, render_records(spec, input, records)}});
+    return true;
+  }
+  if (type.traits().broker || type.traits().cloud) {
     sink.publish(spec.into_table, messages_of(spec, input, records));
     return true;
   }

@@ -105,9 +105,11 @@ std::string Search::why_skipped(Fault fault) const {
       .data = data,
       .input_accumulates = std::ranges::any_of(spec.sources, accumulates, &SourceSpec::mode),
       .has_server = spec.any_sink(&SinkType::Traits::server),
-      .has_http = spec.any_sink(&SinkType::Traits::http),
+      .has_http = spec.any_sink(&SinkType::Traits::http) || spec.any_sink(&SinkType::Traits::takes_status),
       .sends_requests = unseen || any_effect(clean_run.first, is_to_sink),
       .sends_http = unseen || any_effect(clean_run.first, &Effect::takes_status),
+      .sends_batches =
+          (unseen && spec.any_sink(&SinkType::Traits::cloud)) || any_effect(clean_run.first, &Effect::is_batch),
       .has_expiring_keys = spec.any_sink(&SinkType::Traits::evicts),
       .has_groups = spec.any_sink(&SinkType::Traits::broker),
       .joins_group = unseen || any_effect(clean_run.first, is_members),

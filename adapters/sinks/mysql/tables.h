@@ -1,0 +1,19 @@
+#pragma once
+
+#include "adapters/sinks/mysql/connection.h"
+#include "adapters/sinks/sink.h"
+
+// Each of these works in the connection's current database, and throws a Refusal.
+
+namespace samesink::mysql {
+
+[[nodiscard]] Snapshot read_tables(Connection& connection);
+
+/// The statements that make the database again from nothing.
+[[nodiscard]] std::vector<std::string> dump(Connection& connection);
+void load(Connection& connection, const std::vector<std::string>& statements);
+
+/// Within the caller's transaction.
+void write_changes(Connection& connection, const TableChanges& changes);
+
+}  // namespace samesink::mysql
