@@ -25,8 +25,11 @@ std::optional<Address> read_address(const TomlTable& table) {
 /// Empty if the path is no URL.
 std::string read_objects(const TomlTable& table) {
   const std::string path = table.required_string("path");
+  if (path.find("://") == std::string::npos) {
+    return "";
+  }
   std::smatch parts;
-  if (path.find("://") != std::string::npos && !std::regex_match(path, parts, std::regex("[sS]3[aA]?://([^/].*?)/*"))) {
+  if (!std::regex_match(path, parts, std::regex("[sS]3[aA]?://([^/].*?)/*"))) {
     table.fail("path", "must be a folder of the project, or s3://BUCKET/PREFIX in an aws sink");
   }
   return parts.str(1);

@@ -73,7 +73,8 @@ std::vector<Note> reasons_why_nothing_shows(const std::shared_ptr<const Reading>
   if (total_rows(*start) + total_rows(*clean.reading) == 0 ||
       std::ranges::all_of(compare(start, clean.reading), is_assertion)) {
     doubts.push_back({"the clean run changed no sink, so there is nothing to compare",
-                      "check each sink's path or variable against what `samesink trace` shows"});
+                      "check each sink's path or variable against what `samesink trace` shows; if deletes undo all "
+                      "the rest, add a record that stays"});
   }
   for (const auto& [source, file] : traced ? deliveries_not_taken(clean) : std::map<std::size_t, std::string>{}) {
     doubts.push_back({fmt::format("the clean run never opened its delivery in {}, so no fault could reach it", file),

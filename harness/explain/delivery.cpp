@@ -310,7 +310,8 @@ std::optional<Diagnosis> diagnose_repetition(const Clues& clues) {
         fmt::format(
             "The request to {} is sent again with nothing by which the server could tell that it is the same one.",
             clues.table),
-        "Send a key that comes from the record, not from the attempt, and name its header in idempotency_header."};
+        "Send a key that comes from the record, not from the attempt or from chance, and name it in the sink's "
+        "idempotency_header or idempotency_field."};
   }
   if (repeated && clues.first.symptom == Symptom::kDuplicate) {
     return Diagnosis{"blind-append", "blind append",

@@ -55,7 +55,9 @@ s3.put_object(Bucket="lake", Key=f"{uuid.uuid4()}.jsonl", Body=open("in.jsonl").
         race = '[[step]]\nconcurrent = { before = "cloud: PutObject lake/claim", nth = 1 }\n'
         python = fetched_python("aws")
         self.assert_passes(self.job(code % claim, python=python).play(race))
-        self.assert_finds(self.job(code % claim.replace(', IfNoneMatch="*"', ""), python=python).play(race), "duplicate")
+        plain = claim.replace(', IfNoneMatch="*"', "")
+        looks_first = code % f'"Contents" in s3.list_objects_v2(Bucket="lake") and exit(); {plain}'
+        self.assert_finds(self.job(looks_first).play(race), "duplicate")
 
     def test_a_fifo_queue_drops_a_resent_message_and_a_standard_one_does_not(self):
         send = 'client("sqs").send_message(**queue("%s"), MessageBody=json.dumps(records[0])%s)'
@@ -96,7 +98,7 @@ for name in "abc":
     s3.put_object(Bucket="lake", Key=name, Body=b"x")
 s3.delete_objects(Bucket="lake", Delete={"Objects": [{"Key": "a"}, {"Key": "b"}]})
 """
-        self.assert_finds(self.job(deleting).play(strike("partial-failure", "DeleteObjects *")), "extra")
+        self.assert_finds(self.job(deleting).play(strike("partial-failure", "DeleteObjects *")), "stray")
 
     def test_a_whole_batch_that_is_sent_again_is_named(self):
         project = self.job("""
@@ -124,11 +126,12 @@ for one in kinesis.get_records(ShardIterator=at["ShardIterator"])["Records"]:
         self.assert_finds(project.play("[[step]]\nrecords = [1, 2, 1]"), "duplicate")
 
     def test_the_callers_credentials_never_reach_the_pipeline(self):
-        project = self.job('client("s3").put_object(Bucket="lake", Key="a.jsonl", Body=json.dumps(dict(os.environ)))',
+        project = self.job('seen = json.dumps({name: os.environ[name] for name in os.environ if "AWS" in name})\n'
+                           'client("s3").put_object(Bucket="lake", Key="a.jsonl", Body=seen)',
                            records=numbered(1))
         project.env.update(AWS_PROFILE="private", AWS_SESSION_TOKEN="private", AWS_ACCESS_KEY_ID="private")
         rows = self.rows_after(project)
-        self.assertIn("AWS_ENDPOINT_URL", rows)
+        self.assertIn("us-east-1", rows)
         self.assertNotIn("private", rows)
 
     def test_another_service_is_an_error_and_no_finding(self):

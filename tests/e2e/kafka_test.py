@@ -89,7 +89,8 @@ class Kafka(Case):
             self.assert_exit(project.check("rebalance"), code, phrase)
 
     def test_a_consumer_that_is_stopped_before_its_first_commit_gets_a_warning(self):
-        job = TALLY.replace('"enable.auto.commit": False', '"auto.offset.reset": "earliest"').replace(", on_assign=seek", "")
+        job = TALLY.replace('"enable.auto.commit": False', '"auto.offset.reset": "earliest"')
+        job = job.replace(", on_assign=seek", "")
         project = self.database("exec python3 job.py", "CREATE TABLE rows (id, n)", sinks=BUS + SQLITE,
                                 records=numbered(1), source=SOURCE, files={"job.py": job % 0},
                                 options='service = true\nuntil_idle = "1s"')

@@ -31,7 +31,9 @@ settings = dict(name="rows", type="COPY_ON_WRITE", version=%d)
 instant = time.strftime("%%Y%%m%%d%%H%%M%%S000")
 group = %s
 name = f"{group}-0_0-1-1_{instant}.parquet"
-rows = [{"_hoodie_commit_time": instant, **one} for one in records]
+own = dict(commit_time=instant, commit_seqno=instant, partition_path="", file_name=name)
+rows = [{**{"_hoodie_" + column: value for column, value in own.items()}, "_hoodie_record_key": str(one["id"]), **one}
+        for one in records]
 pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), "rows/" + name)
 (timeline / "new").write_text(json.dumps({"partitionToWriteStats": {"": [{"fileId": group + "-0", "path": name}]}}))
 (timeline / "new").replace(timeline / f"{instant}.commit")
@@ -71,7 +73,7 @@ class Delta(Case):
         self.assertRegex(self.rows_after(project, RERUN), r"total\s.*60")
 
     def test_a_lost_file_is_damage(self):
-        lose = 'import glob\nif len(glob.glob("rows/*.parquet")) > 1: os.remove(glob.glob("rows/*.parquet")[0])\nos._exit'
+        lose = 'import glob\nfor file in glob.glob("rows/*.parquet")[1:]: os.remove(file)\nos._exit'
         project = self.job("rows", "append")
         project.write({"job.py": (project.folder / "job.py").read_text().replace("os._exit", lose)})
         self.assert_finds(project.play(RERUN), "corrupt")

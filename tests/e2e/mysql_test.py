@@ -8,9 +8,9 @@ ROWS = "CREATE TABLE t (id INT, n INT);"
 
 
 class Mysql(Case):
-    def job(self, statements, schema=ROWS, sinks=MYSQL, **keywords):
+    def job(self, statements, schema=ROWS, sinks=MYSQL, source=None, **keywords):
         return self.pipeline(f"{CLIENT} < job.sql", sinks=sinks, setup=f"{CLIENT} < schema.sql",
-                             files={"job.sql": statements, "schema.sql": schema}, **keywords)
+                             files={"job.sql": statements, "schema.sql": schema}, source=source, **keywords)
 
     def test_a_definition_commits_what_came_before_it(self):
         job = "BEGIN; INSERT INTO t VALUES (1, 1); CREATE %s TABLE IF NOT EXISTS other (n INT); SELECT 7; COMMIT;"
@@ -61,8 +61,9 @@ CREATE TRIGGER note AFTER INSERT ON t FOR EACH ROW INSERT INTO seen VALUES (NEW.
     def test_a_job_with_its_own_settings_and_an_assertion(self):
         sinks = MYSQL + 'address = "db.example.com:3306"\ndatabase = "shop"\nuser = "etl"\npassword = "it\'s"\n'
         job = f"""mariadb -h db.example.com -P 3306 -u etl "-pit's" shop -e '{ROWS} INSERT INTO t VALUES (1, -1)'"""
-        project = self.pipeline(job, sinks=sinks, more='[[assert]]\nname = "sign"\nquery = "SELECT * FROM t WHERE n < 0"')
-        self.assert_finds(project.check("duplicate"), "assertion")
+        sign = '[[assert]]\nname = "sign"\nquery = "SELECT * FROM t WHERE n < 0"'
+        project = self.pipeline(job, sinks=sinks, source=None, more=sign)
+        self.assertIn("assertion", [one["symptoms"][0] for one in project.check("rerun").report["findings"]])
 
     def test_a_server_that_dies_is_an_error(self):
         self.assert_server_death_is_an_error(self.pipeline(WAIT, sinks=MYSQL), "mariadbd", "MariaDB server has ended")

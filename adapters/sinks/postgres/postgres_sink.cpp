@@ -37,8 +37,8 @@ Cluster::Login read_login(const TomlTable& table) {
     std::string text = table.required_string(key);
     const bool is_plain = percent_encoded(text) == text && text.size() < 64 && !text.starts_with("template");
     if (is_name ? !is_plain : text.find_first_of("\r\n") != std::string::npos) {
-      table.fail(key,
-                 is_name ? "must be a name of letters, digits, _, - and ., and no template's" : "must be one line");
+      table.fail(key, is_name ? "must be up to 63 letters, digits, _, - and ., and must not start with \"template\""
+                              : "must be one line");
     }
     return text;
   };

@@ -79,12 +79,12 @@ std::string fetch(const Needs& needs) {
     return fmt::format("{} is already in {}", needs.name, python->parent_path().parent_path().string());
   }
   const fs::path home = cached_environment(needs);
-  std::vector<std::string> pip = {home / "bin/python", "-m", "pip", "install", "--quiet", "--no-compile"};
+  std::vector<std::string> pip = {home / "bin/python", "-m", "pip", "install", "--quiet"};
   pip.insert(pip.end(), needs.requirements.begin(), needs.requirements.end());
   for (const std::vector<std::string>& argv : {{"python3", "-m", "venv", "--clear", home}, pip}) {
     if (const ProgramResult result = run_program({.argv = argv}, std::chrono::minutes(30)); result.exit_code != 0) {
       throw UserError(fmt::format("could not fetch {}", needs.name),
-                      "it needs Python 3.10 or later with venv, and goes by your pip settings; it printed:\n" +
+                      "it needs Python 3.11 or later with venv, and goes by your pip settings; it printed:\n" +
                           last_lines(result.output + result.errors));
     }
   }

@@ -9,7 +9,7 @@ Needs snowflake_needs() {
   return {"snowflake",
           "fakesnow",
           {"fakesnow 0.12.1", "starlette *"},
-          {"fakesnow[server]==0.12.1", "duckdb==2.0.1", "sqlglot==30.22.0", "snowflake-connector-python==5.4.0"}};
+          {"fakesnow[server]==0.12.1", "duckdb==2.0.1", "sqlglot==30.22.0", "snowflake-connector-python==4.8.1"}};
 }
 
 /// Names that were not quoted are compared in lower case, however the spec spells them.

@@ -1,6 +1,5 @@
--- Loads the delivery, and works out each depot's load afresh. TRUNCATE commits.
+-- Replaces the table with the latest export. TRUNCATE commits, though a transaction is open.
 START TRANSACTION;
-LOAD DATA LOCAL INFILE 'parcels.csv' IGNORE INTO TABLE parcels FIELDS TERMINATED BY ',' IGNORE 1 LINES;
-TRUNCATE TABLE loads;
-INSERT INTO loads SELECT depot, SUM(grams) FROM parcels GROUP BY depot;
+TRUNCATE TABLE parcels;
+LOAD DATA LOCAL INFILE 'parcels.csv' INTO TABLE parcels FIELDS TERMINATED BY ',' IGNORE 1 LINES;
 COMMIT;

@@ -1,2 +1,1 @@
 CREATE TABLE parcels (parcel VARCHAR(16) PRIMARY KEY, depot VARCHAR(16), grams INT);
-CREATE TABLE loads (depot VARCHAR(16) PRIMARY KEY, grams BIGINT);

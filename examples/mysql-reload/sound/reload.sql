@@ -1,6 +1,5 @@
--- Loads the delivery, and works out each depot's load afresh. DELETE stays in the transaction.
+-- Replaces the table with the latest export. DELETE stays in the transaction.
 START TRANSACTION;
-LOAD DATA LOCAL INFILE 'parcels.csv' IGNORE INTO TABLE parcels FIELDS TERMINATED BY ',' IGNORE 1 LINES;
-DELETE FROM loads;
-INSERT INTO loads SELECT depot, SUM(grams) FROM parcels GROUP BY depot;
+DELETE FROM parcels;
+LOAD DATA LOCAL INFILE 'parcels.csv' INTO TABLE parcels FIELDS TERMINATED BY ',' IGNORE 1 LINES;
 COMMIT;

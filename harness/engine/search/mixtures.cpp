@@ -130,6 +130,7 @@ void plan_mixtures(Search& search, Fault account) {
   for (std::size_t number = 0; number < search.options.trials && !pool.empty() && !search.options.quick; ++number) {
     if (const Rank rank = extended(rank_of(account), {rank_of(Tier::kSample) + 1, number}); search.is_ours(rank)) {
       search.results.accounts[name_of(account)].owed += Share(Tier::kSample);
+      search.results.accounts[name_of(account)].sampled = true;
       search.add({name_of(account), rank, Tier::kSample,
                   [&search, pool](Player& player, Job& job) { return try_mixture(search, player, job, pool); }});
     }

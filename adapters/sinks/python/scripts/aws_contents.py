@@ -65,7 +65,9 @@ def plain(attribute: Any) -> Any:
         return list(map(plain, value))
     if kind in ("SS", "NS", "BS"):
         return sorted(map(str, value))
-    return None if kind == "NULL" else decimal.Decimal(str(value)).normalize(decimal.Context(38)) if kind == "N" else value
+    if kind == "N":
+        return decimal.Decimal(str(value)).normalize(decimal.Context(38))
+    return None if kind == "NULL" else value
 
 
 def payload(data: bytes) -> host.Cell:
@@ -91,7 +93,8 @@ def tables() -> dict[str, Any]:
             for shard in stream.shards.values() for record in shard.records.values())
     for name, table in dynamodb.tables.items():
         rows = ([host.cell(column, plain(value)) for column, value in item.attrs.items()] for item in table.all_items())
-        found[f"dynamodb/{name}"] = host.table(rows, key=[key for key in (table.hash_key_attr, table.range_key_attr) if key])
+        key = [column for column in (table.hash_key_attr, table.range_key_attr) if column]
+        found[f"dynamodb/{name}"] = host.table(rows, key=key)
     return found
 
 
@@ -101,13 +104,14 @@ def fingerprint() -> str:
     stored = [(key, one.etag, dict(one.metadata), times.index(one.last_modified.replace(microsecond=0)))
               for key, one in sorted(objects().items())]
     buckets = [(name, [(key, len(versions)) for key, versions in sorted(bucket.keys.lists())],
-                [(upload.key_name, [part.etag for part in upload.parts.values()]) for upload in bucket.multiparts.values()])
+                [(one.key_name, [part.etag for part in one.parts.values()]) for one in bucket.multiparts.values()])
                for name, bucket in sorted(s3.buckets.items())]
 
     def seconds_left(message: Any) -> int:
         return round(max(0, max(message.visible_at, message.delayed_until) - now_in_milliseconds()) / 1000)
     queues = [(name, sorted(getattr(queue, "deduplicated", ())),
-               [(one.group_id, one.approximate_receive_count, one.visible, seconds_left(one)) for one in queue._messages])
+               [(one.group_id, one.approximate_receive_count, one.visible, seconds_left(one))
+                for one in queue._messages])
               for name, queue in sorted(sqs.queues.items())]
     # An SDK's own tokens are random UUIDs, which no later run sends again.
     chosen = sorted(token for token in tokens if len(token) != 36 or token[14] != "4")

@@ -34,7 +34,8 @@ def abandon(messages: list[Any]) -> None:
 
 def hidden_for() -> Optional[int]:
     def comes_again(queue: Any, message: Any) -> bool:
-        return message.approximate_receive_count < (MOST_RECEIVES_BEFORE_REDRIVE if queue.redrive_policy else MOST_RECEIVES)
+        most = MOST_RECEIVES_BEFORE_REDRIVE if queue.redrive_policy else MOST_RECEIVES
+        return message.approximate_receive_count < most
     ends = [message.visible_at for queue, message in hidden() if comes_again(queue, message)]
     return max(0, int(max(ends) - now_in_milliseconds())) if ends else None
 
@@ -46,7 +47,7 @@ def around(owner: type, name: str) -> Callable[[Callable[..., Any]], None]:
 
 
 @around(SQSBackend, "receive_message")
-def receive_without_waiting(receive: Any, backend: Any, name: str, count: int, wait: int, *more: Any, **named: Any) -> Any:
+def receive_at_once(receive: Any, backend: Any, name: str, count: int, wait: int, *more: Any, **named: Any) -> Any:
     """For a message that nobody holds, the time of an empty poll passes at once."""
     queue = backend.get_queue(name)
     found = receive(backend, name, count, 0, *more, **named)

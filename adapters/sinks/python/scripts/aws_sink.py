@@ -23,7 +23,8 @@ from aws_queues import Current
 LONGEST_POLL = 0.1  # Seconds. SQS may answer a long poll early.
 TOKEN_LASTS = 600
 # The result of these shows in the fingerprint.
-CONTENT_CHANGES = re.compile(r"(Put|Copy|Delete)Objects?|\w+MultipartUpload|UploadPart|\w+Message\w*|Put(Records?)|\w+Items?")
+CONTENT_CHANGES = re.compile(
+    r"(Put|Copy|Delete)Objects?|\w+MultipartUpload|UploadPart|\w+Message\w*|PutRecords?|\w+Items?")
 # Settings whose values are random, or say only how a request travels.
 NOT_CONTENT = ("ClientRequestToken", "X-Amz-Date", "X-Amz-Signature")
 
@@ -33,8 +34,8 @@ application = functools.cache(create_backend_app)
 def forward(request: host.Request) -> host.Response:
     headers = {name: value for name, value in request.headers.items() if name not in ("transfer-encoding", "expect")}
     # There is one region, whichever the pipeline names.
-    if "authorization" in headers:
-        headers["authorization"] = re.sub(r"(/\d{8}/)[\w-]*", r"\g<1>" + contents.REGION, headers["authorization"], count=1)
+    if signature := headers.get("authorization"):
+        headers["authorization"] = re.sub(r"(/\d{8}/)[\w-]*", r"\g<1>" + contents.REGION, signature, count=1)
     path, _, query = request.target.partition("?")
     environment = {
         **{"HTTP_" + name.upper().replace("-", "_"): value for name, value in headers.items() if name != "user-agent"},
@@ -48,7 +49,7 @@ def forward(request: host.Request) -> host.Response:
         parts, status, given = run_wsgi_app(application(call.service), environment, buffered=True)
     except Exception as error:  # moto raises whatever it meets in a request that it lacks.
         raise host.UserError(f"moto cannot answer {call.operation} {call.subject}: {error!r}") from error
-    own = ("content-type", "transfer-encoding", "connection", *(() if request.method == "HEAD" else ("content-length",)))
+    own = ["content-type", "transfer-encoding", "connection"] + ([] if request.method == "HEAD" else ["content-length"])
     return host.response(int(status.split()[0]), b"".join(parts), given.get("content-type", "text/plain"),
                          ((name, value) for name, value in given if name.lower() not in own))
 
@@ -80,6 +81,7 @@ class Aws:
         if name not in known.get(service, ()):
             raise host.UserError(f"cannot deliver into {place}, which the aws sink does not have",
                                  "name s3/BUCKET/PREFIX, sqs/QUEUE or kinesis/STREAM, which the spec or setup creates")
+        text = value.decode(errors="replace")
         if service == "s3":
             contents.s3.put_object(name, f"{prefix.strip('/')}/{key}".lstrip("/"), value)
         elif service == "kinesis":
@@ -87,10 +89,10 @@ class Aws:
         elif contents.sqs.queues[name].fifo_queue:
             # A repeat that the queue dropped would test nothing.
             once = str(uuid.uuid4())
-            contents.sqs.send_message(name, value.decode(errors="replace"), group_id=key or "all", deduplication_id=once)
+            contents.sqs.send_message(name, text, group_id=key or "all", deduplication_id=once)
             del contents.sqs.queues[name].deduplicated[once]
         else:
-            contents.sqs.send_message(name, value.decode(errors="replace"))
+            contents.sqs.send_message(name, text)
 
     def describe(self, request: host.Request) -> dict[str, Any]:
         call = requests.call_of(request)

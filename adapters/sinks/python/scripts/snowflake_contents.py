@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow
-from fakesnow import server
+from fakesnow.server import shared_fs
 from fakesnow.transforms import stage
 
 import host
@@ -14,10 +14,10 @@ import host
 DATABASE, SCHEMA = "SAMESINK", "PUBLIC"
 STAGES = Path(stage.LOCAL_BUCKET_PATH)
 # fakesnow's own objects are made with each database, and only their rows change.
-IS_USERS = "NOT (starts_with(lower(database_name), '_fs_') OR starts_with(lower(schema_name), '_fs_') OR schema_name = 'main')"
+IS_USERS = "NOT (lower(database_name) ^@ '_fs_' OR lower(schema_name) ^@ '_fs_' OR schema_name = 'main')"
 LISTED = "database_name NOT IN ('memory', 'system', 'temp')"
 
-duck = server.shared_fs.duck_conn.cursor()
+duck = shared_fs.duck_conn.cursor()
 
 
 def quoted(*names: str) -> str:
@@ -29,7 +29,8 @@ def shown(name: str) -> str:
 
 
 def listed(kind: str, columns: str, condition: str = "true") -> list[Any]:
-    return duck.execute(f"SELECT {columns} FROM duckdb_{kind}s() WHERE {LISTED} AND {condition} ORDER BY ALL").fetchall()
+    query = f"SELECT {columns} FROM duckdb_{kind}s() WHERE {LISTED} AND {condition} ORDER BY ALL"
+    return duck.execute(query).fetchall()
 
 
 def rows_of(*names: str) -> Any:
@@ -43,7 +44,7 @@ def as_table(rows: Any) -> dict[str, Any]:
 def tables() -> dict[str, Any]:
     found = {}
     for database, schema, table in listed("table", "database_name, schema_name, table_name", IS_USERS):
-        place = [] if (database, schema) == (DATABASE, SCHEMA) else [schema] if database == DATABASE else [database, schema]
+        place = [database, schema] if database != DATABASE else [schema] if schema != SCHEMA else []
         found[".".join(map(shown, [*place, table]))] = as_table(rows_of(database, schema, table))
     return found
 
@@ -77,7 +78,7 @@ def restore(state: bytes) -> None:
     for name in set(present) - set(databases):
         duck.execute(f"DETACH {quoted(name)}")
     for name in set(databases) - set(present):
-        server.shared_fs.connect(name).close()
+        shared_fs.connect(name).close()
     for names in listed("schema", "database_name, schema_name", IS_USERS):
         duck.execute(f"DROP SCHEMA {quoted(*names)} CASCADE")
     for database, schema, sql in made:

@@ -37,6 +37,22 @@ class Statement:
     locks: Optional[str] = None  # The table whose other writers must wait. An INSERT locks none.
     turns_on: bool = False  # Autocommit.
     is_temporary: bool = False
+    ambiguity: Optional[str] = None
+
+
+def ambiguity_of(merge: Any) -> Optional[str]:
+    """A query that gives a row if several source rows would change one row of the table, and not all by deleting it."""
+    matched = [when for when in merge.find_all(exp.When) if when.args.get("matched")]
+    if not any(isinstance(when.args["then"], exp.Update) for when in matched):
+        return None
+
+    def sql(part: Any) -> str:
+        return "TRUE" if part is None else str(part.sql("snowflake"))
+    choice = " ".join(f"WHEN {sql(when.args.get('condition'))} THEN {int(isinstance(when.args['then'], exp.Update))}"
+                      for when in matched)
+    row = sql(merge.this.args["alias"].this if merge.this.alias else merge.this.this) + ".rowid"
+    return (f"SELECT 1 FROM {sql(merge.this)} JOIN {sql(merge.args['using'])} ON {sql(merge.args['on'])} "
+            f"GROUP BY {row} HAVING count(CASE {choice} END) > 1 AND max(CASE {choice} END) = 1")
 
 
 def read_statement(sql: str) -> Statement:
@@ -51,7 +67,8 @@ def read_statement(sql: str) -> Statement:
         kind = Kind.OTHER
     only_adds = isinstance(tree, (exp.Insert, exp.Copy)) and not tree.args.get("overwrite")
     table = tree.find(exp.Table) if kind in (Kind.WRITE, Kind.DEFINE) and not only_adds else None
-    return Statement(sql, kind, table and table.name.upper(), is_temporary=bool(tree.find(exp.TemporaryProperty)))
+    return Statement(sql, kind, table and table.name.upper(), is_temporary=bool(tree.find(exp.TemporaryProperty)),
+                     ambiguity=ambiguity_of(tree) if isinstance(tree, exp.Merge) else None)
 
 
 @dataclass
@@ -99,5 +116,12 @@ def without_keys(tree: Any) -> Any:
     return tree
 
 
-transform = FakeSnowflakeCursor._transform
-FakeSnowflakeCursor._transform = lambda cursor, tree, given: transform(cursor, without_keys(tree), given)
+def transform(cursor: Any, tree: Any, given: Any, own: Any = FakeSnowflakeCursor._transform) -> Any:
+    tree = own(cursor, without_keys(tree), given)
+    # These are noted in another database, which the transaction of a MERGE and its temporary table may not write.
+    if tree.find(exp.TemporaryProperty):
+        tree.args.update(text_lengths=None, table_comment=None)
+    return tree
+
+
+FakeSnowflakeCursor._transform = transform

@@ -8,7 +8,7 @@ import logging
 from dataclasses import replace
 from typing import Any, Optional, Union
 
-from fakesnow import server
+from fakesnow.server import app, logger, sessions as connections, shared_fs
 
 import host
 import snowflake_contents as contents
@@ -32,7 +32,8 @@ def as_json(value: object, status: int = 200) -> host.Response:
 
 
 def body_of(request: host.Request) -> Any:
-    return json.loads(gzip.decompress(request.body) if request.headers.get("content-encoding") == "gzip" else request.body)
+    is_packed = request.headers.get("content-encoding") == "gzip"
+    return json.loads(gzip.decompress(request.body) if is_packed else request.body)
 
 
 def with_body(request: host.Request, body: object) -> host.Request:
@@ -43,18 +44,24 @@ def token_of(request: host.Request) -> str:
     return request.headers.get("authorization", "").partition('"')[2].rstrip('"')
 
 
+def is_ambiguous(answer: host.Response) -> bool:
+    """If the question fails, so will the MERGE, with its own error."""
+    reply = json.loads(answer[1])
+    return bool(reply["success"] and reply["data"]["total"])
+
+
 class Snowflake:
     def __init__(self) -> None:
         self.loop = asyncio.new_event_loop()
         self.sessions: dict[str, Session] = {}
         self.replies: dict[str, host.Response] = {}  # By request id, since a request that is sent again runs once.
         self.last_error = LastError()
-        server.logger.handlers, server.logger.propagate = [self.last_error], False
+        logger.handlers, logger.propagate = [self.last_error], False
         # The pipeline's SQL reaches DuckDB outside the guard.
         contents.duck.execute(f"SET GLOBAL allowed_directories = ['{contents.STAGES}']")
         contents.duck.execute("SET GLOBAL autoinstall_known_extensions = false; SET GLOBAL threads = 1")
         contents.duck.execute("SET GLOBAL enable_external_access = false")
-        server.shared_fs.connect(contents.DATABASE, contents.SCHEMA).close()
+        shared_fs.connect(contents.DATABASE, contents.SCHEMA).close()
 
     def forward(self, request: host.Request) -> host.Response:
         scope = {"type": "http", "method": request.method, "scheme": "http", "path": request.path,
@@ -67,7 +74,7 @@ class Snowflake:
 
         async def send(message: dict[str, Any]) -> None:
             sent.append(message)
-        self.loop.run_until_complete(server.app(scope, receive, send))
+        self.loop.run_until_complete(app(scope, receive, send))
         return host.response(sent[0]["status"], b"".join(part.get("body", b"") for part in sent), "application/json")
 
     def describe(self, request: host.Request) -> Optional[dict[str, Any]]:
@@ -88,19 +95,23 @@ class Snowflake:
         body["data"]["SESSION_PARAMETERS"] = {}
         reply = json.loads(self.forward(with_body(request, body))[1])
         token = reply["data"]["token"]
-        self.sessions[token] = Session(server.sessions[token]._duck_conn, str(settings.get("AUTOCOMMIT")).lower() != "false")
-        reply["data"]["parameters"][0]["value"] = self.sessions[token].autocommit
+        autocommit = str(settings.get("AUTOCOMMIT")).lower() != "false"
+        self.sessions[token] = Session(connections[token]._duck_conn, autocommit)
+        reply["data"]["parameters"][0]["value"] = autocommit
         return as_json(reply)
 
     def log_out(self, token: str) -> None:
         self.sessions.pop(token).end(commits=False)
-        server.sessions.pop(token).close()
+        connections.pop(token).close()
 
     def execute(self, request: host.Request, session: Session) -> Optional[host.Response]:
         body = body_of(request)
         statement = read_statement(body["sqlText"])
         if any(statement.locks in other.locks for other in self.sessions.values() if other is not session):
             return None
+        if statement.ambiguity and is_ambiguous(self.forward(with_body(request, {"sqlText": statement.ambiguity}))):
+            return as_json({"success": False, "code": "100090", "message": "Duplicate row detected during DML action",
+                            "data": {"errorCode": "100090", "sqlState": "42P18"}})
         session.before(statement)
         if statement.kind in (Kind.BEGIN, Kind.COMMIT, Kind.ROLLBACK, Kind.AUTOCOMMIT):
             body["sqlText"] = DONE
@@ -141,7 +152,7 @@ class Snowflake:
         for token in list(self.sessions):
             self.log_out(token)
         self.replies.clear()
-        server.shared_fs.results_cache.clear()
+        shared_fs.results_cache.clear()
 
     def read(self, _: bytes) -> dict[str, Any]:
         version = importlib.metadata.version("fakesnow")
@@ -151,7 +162,7 @@ class Snowflake:
     def query(self, _: bytes, sql: str) -> Union[str, dict[str, Any]]:
         if read_statement(sql).kind != Kind.READ:
             return "it is not one SELECT"
-        with server.shared_fs.connect(contents.DATABASE, contents.SCHEMA) as connection:
+        with shared_fs.connect(contents.DATABASE, contents.SCHEMA) as connection:
             try:
                 return contents.as_table(connection.cursor().execute(sql)._arrow_table)
             except Exception as error:  # From the connector, sqlglot or DuckDB.
