@@ -40,6 +40,8 @@ include(adapters/sinks/postgres/pqxx.cmake)
 
 # Designated initialisers leave fields at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+# Bytes behave alike on both architectures.
+add_compile_options($<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},aarch64>:-fsigned-char>)
 if(SAMESINK_WERROR)
   add_compile_options(-Werror)
 endif()
@@ -89,6 +91,9 @@ samesink_library(machine harness/machine PUBLIC samesink_engine PRIVATE Boost::h
 set(fork_server ${PROJECT_SOURCE_DIR}/harness/machine/launchers/fork_server.py)
 set_source_files_properties(harness/machine/launchers/fork_server.cpp PROPERTIES
   COMPILE_DEFINITIONS SAMESINK_FORK_SERVER="${fork_server}" OBJECT_DEPENDS ${fork_server} SKIP_UNITY_BUILD_INCLUSION ON)
+set(line_marks ${PROJECT_SOURCE_DIR}/harness/machine/line_marks.py)
+set_source_files_properties(harness/machine/line_marks.cpp PROPERTIES
+  COMPILE_DEFINITIONS SAMESINK_LINE_MARKS="${line_marks}" OBJECT_DEPENDS ${line_marks} SKIP_UNITY_BUILD_INCLUSION ON)
 
 # Shards must come from one build of samesink.
 file(GLOB_RECURSE all_sources CONFIGURE_DEPENDS adapters/* harness/* reports/* scenarios/*)
@@ -108,6 +113,12 @@ target_compile_definitions(samesink PRIVATE SAMESINK_VERSION="${PROJECT_VERSION}
 if(SAMESINK_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+
+# A wheel takes only the program, inside its Python package.
+if(SKBUILD)
+  install(TARGETS samesink DESTINATION samesink/bin)
+  return()
 endif()
 
 include(GNUInstallDirs)

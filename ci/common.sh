@@ -17,7 +17,7 @@ fi
 # shellcheck disable=SC2034 # For the scripts that source this one.
 test_packages=("${build_packages[@]}" libgmock-dev libgtest-dev chromium cmark-gfm curl default-jdk-headless golang-go
   libjemalloc2 mariadb-server maven postgresql python3 python3-boto3 python3-confluent-kafka python3-jsonschema
-  python3-kafka python3-psycopg2 python3-redis python3-requests python3-venv redis-server sqlite3 strace)
+  python3-kafka python3-psycopg2 python3-pymysql python3-pytest python3-redis python3-requests python3-venv redis-server sqlite3 strace)
 
 # Installs those of the named Debian packages that are missing.
 install_packages() {

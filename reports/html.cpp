@@ -153,6 +153,10 @@ Data diagnosis_of(const std::optional<Diagnosis>& diagnosis) {
                 {"spec_line", if_any(block(diagnosis->spec_line))}};
 }
 
+Object code_line_of(const CodeLine& line) {
+  return {{"effect", printable(line.effect)}, {"place", place_of(line)}, {"code", printable(line.code)}};
+}
+
 std::string attempt_title(const AttemptRecord& attempt) {
   return fmt::format("step {}, {}", attempt.step, printable(attempt.name));
 }
@@ -211,6 +215,8 @@ Object finding_of(const FindingGroup& group, const Report& report) {
                  {"story", list_of(story_steps(finding), story_step_of)},
                  {"last_words", if_any(join(last_words(finding), "\n"))},
                  {"differences", list_of(finding.differences, difference_of)},
+                 {"has_lines", !finding.lines.empty()},
+                 {"lines", list_of(finding.lines, code_line_of)},
                  {"diagnosis", diagnosis_of(finding.diagnosis)},
                  {"has_timeline", !scenes.empty()},
                  {"short_timeline", moments <= kMostMomentsUnfolded},
@@ -253,6 +259,7 @@ std::string render_html(const Report& report) {
       {"results", list_of(results, [&](const FaultResult* result) { return result_of(*result, report); })},
       {"any_strip", std::ranges::any_of(results, [](const FaultResult* result) { return !result->strip.empty(); })},
       {"off", if_any(faults_off_text(report))},
+      {"unexercised", if_any(unexercised_text(report))},
       {"parts", parts_of(report)}};
   kainjow::mustache::mustache page_template{std::string(kHtmlTemplate)};
   std::string html = page_template.render(Data(page));

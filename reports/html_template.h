@@ -43,6 +43,7 @@ title="{{title}}"><b>{{sign}}</b></span><wbr>{{/strip}}</div>{{/has_strip}}
 <b class="accepted">A</b> accepted, <b>?</b> untried.</small></p>
 {{/any_strip}}
 {{#off}}<p class="soft">Not chosen: {{.}}.</p>{{/off}}
+{{#unexercised}}<p>Data: {{.}}.</p>{{/unexercised}}
 {{/has_results}}
 {{#parts}}
 <h2>{{heading}}</h2>
@@ -78,6 +79,14 @@ title="{{title}}"><b>{{sign}}</b></span><wbr>{{/strip}}</div>{{/has_strip}}
 {{/has_rows}}
 {{#left_out}}<p class="soft">{{.}}</p>{{/left_out}}
 {{/differences}}
+{{#has_lines}}
+<h4>In the code</h4>
+<div class="wide"><table class="rows" border="1" cellspacing="0" cellpadding="4">
+<tr><th>Line</th><th>Code</th><th>Effect</th></tr>
+{{#lines}}<tr><td>{{place}}</td><td><code>{{code}}</code></td><td>{{effect}}</td></tr>
+{{/lines}}
+</table></div>
+{{/has_lines}}
 {{#diagnosis}}
 <div class="diagnosis">
 <p><b>Cause: {{name}}.</b> {{{cause}}}</p>

@@ -96,6 +96,13 @@ void describe(Difference& difference, auto& field) {
   field("float_drift", difference.float_drift);
 }
 
+void describe(CodeLine& line, auto& field) {
+  field("effect", line.effect);
+  field("file", line.file);
+  field("line", line.line);
+  field("code", line.code);
+}
+
 void describe(Finding& finding, auto& field) {
   field("id", finding.id);
   field("faults", finding.faults);
@@ -115,6 +122,7 @@ void describe(Finding& finding, auto& field) {
   field("differences", finding.differences);
   field("diagnosis", finding.diagnosis);
   field("attempts", finding.attempts);
+  field("lines", finding.lines);
   field("accepted_because", finding.accepted_because);
 }
 
@@ -162,6 +170,7 @@ void describe(Report& report, auto& field) {
   field("clean_run", report.clean_run);
   field("scenarios", report.scenarios);
   field("would_apply", report.would_apply);
+  field("unexercised", report.unexercised);
   field("findings", report.findings);
   field("accepted", report.accepted);
   field("accepts", report.accepts);

@@ -98,7 +98,9 @@ std::string results_block(const Report& report) {
                          result->verdict == Verdict::kSkipped ? "" : duration_text(result->seconds));
   }
   const std::string off = faults_off_text(report);
-  return table + (off.empty() ? "\n" : fmt::format("\nNot chosen: {}.\n\n", markdown_prose(off)));
+  const std::string gaps = unexercised_text(report);
+  return table + (off.empty() ? "\n" : fmt::format("\nNot chosen: {}.\n\n", markdown_prose(off))) +
+         (gaps.empty() ? "" : fmt::format("Data: {}.\n\n", markdown_prose(gaps)));
 }
 
 std::string scenario_block(const Finding& finding) {

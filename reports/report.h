@@ -102,6 +102,14 @@ struct Diagnosis {
   std::string spec_line;  ///< To paste, if the remedy is a change to the spec.
 };
 
+/// The line of the user's code that made one of a story's effects.
+struct CodeLine {
+  std::string effect;  ///< Its label; or "writes TABLE", where the story names no effect.
+  std::string file;    ///< Relative to the spec's folder.
+  std::size_t line = 0;
+  std::string code;
+};
+
 struct Finding {
   std::string id;  ///< "kill-3f2a": the same in every check and shard that finds these faults, symptom and table.
   std::vector<std::string> faults;  ///< Empty for an assertion that the clean run breaks.
@@ -122,6 +130,7 @@ struct Finding {
   std::vector<Difference> differences;
   std::optional<Diagnosis> diagnosis;
   std::vector<AttemptRecord> attempts;
+  std::vector<CodeLine> lines;
   std::string accepted_because;  ///< The `[[accept]]` entry's reason, for those in `Report::accepted`.
 };
 
@@ -174,6 +183,7 @@ struct Report {
   std::vector<FaultResult> scenarios;
   std::vector<FaultResult> faults;       ///< All of them, those that are off too.
   std::vector<std::string> would_apply;  ///< Of the faults that are off, those that would not be skipped.
+  std::vector<std::string> unexercised;  ///< What the records never have, though the spec suggests that it matters.
   std::vector<Finding> findings;         ///< Simplest first.
   std::vector<Finding> accepted;
   std::vector<AcceptUse> accepts;

@@ -146,6 +146,9 @@ void show_results(Screen& screen, const Report& report) {
   if (const std::string saved = savings_text(report); !saved.empty()) {
     screen.paragraph({gap(2), {"saved", kFaint, verdict_width}}, saved, kFaint);
   }
+  if (const std::string gaps = unexercised_text(report); !gaps.empty()) {
+    screen.paragraph({gap(2), {"data", kCyan, verdict_width}}, gaps);
+  }
   if (const std::string next = next_faults_text(report); !next.empty()) {
     screen.paragraph({gap(2), {"next", kCyan, verdict_width}}, next);
   }
@@ -227,6 +230,16 @@ void show_differences(Screen& screen, const Finding& finding) {
   }
 }
 
+void show_code(Screen& screen, const std::vector<CodeLine>& lines) {
+  std::size_t width = 0;
+  std::ranges::for_each(lines, [&](const CodeLine& line) { width = std::max(width, display_width(place_of(line))); });
+  for (const CodeLine& line : lines) {
+    screen.paragraph(
+        {gap(2), {&line == lines.data() ? "code:" : "", kBold, 7}, {place_of(line), kCyan, width + kColumnGap}},
+        printable(line.code));
+  }
+}
+
 void show_diagnosis(Screen& screen, const Diagnosis& diagnosis) {
   screen.paragraph({gap(2), {"cause: ", kBold}}, printable(fmt::format("{}. {}", diagnosis.name, diagnosis.cause)));
   screen.paragraph({gap(2), {"fix:   ", kBold}}, printable(diagnosis.remedy));
@@ -250,6 +263,7 @@ void show_finding(Screen& screen, const Finding& finding, const Report& report) 
   screen.paragraph({{"FAIL", ink_of(Verdict::kFail), kDetailIndent}}, headline_and_extent(finding, report), kBold);
   show_story(screen, finding);
   show_differences(screen, finding);
+  show_code(screen, finding.lines);
   if (finding.diagnosis) {
     show_diagnosis(screen, *finding.diagnosis);
   }

@@ -105,6 +105,14 @@ std::string next_faults_text(const Report& report) {
              : printable("these faults are off, and would apply: " + join(report.would_apply, ", "));
 }
 
+std::string unexercised_text(const Report& report) {
+  return report.verdict != Verdict::kPass || report.unexercised.empty()
+             ? ""
+             : printable("not exercised by these records: " + join(report.unexercised, "; "));
+}
+
+std::string place_of(const CodeLine& line) { return fmt::format("{}:{}", printable(line.file), line.line); }
+
 std::string result_text(const FaultResult& result) {
   if (result.verdict == Verdict::kSkipped) {
     return printable(result.reason.text);

@@ -30,6 +30,10 @@ namespace samesink {
 [[nodiscard]] std::string faults_off_text(const Report& report);
 /// After a pass, what else could be tried. Otherwise empty.
 [[nodiscard]] std::string next_faults_text(const Report& report);
+/// After a pass, what its records never tried. Otherwise empty.
+[[nodiscard]] std::string unexercised_text(const Report& report);
+/// "load.py:12".
+[[nodiscard]] std::string place_of(const CodeLine& line);
 
 /// "9 of 131 points failed (9 distinct states), exhaustive", or why it was not judged.
 [[nodiscard]] std::string result_text(const FaultResult& result);

@@ -69,6 +69,7 @@ struct Start {
   bool warm = false;            ///< Its interpreters may start sooner than by `exec` alone.
   /// A service counts as quiet only after the spec's whole wait, and not as soon as earlier runs suggest.
   bool patient = true;
+  bool marks_lines = false;  ///< Its events include a look at a `kLineMark` for each line of the project's Python.
 };
 
 /// Gives `run` the turn, which passes to the other run whenever this one waits for it or has ended. Runs move until

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "adapters/base/digest.h"
@@ -27,6 +28,10 @@ enum class Op {
   kStat,
   kList,
 };
+
+/// Begins the path of a look that is no part of the pipeline's work. "FILE:LINE" follows, with a backslash for each
+/// slash, or nothing once the thread has left the project's code.
+inline constexpr std::string_view kLineMark = ".samesink-line:";
 
 /// One call by a run, as the tracer or a proxy saw it.
 struct Effect {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <chrono>
 #include <string>
 #include <utility>
 
@@ -28,6 +29,14 @@ void debug(fmt::format_string<Args...> format, Args&&... args) {
   if (enabled(Level::kDebug)) {
     write(Level::kDebug, fmt::format(format, std::forward<Args>(args)...));
   }
+}
+
+/// Does `work`, and says with -v how long it took: "WHAT in 12.3 ms".
+void timed(const std::string& what, const auto& work) {
+  const auto began = std::chrono::steady_clock::now();
+  work();
+  info("{} in {:.1f} ms", what,
+       std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - began).count());
 }
 
 }  // namespace samesink::log

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include "adapters/os/spawn.h"
+
 namespace samesink {
 
 std::string read_url_variable(const TomlTable& table, const std::optional<std::string>& usual) {
@@ -18,6 +20,18 @@ std::string read_url_variable(const TomlTable& table, const std::optional<std::s
     table.fail("env", "is not the name of a variable", hint);
   }
   return name;
+}
+
+std::string read_password(const TomlTable& table) {
+  std::string text = table.required_string("password");
+  if (!text.starts_with("${") || !text.ends_with('}')) {
+    return text;
+  }
+  text = current_environment()[text.substr(2, text.size() - 3)];
+  if (text.empty()) {
+    table.fail("password", "names a variable that is not set", "export it; any value that the job gets too will do");
+  }
+  return text;
 }
 
 }  // namespace samesink

@@ -10,4 +10,7 @@ namespace samesink {
 /// A sink's `env` key: the variable in which the pipeline finds the sink's URL. Required if there is no `usual` one.
 [[nodiscard]] std::string read_url_variable(const TomlTable& table, const std::optional<std::string>& usual);
 
+/// A sink's `password` key. One that is "${NAME}" as a whole is that variable's value.
+[[nodiscard]] std::string read_password(const TomlTable& table);
+
 }  // namespace samesink

@@ -32,6 +32,8 @@ SinkReader read_snowflake_sink;
 SinkReader read_sqlite_sink;
 SinkFinder find_delta_sink;
 SinkFinder find_duckdb_sink;
+SinkFinder find_hudi_sink;
+SinkFinder find_iceberg_sink;
 SinkFinder find_sqlite_sink;
 SinkFetcher fetch_aws;
 SinkFetcher fetch_delta;
@@ -57,8 +59,8 @@ constexpr std::array kRegistrations = {
     Registration{"duckdb", read_duckdb_sink, find_duckdb_sink, fetch_duckdb},
     Registration{"files", read_files_sink},
     Registration{"http", read_http_sink},
-    Registration{"hudi", read_hudi_sink, nullptr, fetch_hudi},
-    Registration{"iceberg", read_iceberg_sink, nullptr, fetch_iceberg},
+    Registration{"hudi", read_hudi_sink, find_hudi_sink, fetch_hudi},
+    Registration{"iceberg", read_iceberg_sink, find_iceberg_sink, fetch_iceberg},
     Registration{"kafka", read_kafka_sink, nullptr, fetch_kafka},
     Registration{"mysql", read_mysql_sink},
     Registration{"postgres", read_postgres_sink},

@@ -148,6 +148,8 @@ class Sink {
   [[nodiscard]] virtual Environment environment() const { return {}; }
   /// The proxy's port on 127.0.0.1, or 0.
   [[nodiscard]] virtual std::uint16_t port() const { return 0; }
+  /// For a type that `diverts`: the port on 127.0.0.1 that stands in for an address. A datagram is for a name server.
+  [[nodiscard]] virtual std::uint16_t divert(const Address& /*address*/, bool /*datagram*/) { return 0; }
   /// Texts that must never be shown, such as passwords.
   [[nodiscard]] virtual std::vector<std::string> secrets() const { return {}; }
 
@@ -200,6 +202,7 @@ class SinkType {
     bool takes_status = false;   ///< So does this, though it is no `http` sink.
     bool cloud = false;          ///< Has `publish`, for queues and streams, and for objects named by their `key`.
     bool evicts = false;         ///< Has `evict`.
+    bool diverts = false;        ///< Takes the connections that the guard would refuse, and the queries for names.
     bool external = false;       ///< Cannot be captured or shared: trials `reset` it and run one at a time.
     bool changes_files = false;  ///< Its server writes in the workspace, unseen.
     bool runs_commands = false;  ///< The user's own command reads it, and so may read any file.

@@ -1,6 +1,6 @@
 # Not run on GitHub.
 name: samesink
-description: Checks that a data pipeline is idempotent, and writes the result to the job's summary.
+description: Checks that a data pipeline is idempotent, writes the result to the job's summary, and annotates the lines of each finding.
 
 inputs:
   spec:
@@ -38,5 +38,8 @@ runs:
           --junit "$REPORTS/junit.xml" --html "$REPORTS/report.html" --markdown "$REPORTS/summary.md" || status=$?
         if [[ -f $REPORTS/summary.md ]]; then
           cat "$REPORTS/summary.md" >> "$GITHUB_STEP_SUMMARY"
+        fi
+        if [[ -f $REPORTS/report.json ]]; then
+          python3 "$GITHUB_ACTION_PATH/annotate.py" "$REPORTS/report.json"
         fi
         exit "$status"

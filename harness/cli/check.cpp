@@ -10,10 +10,13 @@
 #include "adapters/os/files.h"
 #include "adapters/os/interrupt.h"
 #include "adapters/os/log.h"
+#include "harness/cli/code_files.h"
 #include "harness/cli/version.h"
 #include "harness/cli/workers.h"
+#include "harness/explain/code_lines.h"
 #include "harness/explain/diagnosis.h"
 #include "harness/explain/errors.h"
+#include "harness/explain/gaps.h"
 #include "harness/explain/story.h"
 #include "reports/render.h"
 #include "scenarios/labels.h"
@@ -102,6 +105,7 @@ class RealCheck {
     report.command = outline.command;
     report.shard = shard;
     report.error = error;
+    report.unexercised = options_.check.faults.empty() ? std::vector<std::string>{} : gaps_in(spec, *servers_.data);
     // It may have come while the project's lock was awaited.
     results.stop = error || check.is_over() ? results.stop : Results::Stop::kInterrupt;
     report.warnings.insert(report.warnings.begin(), warnings_.begin(), warnings_.end());
@@ -205,6 +209,8 @@ class RealCheck {
                     .differences = evidence.differences,
                     .diagnosis = diagnose(evidence, servers_.spec),
                     .attempts = record_attempts(evidence, servers_.spec)};
+    finding.lines = locate_effects(finding, evidence, read_code_files(servers_.project, servers_.spec.project));
+    std::ranges::for_each(finding.lines, [&](CodeLine& line) { workers_.mask(line.code); });
     for (Difference& difference : finding.differences) {
       for (RowDifference& row : difference.rows) {
         for (Row* cells : {&row.cells, &row.clean_cells}) {
@@ -243,7 +249,7 @@ RunOptions with_defaults(RunOptions options, const Spec& spec) {
   std::vector<Fault>& faults = options.check.faults;
   if (faults.empty() && options.scenarios.empty()) {
     faults = spec.faults;
-    options.scenarios = toml_files_in(spec.file.parent_path() / "scenarios");
+    options.scenarios = kept_scenarios(spec);
   }
   std::ranges::sort(faults);
   faults.erase(std::ranges::unique(faults).begin(), faults.end());
@@ -293,5 +299,7 @@ std::string display_path(const fs::path& path) {
   const fs::path full = full_path(path);
   return is_within(full.string(), fs::current_path().string()) ? full.lexically_relative(fs::current_path()) : full;
 }
+
+std::vector<fs::path> kept_scenarios(const Spec& spec) { return toml_files_in(spec.file.parent_path() / "scenarios"); }
 
 }  // namespace samesink

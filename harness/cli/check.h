@@ -36,4 +36,7 @@ struct RunOptions {
 /// Relative to the working folder, if it lies within that.
 [[nodiscard]] std::string display_path(const std::filesystem::path& path);
 
+/// The files in `scenarios/` beside the spec.
+[[nodiscard]] std::vector<std::filesystem::path> kept_scenarios(const Spec& spec);
+
 }  // namespace samesink

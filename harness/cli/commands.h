@@ -19,6 +19,7 @@ namespace samesink {
 [[nodiscard]] int reporting_errors(const std::function<int()>& work, const ReportFiles& files);
 
 [[nodiscard]] int run_command(const std::filesystem::path& where, const RunOptions& options);
+[[nodiscard]] int list_command(const std::filesystem::path& where);
 [[nodiscard]] int merge_command(const std::vector<std::string>& shards, const ReportFiles& files);
 
 struct ReplayOptions {

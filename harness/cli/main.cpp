@@ -24,6 +24,7 @@ struct Arguments {
   std::vector<std::string> faults;
   std::string budget;
   std::string shard;
+  std::string setup;
   bool no_prune = false;
   RunOptions run;
   ReplayOptions replay;
@@ -76,8 +77,10 @@ void add_run(CLI::App& app, Arguments& given) {
 
 void add_other_commands(CLI::App& app, Arguments& given) {
   CLI::App& init =
-      *app.add_subcommand("init", "Watch a command run once, and write a spec for it: samesink init -- COMMAND");
+      *app.add_subcommand("init", "Watch a command run, and write a spec for it: samesink init -- COMMAND");
   init.add_option("command", given.words, "The pipeline's command, after --")->required()->type_name("");
+  init.add_option("--setup", given.setup, "A shell line that must run first, such as one that creates tables")
+      ->type_name("LINE");
 
   CLI::App& replay = *app.add_subcommand("replay", "Run one scenario file, such as a saved finding");
   replay.add_option("scenario", given.replay.scenario, "The scenario file")->required()->type_name("FILE");
@@ -90,6 +93,9 @@ void add_other_commands(CLI::App& app, Arguments& given) {
   CLI::App& trace = *app.add_subcommand("trace", "List the clean run's effects, by the labels that scenarios use");
   trace.add_option("spec", given.where, "A samesink.toml, or the folder that holds one")->type_name("PATH");
   trace.add_flag("--looks", given.looks, "List locks and looks too");
+
+  CLI::App& list = *app.add_subcommand("list", "List the scenario files and faults that `run` would try");
+  list.add_option("spec", given.where, "A samesink.toml, or the folder that holds one")->type_name("PATH");
 
   CLI::App& merge = *app.add_subcommand("merge", "Join the JSON reports of all shards into one verdict");
   merge.add_option("shards", given.words, "Each shard's JSON report")->required()->type_name("FILE");
@@ -137,11 +143,14 @@ int dispatch(const std::string& command, const Arguments& given) {
   if (command == "trace") {
     return trace_command(given.where, given.looks);
   }
+  if (command == "list") {
+    return list_command(given.where);
+  }
   if (command == "fetch") {
     std::ranges::for_each(given.words, [](const std::string& type) { fmt::print("{}\n", fetch_for_sink(type)); });
     return 0;
   }
-  return command == "merge" ? merge_command(given.words, given.run.files) : init_command(given.words);
+  return command == "merge" ? merge_command(given.words, given.run.files) : init_command(given.words, given.setup);
 }
 
 int run_command_line(int count, char** words) {

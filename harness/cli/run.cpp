@@ -56,6 +56,17 @@ int run_command(const std::filesystem::path& where, const RunOptions& options) {
   return publish(run_check(where, options), options.files);
 }
 
+int list_command(const std::filesystem::path& where) {
+  const Spec spec = load_spec(where);
+  for (const std::filesystem::path& file : kept_scenarios(spec)) {
+    fmt::print("scenario {}\n", printable(file.lexically_proximate(spec.file.parent_path()).string()));
+  }
+  for (const std::string& fault : names_of(spec.faults)) {
+    fmt::print("fault {}\n", fault);
+  }
+  return 0;
+}
+
 int merge_command(const std::vector<std::string>& shards, const ReportFiles& files) {
   std::vector<Report> reports;
   reports.reserve(shards.size());

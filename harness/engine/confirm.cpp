@@ -58,6 +58,10 @@ Confirmation confirm(Player& player, const Scenario& scenario, const Spec& spec)
   }
   result.instability = judge(player.run(reference, afterwards).history, clean);
   result.evidence->survives_rerun = survives_rerun(player, scenario, result.evidence->differences.front());
+  if (player.machine().limits().can_mark_lines && result.instability.empty()) {
+    const Manner marked{.reduced = Manner::Reduced::kWaitsOnly, .keeps_attempts = true, .marks_lines = true};
+    result.evidence->marked_attempts = player.run(scenario, marked).history.attempts;
+  }
   return result;
 }
 

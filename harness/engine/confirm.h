@@ -18,6 +18,8 @@ struct Evidence {
   bool survives_rerun = false;
   /// It has been shrunk to the end, so each of its faults is needed.
   bool is_minimal = false;
+  /// Of one more run, with line marks, if the machine can make them. They change a run, so it proves nothing.
+  std::vector<Attempt> marked_attempts;
 };
 
 struct Confirmation {

@@ -57,10 +57,11 @@ struct Reply {
 
 /// What a machine cannot do. Each is empty where it can.
 struct MachineLimits {
-  Note untraced;              ///< Why runs cannot be seen.
-  std::string unmoved_clock;  ///< Whose clock keeps real time: "the server of sink db".
-  std::string why_serial;     ///< Why there can be only one of it at work.
-  bool awaits_quiet = false;  ///< Only waiting shows that a service's step is over.
+  Note untraced;                ///< Why runs cannot be seen.
+  std::string unmoved_clock;    ///< Whose clock keeps real time: "the server of sink db".
+  std::string why_serial;       ///< Why there can be only one of it at work.
+  bool awaits_quiet = false;    ///< Only waiting shows that a service's step is over.
+  bool can_mark_lines = false;  ///< The project has code for `Start::marks_lines` to follow.
 
   /// Whether some waits cost real time, so that there is something to save by leaving them out.
   [[nodiscard]] bool has_real_waits() const { return awaits_quiet || !unmoved_clock.empty(); }

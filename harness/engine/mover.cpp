@@ -129,7 +129,8 @@ Start Mover::begin(Attempt& attempt, const Move& move, std::size_t attempts, Pro
                     .watched = watched || pipeline_.service || cuts_power(scenario_),
                     .keeps_unsynced = cuts_power(scenario_),
                     .warm = options_.starts_warm,
-                    .patient = patient};
+                    .patient = patient,
+                    .marks_lines = options_.marks_lines};
   // A crash that is known from a watched run leaves no glimpse of its own.
   glimpse(attempt, "before the next attempt");
   perform(attempt, start);

@@ -32,6 +32,7 @@ class Mover {
     bool skips_waits = false;
     bool starts_warm = false;
     bool watches_all = false;  ///< Every attempt has all its events.
+    bool marks_lines = false;
   };
 
   /// `on_attempt` is told of every attempt when it has ended.

@@ -58,7 +58,8 @@ class Player::Walk {
                     (manner.reduced == Manner::Reduced::kFully || manner.reduced == Manner::Reduced::kByWarmth) &&
                     std::ranges::any_of(*player.reductions_, &Reduction::starts_warm),
                 .watches_all = manner.keeps_attempts ||
-                               (reuses_ && std::ranges::any_of(*player.reductions_, &Reduction::needs_all_events))},
+                               (reuses_ && std::ranges::any_of(*player.reductions_, &Reduction::needs_all_events)),
+                .marks_lines = manner.marks_lines},
                [this](const Attempt& attempt) { note(attempt); }),
         moves_(moves_of(scenario, extras_of(player.spec_.pipeline))),
         exposure_(player.first_glimpse()) {

@@ -28,6 +28,7 @@ struct Manner {
   bool lists_beside = false;
   /// Ends the trial when its first fault at a point is over, before any retry.
   bool stops_after_fault = false;
+  bool marks_lines = false;
   /// It starts this long after `setup`, if it is played from there.
   std::chrono::nanoseconds lead{};
 };

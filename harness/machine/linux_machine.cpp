@@ -11,6 +11,7 @@
 #include "harness/engine/clean_run.h"
 #include "harness/machine/environment.h"
 #include "harness/machine/launchers/registry.h"
+#include "harness/machine/line_marks.h"
 #include "harness/machine/tracer/isolation.h"
 #include "harness/machine/tracer/redirected.h"
 
@@ -83,6 +84,8 @@ LinuxMachine::LinuxMachine(Servers& servers, std::size_t number)
     require_mounts(layout());
   }
   around_.launchers = all_launchers({around_.paths, servers.python, spec_.pipeline.timeout});
+  limits_.can_mark_lines = std::ranges::any_of(servers.project.originals(),
+                                               [](const auto& original) { return original.first.ends_with(".py"); });
   open_sinks();
   environment_ = pipeline_environment(spec_, layout(), sinks_.all());
   const bool is_external = spec_.any_sink(&SinkType::Traits::external);
@@ -111,6 +114,9 @@ void LinuxMachine::open_sinks() {
     }
     if (type.spec().address) {
       around_.network.redirect(*type.spec().address, sink.port());
+    }
+    if (type.traits().diverts) {
+      around_.network.divert_to(sink);
     }
     if (sink.recovery() != nullptr) {
       file_parts_.add_database(*sink.recovery());
@@ -282,6 +288,9 @@ Reply LinuxMachine::act(const Start& start) {
     launch.until_idle = pipeline.until_idle;
   }
   launch.process.environment["SAMESINK_ATTEMPT"] = std::to_string(start.attempt);
+  if (start.marks_lines) {
+    add_line_marks(layout(), launch.process.environment);
+  }
   keeps_unsynced_ = start.keeps_unsynced;
   this->start(run, std::move(launch));
   return {};

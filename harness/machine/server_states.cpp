@@ -2,6 +2,8 @@
 
 #include <atomic>
 
+#include "adapters/os/log.h"
+
 namespace samesink {
 namespace {
 
@@ -33,7 +35,8 @@ std::optional<ServerStates::States> ServerStates::capture(bool mid_run) {
 void ServerStates::restore(const States& states) {
   for (std::size_t index = 0; index < states.size(); ++index) {
     if (states[index] && std::exchange(present_[index], nullptr) != states[index]) {
-      sinks_.all()[index]->restore(*states[index]);
+      log::timed(spec_.sinks[index]->spec().name + " was put back",
+                 [&] { sinks_.all()[index]->restore(*states[index]); });
     }
     present_[index] = states[index];
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "adapters/base/text.h"
+#include "adapters/os/log.h"
 
 namespace samesink {
 namespace {
@@ -128,7 +129,8 @@ Reading Sinks::read_sinks(const std::shared_ptr<const Table>& source_records, bo
       continue;
     }
     CompareRules rules = rules_for(spec_, sink, source_records);
-    reading.parts.push_back({sink.name, sinks_[index]->snapshot(), rules});
+    log::timed(sink.name + " was read",
+               [&] { reading.parts.push_back({sink.name, sinks_[index]->snapshot(), rules}); });
     if (!sink.queries.empty()) {
       rules.exclude.clear();
       reading.parts.push_back({sink.name, run_queries(sink, *sinks_[index]), rules});

@@ -14,7 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from measure import Cost, measure, tree_mib
-from pipelines import add_venv, clean_run_cpu, orders, runs_alone, sink_types, write_exporter, write_loader
+from pipelines import (add_venv, clean_run_cpu, moto_server, orders, runs_alone, sink_types, write_exporter,
+                       write_loader, write_uploader)
 
 ROOT = Path(__file__).resolve().parents[2]
 REPEATS = 3
@@ -163,9 +164,29 @@ def kafka(bench: Bench, faults: str) -> str:
     cost, output = measure([*argv, f"--out={bench.scratch / 'kafka'}"], watch_memory=True, memory_of=tree_mib)
     if "\nPASS " not in output:
         raise RuntimeError(output.strip().splitlines()[-1])
-    restore = statistics.median(map(int, re.findall(r"put back in (\d+) ms", output)))
-    return (f"{cost.wall:.0f} s, {cost.cpu:.0f} s of CPU; {restore:.0f} ms to put the broker back; "
-            f"{cost.peak_mib / bench.jobs:.0f} MiB for each worker")
+    return (f"{cost.wall:.0f} s, {cost.cpu:.0f} s of CPU; {median_time(output, 'bus was put back')} to put the broker "
+            f"back; {cost.peak_mib / bench.jobs:.0f} MiB for each worker")
+
+
+def median_time(log: str, what: str) -> str:
+    return f"{statistics.median(map(float, re.findall(what + r' in ([0-9.]+) ms', log))):.0f} ms"
+
+
+def sink_time(bench: Bench, example: str, what: str) -> str:
+    argv = [str(bench.program), "-v", "run", str(ROOT / "examples" / example / "sound"), "--jobs=1", "--fault=kill"]
+    _, output = measure([*argv, "--quick", f"--out={bench.scratch / 'sinks'}"])
+    if "\nPASS " not in output:
+        raise RuntimeError(output.strip().splitlines()[-1])
+    return median_time(output, what)
+
+
+def uploader(bench: Bench) -> str:
+    folder = write_uploader(bench.scratch / "uploader", orders(6))
+    cost, report = bench.passing(folder)
+    said = measure([str(bench.program), "fetch", "aws"])[1]
+    with moto_server(said.strip().partition(" in ")[2] + "/bin/python3") as variables:
+        clean = statistics.median(clean_run_cpu(folder, variables) for _ in range(REPEATS))
+    return f"{cost.cpu / clean:.0f} ({report['runs']} runs; a clean run takes {clean:.2f} s)"
 
 
 def default_faults(bench: Bench) -> str:
@@ -193,6 +214,10 @@ ROWS = {
     "shrink": Row("Finding a failure, shrinking it to the two records that matter, and confirming", shrink),
     "kafka-kill": Row("`kill` on a Kafka consumer, the broker's start included", lambda bench: kafka(bench, "kill")),
     "kafka-whole": Row("Its default check", lambda bench: kafka(bench, default_faults(bench))),
+    "aws": Row("Putting back an `aws` sink", lambda bench: sink_time(bench, "s3-landing", "cloud was put back")),
+    "mysql": Row("Putting back a `mysql` sink", lambda bench: sink_time(bench, "mysql-reload", "was put back")),
+    "lake": Row("Reading an Iceberg table", lambda bench: sink_time(bench, "tools/iceberg-append", "was read")),
+    "boto3": Row("A default check of a boto3 job, in its own clean runs", uploader),
     "venv": Row("`rerun` and `kill` with a large `.venv`, against none", venv),
 }
 

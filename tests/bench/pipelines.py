@@ -51,6 +51,29 @@ if not os.path.exists("out/all"):
     os.rename("stage", "out/all")
 """
 
+UPLOADER = """\
+import csv
+import json
+import os
+
+import boto3
+
+s3 = boto3.client("s3", endpoint_url=os.environ["AWS_ENDPOINT_URL"])
+with open("orders.csv") as orders:
+    for row in csv.DictReader(orders):
+        s3.put_object(Bucket="lake", Key=f"orders/{row['id']}.json", Body=json.dumps(row))
+"""
+
+MOTO = """\
+import sys, boto3, moto.server
+server = moto.server.ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+server.start()
+url = "http://%s:%d" % server.get_host_and_port()
+boto3.client("s3", endpoint_url=url).create_bucket(Bucket="lake")
+print(url, flush=True)
+sys.stdin.read()
+"""
+
 UPSERT = "INSERT INTO orders VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET version = ?2, cents = ?3"
 IF_NEWER = " WHERE excluded.version > version"
 
@@ -76,6 +99,28 @@ def write_exporter(folder: Path, files: int) -> Path:
         '[pipeline]\nrun = "python3 export.py"\nsetup = "mkdir out"\n[sinks.out]\ntype = "files"\npath = "out"\n')
     (folder / "export.py").write_text(EXPORTER.format(files=files))
     return folder
+
+
+def write_uploader(folder: Path, records: Iterable[str]) -> Path:
+    """A boto3 job that puts each record in S3, in two batches."""
+    folder.mkdir()
+    (folder / "samesink.toml").write_text(
+        '[pipeline]\nrun = "python3 upload.py"\n[source]\nfile = "orders.csv"\nkey = ["id"]\nbatches = 2\n'
+        '[sinks.cloud]\ntype = "aws"\nbuckets = ["lake"]\n')
+    (folder / "orders.csv").write_text("id,version,cents\n" + "".join(records))
+    (folder / "upload.py").write_text(UPLOADER)
+    return folder
+
+
+@contextlib.contextmanager
+def moto_server(python: str) -> Iterator[dict[str, str]]:
+    """The variables that lead to a throw-away moto with the bucket `lake`."""
+    variables = {"AWS_ACCESS_KEY_ID": "bench", "AWS_SECRET_ACCESS_KEY": "bench", "AWS_DEFAULT_REGION": "us-east-1",
+                 "AWS_EC2_METADATA_DISABLED": "true"}
+    with subprocess.Popen([python, "-c", MOTO], text=True, env=os.environ | variables, stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+        assert server.stdout
+        yield variables | {"AWS_ENDPOINT_URL": server.stdout.readline().strip()}
 
 
 def add_venv(folder: Path, files: int) -> Path:
@@ -148,7 +193,7 @@ def tool_defaults(home: Path, work: Path) -> dict[str, str]:
             "AIRFLOW__CORE__DAGS_FOLDER": str(work / "dags"), "AIRFLOW__CORE__LOAD_EXAMPLES": "False"}
 
 
-def clean_run_cpu(folder: Path) -> float:
+def clean_run_cpu(folder: Path, more: dict[str, str] = {}) -> float:
     """The CPU time of its batches and of `settle`, in a copy. Neither `setup` nor a server counts."""
     spec = spec_of(folder)
     pipeline, source = spec["pipeline"], spec["source"]
@@ -156,7 +201,7 @@ def clean_run_cpu(folder: Path) -> float:
     with tempfile.TemporaryDirectory(dir="/dev/shm") as root, servers(spec) as addresses:
         work = Path(shutil.copytree(folder, Path(root) / "work"))
         file = work / source["file"]
-        environment = os.environ | tool_defaults(Path(root), work) | addresses | pipeline.get("env", {})
+        environment = os.environ | tool_defaults(Path(root), work) | addresses | more | pipeline.get("env", {})
 
         def timed(key: str, **variables: str) -> float:
             if key not in pipeline:

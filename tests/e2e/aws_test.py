@@ -98,7 +98,7 @@ for name in "abc":
     s3.put_object(Bucket="lake", Key=name, Body=b"x")
 s3.delete_objects(Bucket="lake", Delete={"Objects": [{"Key": "a"}, {"Key": "b"}]})
 """
-        self.assert_finds(self.job(deleting).play(strike("partial-failure", "DeleteObjects *")), "stray")
+        self.assert_finds(self.job(deleting).play(strike("partial-failure", "DeleteObjects *")), "debris")
 
     def test_a_whole_batch_that_is_sent_again_is_named(self):
         project = self.job("""

@@ -1,6 +1,7 @@
 """`samesink init` writes a spec that `samesink run` takes unedited."""
 
 import os
+import socket
 import tomllib
 import unittest
 
@@ -15,15 +16,24 @@ SET amount = excluded.amount, updated_at = excluded.updated_at WHERE excluded.up
 """
 
 
-class Init(Case):
-    def spec_for(self, project, *command):
+ROWS = "import csv, os\nrows = list(csv.reader(open('orders.csv')))[1:]\n"
+INSERT = ("cursor = db.cursor(); cursor.execute('CREATE TABLE IF NOT EXISTS t (a text, b text, c text)')\n"
+          "cursor.executemany('INSERT INTO t VALUES (%s, %s, %s)', rows); db.commit()")
+
+
+class Drafting(Case):
+    def spec_for(self, project, *command, flags=()):
         before = project.contents()
-        self.assert_exit(project.samesink("init", "--", *command), 0, "samesink run")
+        result = project.samesink("init", *flags, "--", *command)
+        self.assert_exit(result, 0, "samesink run")
+        self.assertNotIn("hunter2", result.output)
         after = project.contents()
         del after["samesink.toml"]
         self.assertEqual(after, before)
         return tomllib.loads((project.folder / "samesink.toml").read_text())
 
+
+class Init(Drafting):
     def test_it_finds_the_source_its_key_and_order_the_sink_and_the_timestamp(self):
         project = self.project({"orders.csv": ORDERS, "load.sql": UPSERT})
         spec = self.spec_for(project, "sqlite3 -bail shop.db < load.sql")
@@ -83,6 +93,106 @@ class Init(Case):
         self.assert_exit(project.samesink("init", "--", "echo no luck; exit 3"), 2, "exit 3", "no luck")
         self.assert_exit(project.samesink("init", "--", "true"), 2, "wrote no file")
         self.assertEqual(project.contents(), {})
+
+    def test_an_output_with_the_date_in_its_name_is_found_on_any_day(self):
+        project = self.project({"orders.csv": ORDERS})
+        spec = self.spec_for(project, "tail -n +2 orders.csv >> orders-$(date +%Y).csv")
+        self.assertEqual(list(spec["sinks"].values()),
+                         [{"type": "files", "path": ".", "keep": True, "exclude": ["orders.csv*"]}])
+        self.assert_finds(project.check("rerun"), "duplicate")
+
+    def test_a_table_is_left_out_only_if_it_holds_no_records_and_a_log_whatever_its_name(self):
+        load = UPSERT.replace("orders (", "processed_orders (").replace("INTO orders", "INTO processed_orders")
+        load += "CREATE TABLE IF NOT EXISTS load_runs (n); INSERT INTO load_runs VALUES (4);"
+        project = self.project({"orders.csv": ORDERS, "load.sql": load})
+        spec = self.spec_for(project, "sqlite3 -bail shop.db < load.sql; echo done >> said")
+        self.assertEqual([sink["exclude"] for sink in spec["sinks"].values()], [["load_runs"]])
+        self.assert_passes(project.check("rerun"))
+
+    def test_a_full_refresh_of_plain_lines_gets_all_of_them_each_time(self):
+        project = self.project({"visits.log": "GET /a\nGET /b\nPUT /a\n"})
+        spec = self.spec_for(project, "sort -u visits.log > kinds.txt")
+        self.assertEqual((spec["source"]["file"], spec["source"]["mode"]), ("visits.log", "log"))
+        self.assert_passes(project.check("late replay"))
+
+    def test_what_the_job_cannot_start_without_stays(self):
+        job = "at=$(cat cursor); tail -n +$at orders.csv >> all.csv; echo $(($(wc -l < orders.csv) + 1)) > cursor"
+        spec = self.spec_for(self.project({"orders.csv": ORDERS, "cursor": "1\n", "job.sh": job}), "sh", "-e", "job.sh")
+        self.assertEqual((spec.get("workspace"), [sink["path"] for sink in spec["sinks"].values()]), (None, ["all.csv"]))
+
+    def test_it_finds_the_schema_and_the_table_that_records_land_in(self):
+        schema = "CREATE TABLE landing (order_id, amount, updated_at); CREATE TABLE sums (order_id, total);"
+        project = self.project({"orders.csv": ORDERS, "schema.sql": schema})
+        spec = self.spec_for(project, "sqlite3 shop.db 'INSERT INTO sums SELECT order_id, amount FROM landing'")
+        self.assertEqual((spec["pipeline"]["setup"], spec["source"]["into"]),
+                         ("sqlite3 -bail shop.db < schema.sql", "shop.landing"))
+        self.assert_finds(project.check("rerun"), "duplicate")
+
+    def test_records_may_come_through_a_folder_or_on_standard_input(self):
+        for job, mode in ("find inbox -type f | xargs -r cat >> all.csv", "files"), ("cat >> all.csv", "stdin"):
+            spec = self.spec_for(self.project({"orders.csv": ORDERS}), job, flags=["--setup", "mkdir inbox"])
+            self.assertEqual(spec["source"]["mode"], mode)
+
+    def test_a_tools_own_files_are_no_sink(self):
+        job = "mkdir -p target; cp orders.csv target/a.csv; echo {} > target/manifest.json; cp orders.csv all.csv"
+        spec = self.spec_for(self.project({"orders.csv": ORDERS}), job)
+        self.assertEqual([sink["path"] for sink in spec["sinks"].values()], ["all.csv"])
+
+
+class Servers(Drafting):
+    def setUp(self):
+        self.decoy = socket.create_server(("127.0.0.1", 0))
+        self.addCleanup(self.decoy.close)
+        self.port = self.decoy.getsockname()[1]
+
+    def sink_for(self, code, **variables):
+        """The job's draft must find that it appends, and nobody may have come to the real server."""
+        project = self.project({"orders.csv": ORDERS, "job.py": ROWS + code})
+        project.env.update(variables)
+        sink, = self.spec_for(project, "python3", "job.py")["sinks"].values()
+        self.assert_exit(project.check("rerun", "--fail-fast"), 1)
+        self.decoy.setblocking(False)
+        self.assertRaises(BlockingIOError, self.decoy.accept)
+        return sink
+
+    def test_postgres_by_a_variable_whose_password_is_not_copied(self):
+        sink = self.sink_for("import psycopg2; db = psycopg2.connect(os.environ['SHOP'])\n" + INSERT,
+                             SHOP=f"postgresql://ann:hunter2@127.0.0.1:{self.port}/shop")
+        self.assertEqual(sink, {"type": "postgres", "env": "SHOP", "address": f"127.0.0.1:{self.port}"})
+
+    def test_postgres_by_a_name_with_a_password_from_a_variable(self):
+        sink = self.sink_for("import psycopg2; db = psycopg2.connect(host='db.invalid', user='postgres', dbname='shop',"
+                             "password=os.environ['SHOP_PASSWORD'])\n" + INSERT, SHOP_PASSWORD="hunter2")
+        self.assertEqual(sink, {"type": "postgres", "address": "db.invalid:5432", "database": "shop",
+                                "user": "postgres", "password": "${SHOP_PASSWORD}"})
+
+    def test_mysql_with_its_login(self):
+        sink = self.sink_for(f"import pymysql; db = pymysql.connect(host='127.0.0.1', port={self.port}, user='ann',"
+                             "password='hunter2', database='shop')\n" + INSERT)
+        self.assertEqual([sink[key] for key in ("type", "database", "user", "password")],
+                         ["mysql", "shop", "ann", "hunter2"])
+
+    def test_redis(self):
+        sink = self.sink_for(f"import redis; redis.Redis(port={self.port}).rpush('ids', *(row[0] for row in rows))")
+        self.assertEqual(sink["type"], "redis")
+
+    def test_http(self):
+        sink = self.sink_for(f"import requests; requests.post('http://127.0.0.1:{self.port}/orders', json=rows)")
+        self.assertEqual(sink["type"], "http")
+
+    def test_kafka(self):
+        sink = self.sink_for("import confluent_kafka; bus = confluent_kafka.Producer({'bootstrap.servers':"
+                             f"'127.0.0.1:{self.port}'}})\nbus.produce('orders', str(rows)); bus.flush()")
+        self.assertEqual(sink["type"], "kafka")
+
+    def test_aws_with_the_bucket_that_it_needs(self):
+        sink = self.sink_for(f"import boto3, uuid; boto3.client('s3', endpoint_url='http://127.0.0.1:{self.port}')"
+                             ".put_object(Bucket='lake', Key=f'{uuid.uuid4()}.csv', Body=open('orders.csv').read())")
+        self.assertEqual((sink["type"], sink["buckets"]), ("aws", ["lake"]))
+
+    def test_a_server_that_no_sink_can_stand_for_is_named(self):
+        result = self.project({}).samesink("init", "--", f"curl -s https://127.0.0.1:{self.port}/")
+        self.assert_exit(result, 2, f"its connection to 127.0.0.1:{self.port} was cut: it uses TLS")
 
 
 if __name__ == "__main__":

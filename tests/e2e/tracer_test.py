@@ -54,7 +54,8 @@ class Writers(Case):
         self.assert_exit(project.samesink("trace"), 0, "write out/rows.jsonl (2 times)")
 
     def test_calls_that_the_tracer_cannot_follow_look_unsupported(self):
-        io_setup, io_uring_setup, setxattrat, removexattrat = 206, 425, 463, 466
+        io_setup = {"x86_64": 206, "aarch64": 0}[os.uname().machine]
+        io_uring_setup, setxattrat, removexattrat = 425, 463, 466
         script = ("import ctypes, errno\nlibc = ctypes.CDLL(None, use_errno=True)\n"
                   f"for number in {io_setup}, {io_uring_setup}, {setxattrat}, {removexattrat}:\n"
                   "    assert (libc.syscall(number, *[0] * 6), ctypes.get_errno()) == (-1, errno.ENOSYS), number\n")

@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include "adapters/os/log.h"
 #include "adapters/relay/variable.h"
 #include "adapters/sinks/kafka/proxy.h"
 #include "adapters/sinks/kafka/rows.h"
@@ -48,12 +47,7 @@ class KafkaSink final : public Sink {
   }
 
   std::shared_ptr<const SinkState> capture(bool /*mid_run*/) override { return contents().capture(); }
-  void restore(const SinkState& state) override {
-    const auto began = std::chrono::steady_clock::now();
-    contents().restore(state);
-    log::info("the broker was put back in {:.0f} ms",
-              std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - began).count());
-  }
+  void restore(const SinkState& state) override { contents().restore(state); }
 
   bool set_clock(std::chrono::nanoseconds ahead) override {
     cluster_->contents.set_clock(ahead);

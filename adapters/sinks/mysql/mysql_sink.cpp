@@ -23,12 +23,13 @@ Login read_login(const TomlTable& table) {
   const auto read = [&](const std::string& key, const std::string& usual) {
     const std::string text = table.has(key) ? table.required_string(key) : usual;
     const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-'; };
-    if (key != "password" && (!std::ranges::all_of(text, is_plain) || any_glob_matches({"mysql", "sys"}, text))) {
+    if (!std::ranges::all_of(text, is_plain) || any_glob_matches({"mysql", "sys"}, text)) {
       table.fail(key, "must be a name of letters, digits, _ and -, and not one of the server's own");
     }
     return text;
   };
-  return {read("database", "samesink"), read("user", "samesink"), read("password", random_password())};
+  return {read("database", "samesink"), read("user", "samesink"),
+          table.has("password") ? read_password(table) : random_password()};
 }
 
 std::string in_url(const std::string& text) {

@@ -34,7 +34,7 @@ Cluster::Login read_login(const TomlTable& table) {
     if (table.has("url")) {
       table.fail(key, "cannot be chosen on a server of your own", "leave url out, to have a private server started");
     }
-    std::string text = table.required_string(key);
+    std::string text = is_name ? table.required_string(key) : read_password(table);
     const bool is_plain = percent_encoded(text) == text && text.size() < 64 && !text.starts_with("template");
     if (is_name ? !is_plain : text.find_first_of("\r\n") != std::string::npos) {
       table.fail(key, is_name ? "must be up to 63 letters, digits, _, - and ., and must not start with \"template\""

@@ -1,4 +1,5 @@
 #include "adapters/sinks/python/lake.h"
+#include "adapters/sinks/recognise.h"
 
 namespace samesink {
 namespace python {
@@ -27,6 +28,11 @@ class HudiType final : public SinkType {
 
 std::unique_ptr<SinkType> read_hudi_sink(const std::string& name, const TomlTable& table) {
   return std::make_unique<python::HudiType>(read_sink_spec(name, table, {"path"}, true));
+}
+
+std::optional<std::string> find_hudi_sink(const FoundFile& file) {
+  const std::size_t timeline = file.name.find("/.hoodie/");
+  return timeline != std::string::npos ? std::optional(file.name.substr(0, timeline)) : std::nullopt;
 }
 
 std::string fetch_hudi() { return python::fetch(python::hudi_needs()); }

@@ -1,4 +1,6 @@
+#include "adapters/base/text.h"
 #include "adapters/sinks/python/lake.h"
+#include "adapters/sinks/recognise.h"
 #include "adapters/sinks/sqlite_sink.h"
 
 namespace samesink {
@@ -82,6 +84,11 @@ class IcebergType final : public SinkType {
 
 std::unique_ptr<SinkType> read_iceberg_sink(const std::string& name, const TomlTable& table) {
   return std::make_unique<python::IcebergType>(name, table);
+}
+
+std::optional<std::string> find_iceberg_sink(const FoundFile& file) {
+  const bool is_metadata = glob_matches("*/metadata/*.metadata.json", file.name);
+  return is_metadata ? std::optional(file.name.substr(0, file.name.find('/'))) : std::nullopt;
 }
 
 std::string fetch_iceberg() { return python::fetch(python::iceberg_needs()); }

@@ -4,132 +4,164 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <deque>
 
 #include "adapters/base/printable.h"
 #include "adapters/base/text.h"
 #include "adapters/os/files.h"
-#include "harness/cli/init/guesses.h"
-#include "harness/engine/instability.h"
+#include "harness/cli/init/bookkeeping.h"
+#include "harness/cli/init/inputs.h"
+#include "harness/cli/init/outputs.h"
+#include "harness/cli/init/tools.h"
+#include "harness/explain/code_search.h"
 #include "harness/machine/tracer/tracer.h"
 
 namespace samesink {
 namespace {
 
-namespace fs = std::filesystem;
+constexpr std::size_t kMostDraftsTried = 16;
 
-constexpr std::size_t kUsualBatches = 3;
-constexpr std::chrono::minutes kPatience{10};
-
-using Observed = std::shared_ptr<const Reading>;
-
-/// A pipeline written for samesink finds its input by a variable, so that must name something from the start.
-std::string likeliest_input(const Project& project) {
-  std::pair<std::uint64_t, std::string> largest;
-  for (const auto& [name, original] : project.originals()) {
-    largest = is_named_like_records(name) && name.find('/') == std::string::npos
-                  ? std::max(largest, {original.size, name})
-                  : largest;
-  }
-  return largest.second;
-}
-
-/// Runs the command in a copy without `fresh`, and drafts a spec from that. Returns the files of the copy that are
-/// left from earlier runs.
-std::vector<std::string> watch(Draft& draft, const std::vector<std::string>& fresh) {
-  Spec spec{.file = kSpecName,
-            .project = fs::current_path(),
-            .pipeline = {.run = draft.command, .timeout = kPatience, .retries = 0}};
-  spec.workspace.fresh = fresh;
-  spec.pipeline.env["SAMESINK_INPUT"] = likeliest_input(Project(spec, {}));
-  SingleMachine single(std::move(spec), kOutName);
-  const Servers& servers = single.servers;
-  const Attempt run = single.clean_run().attempts.back();
-  draft = {.command = draft.command, .is_shell_line = draft.is_shell_line, .source = guess_source(single, run)};
-  guess_outputs(single, run, draft);
-  std::vector<std::string> leftovers;
-  for (const Event& event : run.events) {
-    for (const std::string& name : {event.effect.path, event.effect.target}) {
-      const auto original = servers.project.originals().find(name);
-      const bool is_own = !event.effect.is_look() ||
-                          (sounds_like_bookkeeping(name) && !name.starts_with('.') && !is_named_like_code(name));
-      if (original != servers.project.originals().end() && S_ISREG(original->second.mode) && is_own &&
-          !(draft.source && draft.source->file == name)) {
-        leftovers.push_back(glob_escape(name));
-      }
+/// The project's files that the run wrote, or that it read and that are named like a checkpoint.
+std::vector<std::string> likely_leftovers(const Watch& watch) {
+  const Draft::Names read = watch.paths_of(Op::kRead);
+  std::vector<std::string> names;
+  for (const auto& [name, original] : watch.single().servers.project.originals()) {
+    const bool may_be_note =
+        read.contains(name) && sounds_like_bookkeeping(name) && !name.starts_with('.') && !is_named_like_code(name);
+    if (S_ISREG(original.mode) && (watch.wrote(name) || may_be_note)) {
+      names.push_back(name);
     }
   }
-  return leftovers;
+  return names;
 }
 
-SingleMachine machine_for(const Draft& draft) {
-  return {read_spec(TomlTable::parse(text_of(draft), kSpecName), kSpecName), kOutName};
-}
-
-Draft::Sink& sink_named(Draft& draft, const std::string& name) {
-  return *std::ranges::find(draft.sinks, name, &Draft::Sink::name);
-}
-
-void add_once(std::vector<std::string>& list, const std::string& item) {
-  if (std::ranges::count(list, item) == 0) {
-    list.push_back(item);
-  }
-}
-
-/// Finds the keys, the bookkeeping tables, and the columns that differ a second later.
-void refine(Draft& draft) {
-  SingleMachine rehearsal = machine_for(draft);
-  const Observed first = rehearsal.clean_run().reading;
-  const Observed second = rehearsal.clean_run(kOverASecond).reading;
-  std::vector<std::vector<std::string>> primary_keys;
-  for (const Reading::Part& part : first->parts) {
-    const auto& tables = part.snapshot.tables;
-    const bool has_results =
-        std::ranges::any_of(tables, [](const auto& table) { return !sounds_like_bookkeeping(table.first); });
-    for (const auto& [name, table] : tables) {
-      if (has_results && sounds_like_bookkeeping(name) && table.kind == Table::Kind::kRelation) {
-        sink_named(draft, part.sink).exclude.push_back(glob_escape(name));
-      } else {
-        primary_keys.push_back(table.key);
-      }
+/// With yesterday's checkpoint in place, a run may do nothing that shows what it writes. A file is such a leftover if
+/// the job runs without it, and then makes it.
+void leave_out_leftovers(std::unique_ptr<Watch>& watch, Draft& draft) {
+  const auto runs_without = [&](const std::vector<std::string>& names) {
+    Draft without = draft;
+    std::ranges::transform(names, std::inserter(without.fresh, without.fresh.end()), glob_escape);
+    auto other = std::make_unique<Watch>(without);
+    if (other->failure() || !std::ranges::all_of(names, [&](const std::string& name) { return other->wrote(name); })) {
+      return false;
+    }
+    watch = std::move(other);
+    draft = without;
+    return true;
+  };
+  Draft::Names needed;
+  for (std::size_t round = 0; round < kMostDraftsTried; ++round) {
+    std::vector<std::string> names = likely_leftovers(*watch);
+    std::erase_if(names, [&](const std::string& name) { return needed.contains(name); });
+    if (names.empty()) {
+      return;
+    }
+    if (!runs_without(names) && (names.size() == 1 || !runs_without({names.front()}))) {
+      needed.insert(names.front());
     }
   }
-  for (const Difference& difference : compare(first, second)) {
-    Draft::Sink& sink = sink_named(draft, difference.sink);
-    // Leaving a whole table out could empty the check, so `run` is left to explain that difference.
-    if (!difference.confined_to.empty() && !any_glob_matches(sink.exclude, difference.table)) {
-      for (const std::string& glob : globs_to_ignore(difference, rehearsal.servers.spec)) {
-        add_once(sink.ignore, glob);
-      }
-    }
-  }
-  if (draft.source) {
-    guess_key(rehearsal.servers.spec, *rehearsal.servers.data, primary_keys, *draft.source);
-  }
 }
 
-/// The way of delivering in several batches that ends as one batch does is the way that the pipeline expects.
-void choose_batches(Draft& draft) {
-  const Observed whole = machine_for(draft).clean_run().reading;
-  Draft cut = draft;
-  cut.source->batches = std::min(kUsualBatches, draft.source->records);
-  for (const std::string& mode :
-       draft.source->mode == "files" ? std::vector<std::string>{"files"} : std::vector<std::string>{"batch", "log"}) {
-    cut.source->mode = mode;
+/// Apart from those that samesink itself delivers.
+std::size_t rows_in(const Reading& reading, const Draft& draft) {
+  std::size_t rows = 0;
+  for (const TableCount& table : count_rows(reading)) {
+    rows += draft.source && draft.source->into == table.table ? 0 : table.rows;
+  }
+  return rows;
+}
+
+/// A draft with its source and sinks, and what it leads to.
+struct Attempted {
+  std::optional<Draft> whole;  ///< If its clean run succeeds.
+  std::size_t rows = 0;
+  std::optional<UserError> failure;
+  std::vector<Draft> next;  ///< What else is worth trying.
+};
+
+Attempted attempt_draft(Draft draft) {
+  auto watch = std::make_unique<Watch>(draft);
+  leave_out_leftovers(watch, draft);
+  const bool is_first_delivery = !draft.source;
+  if (watch->failure()) {
+    Attempted failed{.failure = watch->failure(), .next = other_setups(*watch, draft)};
+    if (is_first_delivery) {
+      std::ranges::move(other_deliveries(*watch, draft, nullptr), std::back_inserter(failed.next));
+    }
+    return failed;
+  }
+  Draft whole = draft;
+  whole.source = is_first_delivery ? source_read(*watch) : draft.source;
+  whole.timeout = watch->duration() > std::chrono::seconds(6) ? 10 * watch->duration() : std::chrono::seconds(0);
+  guess_outputs(*watch, whole);
+  // What a sink holds is left out of the copy anyway.
+  std::erase_if(whole.fresh, [&](const std::string& glob) {
+    return std::ranges::any_of(whole.sinks,
+                               [&](const Draft::Sink& sink) { return !sink.keep && is_within(glob, sink.path); });
+  });
+  const auto clean = SingleMachine(spec_of(whole), kOutName).clean_run().reading;
+  Attempted made{.whole = whole, .rows = rows_in(*clean, whole)};
+  if (is_first_delivery && (!whole.source || made.rows == 0)) {
+    // Records can be delivered into a database only if it is a sink.
+    std::ranges::copy_if(whole.sinks, std::back_inserter(draft.sinks),
+                         [](const Draft::Sink& sink) { return sink.type == "sqlite" && !sink.keep; });
+    made.next = other_deliveries(*watch, draft, clean.get());
+  }
+  return made;
+}
+
+/// Tries the command as it is, and then with each `setup` and delivery that it may need, until one gives more rows.
+Draft find_draft(const Draft& given) {
+  Attempted best = attempt_draft(given);
+  std::deque<Draft> queue(best.next.begin(), best.next.end());
+  for (std::size_t tried = 0; !queue.empty() && tried < kMostDraftsTried; ++tried, queue.pop_front()) {
     try {
-      if (compare(whole, machine_for(cut).clean_run().reading).empty()) {
-        draft = cut;
-        return;
+      const Attempted other = attempt_draft(queue.front());
+      if (other.whole && (!best.whole || other.rows > best.rows)) {
+        best = other;
+        queue.resize(1);
       }
+      queue.insert(queue.end(), other.next.begin(), other.next.end());
     } catch (const UserError&) {
-      continue;  // It cannot take its input that way.
+      continue;  // It was only a guess.
     }
   }
+  if (best.failure) {
+    throw UserError(best.failure->what(),
+                    "if something must run first, such as a migration, name it with --setup;\n" + best.failure->hint());
+  }
+  if (best.rows == 0) {
+    throw UserError("the command wrote no file and no row, so there is nothing to compare",
+                    "give it a few records to load, or start from a recipe: see docs/recipes.md");
+  }
+  return best.whole.value();
+}
+
+bool runs_clean(const Draft& draft) {
+  try {
+    std::ignore = SingleMachine(spec_of(draft), kOutName).clean_run();
+    return true;
+  } catch (const UserError&) {
+    return false;
+  }
+}
+
+void show_draft(Draft draft) {
+  for (Draft::Sink& sink : draft.sinks) {
+    sink.password = sink.password.empty() || sink.password.starts_with("${") ? sink.password : "***";
+  }
+  const std::string text = text_of(draft);
+  fmt::print("Wrote {}, whose clean run succeeds:\n\n", kSpecName);
+  for (const std::string& line : printable_lines(text.substr(text.find("[pipeline]")))) {
+    fmt::print("{}{}\n", line.empty() ? "" : "  ", line);
+  }
+  fmt::print("\nRead the guesses, then: samesink run\n");
 }
 
 }  // namespace
 
-int init_command(const std::vector<std::string>& words) {
-  if (fs::exists(fs::symlink_status(kSpecName))) {
+int init_command(const std::vector<std::string>& words, const std::string& setup) {
+  if (std::filesystem::exists(std::filesystem::symlink_status(kSpecName))) {
     throw UserError(fmt::format("there is a {} here already", kSpecName),
                     "init never overwrites one; move it away to start again");
   }
@@ -140,26 +172,22 @@ int init_command(const std::vector<std::string>& words) {
   Draft draft{.command = words.size() == 1 ? Command::shell(words[0]) : Command::program(words)};
   // Most commands read best, and are easiest to edit, as one line.
   draft.is_shell_line = words.size() == 1 || draft.command.text == join(words, " ");
-  // With yesterday's checkpoint in place, a run may do nothing that shows what it writes.
-  std::vector<std::string> fresh;
-  for (std::vector<std::string> leftovers; !(leftovers = watch(draft, fresh)).empty();) {
-    fresh.insert(fresh.end(), leftovers.begin(), leftovers.end());
+  draft.setup.assign(setup.empty() ? 0 : 1, setup);
+  draft = find_draft(draft);
+  if (const std::optional<Draft> safer = with_duckdb_files(draft); safer && runs_clean(*safer)) {
+    draft = *safer;
   }
-  if (draft.sinks.empty()) {
-    throw UserError("the command wrote no file, so there is no sink to compare",
-                    "for PostgreSQL, Redis, HTTP or another store, write the spec by hand: see docs/server-sinks.md");
+  {
+    SingleMachine single(spec_of(draft), kOutName);
+    refine_sinks(single, draft);
   }
-  refine(draft);
-  if (draft.source) {
-    choose_batches(draft);
+  {
+    SingleMachine single(spec_of(draft), kOutName);
+    // Either makes a clean run of the draft as it is written.
+    draft.source ? choose_batches(single, draft) : void(single.clean_run());
   }
-  const std::string text = text_of(draft);
-  write_at(open_file(kSpecName, O_WRONLY | O_CREAT | O_EXCL).get(), 0, text);
-  fmt::print("Wrote {}:\n\n", kSpecName);
-  for (const std::string& line : printable_lines(text.substr(text.find("[pipeline]")))) {
-    fmt::print("{}{}\n", line.empty() ? "" : "  ", line);
-  }
-  fmt::print("\nRead the guesses, then: samesink run\n");
+  write_at(open_file(kSpecName, O_WRONLY | O_CREAT | O_EXCL).get(), 0, text_of(draft));
+  show_draft(draft);
   return 0;
 }
 

@@ -189,6 +189,8 @@ void Network::redirect(const Address& address, std::uint16_t port) {
   }
   for (const std::string& host : hosts) {
     redirects_[endpoint(host, address.port)] = port;
+    // A client that names only the host may take its port from the sink's own variables, such as PGPORT.
+    redirects_[endpoint(host, port)] = port;
   }
 }
 
@@ -273,7 +275,13 @@ Call Network::reach(const Attempt& attempt, const std::string& address) {
               .substitute = {1, loopback_address(storage.ss_family, sink->second)}};
     }
     if (!binds) {
-      return reach_internet(attempt, host, port);
+      Call call = reach_internet(attempt, host, port);
+      if (diverter_ != nullptr && attempt.syscall.family == Family::kConnect &&
+          (attempt.is_datagram() ? port == kDnsPort : !call.refusal.name.empty())) {
+        return {.substitute = {
+                    1, loopback_address(storage.ss_family, diverter_->divert({host, port}, attempt.is_datagram()))}};
+      }
+      return call;
     }
     return port == 0 ? Call{} : lock_on(fmt::format(":{}", port), attempt.tracee.target_of(attempt.fd), "a fixed port");
   }

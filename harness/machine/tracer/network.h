@@ -31,6 +31,8 @@ class Network {
   void add_sink(std::uint16_t port) { sink_ports_.insert(port); }
   /// Connections to `address` go to the proxy on `port`.
   void redirect(const Address& address, std::uint16_t port);
+  /// See `Sink::divert`.
+  void divert_to(Sink& sink) { diverter_ = &sink; }
   /// Writes the file that runs read in place of /etc/hosts, if some address has a name that it must resolve.
   void write_hosts(const std::string& path);
   /// That file, or empty.
@@ -56,6 +58,7 @@ class Network {
   std::map<std::string, std::uint16_t> redirects_;  ///< From a numeric address.
   std::map<std::string, std::string> hosts_;        ///< The loopback address that stands for each name.
   std::string hosts_file_;
+  Sink* diverter_ = nullptr;
   std::uint16_t sender_port_ = 0;
   std::string sender_target_;
   std::map<std::string, bool> leads_to_sender_;         ///< By socket.

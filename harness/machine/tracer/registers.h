@@ -6,9 +6,14 @@
 #include <cstdint>
 #include <optional>
 
+#if !defined(__x86_64__) && !defined(__aarch64__)
+#error "The tracer supports x86-64 and arm64. Another architecture needs a registers_NAME.cpp of its own."
+#endif
+
 namespace samesink {
 
-/// A stopped thread's registers, as a system call sees them. All that is specific to x86-64 is here.
+/// A stopped thread's registers, as a system call sees them. Each architecture has its file; system calls themselves go
+/// by name, so nothing else differs.
 class Registers {
  public:
   /// Nothing if the thread has been killed meanwhile.
@@ -25,6 +30,7 @@ class Registers {
   /// use without moving it.
   [[nodiscard]] std::uint64_t scratch_for(std::size_t size) const { return (stack() - 128 - size) / 16 * 16; }
 
+  /// On arm64 the first argument and the result share a register.
   void set_argument(int index, std::uint64_t value);
   /// At entry: the call is not made, and returns `result`.
   void skip(long result);
@@ -37,6 +43,9 @@ class Registers {
 
  private:
   user_regs_struct values_{};
+#ifdef __aarch64__
+  bool is_skipped_ = false;
+#endif
 };
 
 }  // namespace samesink

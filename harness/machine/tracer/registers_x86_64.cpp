@@ -1,5 +1,3 @@
-#include "harness/machine/tracer/registers.h"
-
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 
@@ -7,9 +5,9 @@
 #include <bit>
 #include <utility>
 
-#if !defined(__x86_64__)
-#error "The tracer supports x86-64 only. Port this file to add an architecture."
-#endif
+#include "harness/machine/tracer/registers.h"
+
+#ifdef __x86_64__
 
 namespace samesink {
 namespace {
@@ -63,3 +61,5 @@ void Registers::put_exit(pid_t thread, int code) const {
 }
 
 }  // namespace samesink
+
+#endif

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "adapters/compare/snapshot.h"
+
+namespace samesink {
+
+/// Whether a file or table is named as pipelines name their own notes. That alone never decides.
+[[nodiscard]] bool sounds_like_bookkeeping(const std::string& name);
+
+/// Tells results from a pipeline's notes by whether they hold the source's values.
+class SourceValues {
+ public:
+  /// With null, nothing holds any.
+  explicit SourceValues(const Table* records);
+
+  /// Most values of two columns, or of one that records are grouped by. A cursor holds one value, and a list of what
+  /// has been seen only the keys.
+  [[nodiscard]] bool are_in(const std::string& text) const;
+  [[nodiscard]] bool are_in(const Table& table) const;
+
+ private:
+  std::vector<std::set<std::string>> columns_;
+  std::size_t records_ = 0;
+};
+
+}  // namespace samesink

@@ -1,0 +1,119 @@
+#include "harness/cli/init/watch.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "adapters/base/text.h"
+#include "adapters/os/files.h"
+#include "harness/cli/init/connections.h"
+#include "harness/cli/init/inputs.h"
+#include "harness/cli/init/scout.h"
+
+namespace samesink {
+namespace {
+
+constexpr std::chrono::minutes kPatience{10};
+constexpr std::size_t kMostServersWatched = 20;
+
+/// A consumer is expected to stay up. Any other job may only be computing.
+std::chrono::seconds idle_after(const Draft& draft) {
+  return std::chrono::seconds(std::ranges::count(draft.sinks, "kafka", &Draft::Sink::type) > 0 ? 5 : 30);
+}
+
+}  // namespace
+
+Watch::Watch(Draft& draft) {
+  std::vector<Address> passed_over;
+  for (bool is_whole = false; !is_whole;) {
+    try {
+      play(draft, passed_over);
+      is_whole = !failure_ || !add_cloud_resources(run_, draft);
+    } catch (const NewServer& server) {
+      if (draft.sinks.size() + passed_over.size() > kMostServersWatched) {
+        throw UserError(fmt::format("the command connects to more than {} servers", kMostServersWatched),
+                        "write its spec by hand");
+      }
+      if (!add_server(server.visit, draft)) {
+        passed_over.push_back(server.visit.address);
+      }
+    }
+  }
+  draft.until_idle = run_.endings[0].kind == Ending::Kind::kIdle ? idle_after(draft) : std::chrono::seconds(0);
+  if (failure_ && !passed_over.empty()) {
+    failure_ =
+        UserError(failure_->what(),
+                  fmt::format("its connection to {} was cut: it uses TLS, or a protocol that no sink speaks;\n{}",
+                              text_of(passed_over.front()), failure_->hint()));
+  }
+}
+
+void Watch::play(const Draft& draft, const std::vector<Address>& passed_over) {
+  Spec spec = spec_of(draft);
+  spec.pipeline.timeout = kPatience;
+  spec.pipeline.retries = 0;
+  spec.pipeline.until_idle = idle_after(draft);
+  // It comes first, so that a real sink's variables replace its own.
+  spec.sinks.insert(spec.sinks.begin(), make_scout(passed_over));
+  // A pipeline written for samesink finds its input by a variable, so that must name something from the start.
+  if (const std::vector<std::string> files = files_of_records(Project(spec, {})); !draft.source && !files.empty()) {
+    spec.pipeline.env["SAMESINK_INPUT"] = files.front();
+  }
+  single_.reset();
+  single_ = std::make_unique<SingleMachine>(std::move(spec), kOutName);
+  const auto began = std::chrono::steady_clock::now();
+  failure_.reset();
+  try {
+    const History history = watch_clean_run(single_->player, clean_scenario(single_->servers.data));
+    run_ = history.attempts.front();
+    std::for_each(history.attempts.begin() + 1, history.attempts.end(), [&](const Attempt& attempt) {
+      run_.events.insert(run_.events.end(), attempt.events.begin(), attempt.events.end());
+    });
+  } catch (const CommandFails& failed) {
+    run_ = failed.attempt;
+    failure_ = explain_failure(failed, single_->servers.spec);
+  }
+  duration_ = std::chrono::ceil<std::chrono::seconds>(std::chrono::steady_clock::now() - began);
+  written_.clear();
+  for (const Event& event : run_.events) {
+    const Effect& effect = event.effect;
+    if (effect.op <= Op::kRename) {
+      written_.insert(effect.target.empty() ? effect.path : effect.target + "/");
+    }
+  }
+}
+
+Draft::Names Watch::paths_of(Op op) const {
+  Draft::Names paths;
+  for (const Event& event : run_.events) {
+    if (event.effect.op == op) {
+      paths.insert(event.effect.path);
+    }
+  }
+  return paths;
+}
+
+bool Watch::wrote(const std::string& name) const {
+  for (std::filesystem::path path = name; path.has_relative_path(); path = path.parent_path()) {
+    if (written_.contains(path.string() + "/")) {
+      return true;
+    }
+  }
+  return written_.contains(name);
+}
+
+FilesLeft files_left(SingleMachine& single) {
+  constexpr std::size_t kBytesRead = std::size_t{64} << 10;
+  const Layout& layout = single.machine.layout();
+  std::ignore = single.machine.workspace().capture();
+  FilesLeft left;
+  for (const auto& [path, entry] : single.machine.workspace().entries()) {
+    if (is_within(path, layout.work()) && S_ISREG(entry->mode)) {
+      left[layout.name_of(path)] = read_at(open_file(path, O_RDONLY).get(), 0, kBytesRead);
+    }
+  }
+  return left;
+}
+
+}  // namespace samesink

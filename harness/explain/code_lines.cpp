@@ -1,0 +1,150 @@
+#include "harness/explain/code_lines.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <set>
+#include <sstream>
+
+#include "adapters/base/text.h"
+#include "adapters/relay/label.h"
+#include "reports/wording.h"
+#include "scenarios/labels.h"
+
+namespace samesink {
+namespace {
+
+constexpr std::size_t kMostCodeLines = 6;
+
+struct PlacedEvent {
+  const Event* event;
+  CodePlace place;
+};
+
+/// An event was made by the line that its thread last marked. A request's thread is only a guess, so it needs every
+/// other thread of its run to be outside the project's code.
+std::vector<PlacedEvent> place_events(const std::vector<Attempt>& attempts) {
+  std::vector<PlacedEvent> placed;
+  std::array<std::map<int, CodePlace>, 2> lines;
+  for (const Attempt& attempt : attempts) {
+    lines = attempt.goes_on ? lines : decltype(lines){};
+    for (const Event& event : attempt.events) {
+      const Effect& effect = event.effect;
+      std::map<int, CodePlace>& own = lines.at(event.run);
+      if (effect.path == kLineMark) {
+        own.erase(effect.thread);
+      } else if (effect.path.starts_with(kLineMark)) {
+        const std::size_t colon = effect.path.rfind(':');
+        std::string file = effect.path.substr(kLineMark.size(), colon - kLineMark.size());
+        std::ranges::replace(file, '\\', '/');
+        own[effect.thread] = {file, std::strtoul(effect.path.c_str() + colon + 1, nullptr, 10)};
+      } else if (own.contains(effect.thread) && (!effect.is_on_server() || own.size() == 1)) {
+        placed.push_back({&event, own[effect.thread]});
+      }
+    }
+  }
+  return placed;
+}
+
+class Locator {
+ public:
+  Locator(const Evidence& evidence, const CodeFiles& files)
+      : evidence_(evidence), files_(files), placed_(place_events(evidence.marked_attempts)) {}
+
+  void add_label(const std::string& label) {
+    const auto is_named = [&](const Event& event) { return event.effect.label == label; };
+    for (const std::vector<Attempt>* attempts : {&evidence_.attempts, &evidence_.clean_attempts}) {
+      for (const Attempt& attempt : *attempts) {
+        if (const auto event = std::ranges::find_if(attempt.events, is_named); event != attempt.events.end()) {
+          add_effect(event->effect);
+          return;
+        }
+      }
+    }
+  }
+
+  void add_writer(const Difference& difference) {
+    std::optional<CodePlace> place = find_writer(files_, difference.table);
+    const auto writes = [&](const Event& event) {
+      const Effect& effect = event.effect;
+      return effect.sink == difference.sink && effect.database.empty() &&
+             (effect.op == Op::kWrite || effect.publishes());
+    };
+    const std::set<CodePlace> writers = places_of(writes);
+    place = !place && writers.size() == 1 ? std::optional(*writers.begin()) : place;
+    for (const Attempt& attempt : evidence_.attempts) {
+      const auto first = std::ranges::find_if(attempt.events, writes);
+      if (!place && first != attempt.events.end() && first->effect.op == Op::kWrite) {
+        place = find_effect(files_, first->effect);
+      }
+    }
+    add("writes " + table_of(difference), place);
+  }
+
+  std::vector<CodeLine> lines;
+
+ private:
+  [[nodiscard]] std::set<CodePlace> places_of(const std::function<bool(const Event&)>& fits) const {
+    std::set<CodePlace> places;
+    for (const PlacedEvent& one : placed_) {
+      if (fits(*one.event)) {
+        places.insert(one.place);
+      }
+    }
+    return places;
+  }
+
+  /// Where several lines make such an effect, only the one that a fault struck can be told.
+  void add_effect(const Effect& effect) {
+    const auto is_alike = [&](const Event& event) { return family_of(event.effect.label) == family_of(effect.label); };
+    std::set<CodePlace> places = places_of(is_alike);
+    if (places.size() > 1) {
+      places = places_of([&](const Event& event) { return event.is_marked() && is_alike(event); });
+    } else if (places.empty()) {
+      add(effect.label, find_effect(files_, effect));
+    }
+    if (places.size() == 1) {
+      add(effect.label, *places.begin());
+    }
+  }
+
+  void add(const std::string& effect, const std::optional<CodePlace>& place) {
+    const auto is_shown = [&](const CodeLine& line) { return line.file == place->file && line.line == place->line; };
+    if (!place || !files_.contains(place->file) || std::ranges::any_of(lines, is_shown) ||
+        lines.size() == kMostCodeLines) {
+      return;
+    }
+    std::istringstream text(files_.at(place->file));
+    std::string code;
+    for (std::size_t number = 0; number < place->line; ++number) {
+      std::getline(text, code);
+    }
+    // As in a label, it is cut and its passwords are masked.
+    lines.push_back({effect, place->file, place->line, std::string(trim(Labeller{}(trim(code)).substr(1)))});
+  }
+
+  const Evidence& evidence_;
+  const CodeFiles& files_;
+  std::vector<PlacedEvent> placed_;
+};
+
+}  // namespace
+
+std::vector<CodeLine> locate_effects(const Finding& finding, const Evidence& evidence, const CodeFiles& files) {
+  std::vector<std::string> texts(finding.story.size());
+  std::ranges::transform(finding.story, texts.begin(), &StoryLine::text);
+  texts.push_back(finding.diagnosis ? finding.diagnosis->cause : "");
+  Locator locator(evidence, files);
+  for (const std::string& text : texts) {
+    for (const TextSpan& span : spans_of(text)) {
+      if (span.is_code) {
+        locator.add_label(std::string(span.text));
+      }
+    }
+  }
+  if (const Difference& first = evidence.differences.front(); locator.lines.empty() && !first.sink.empty()) {
+    locator.add_writer(first);
+  }
+  return std::move(locator.lines);
+}
+
+}  // namespace samesink
