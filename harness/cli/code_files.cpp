@@ -2,6 +2,9 @@
 
 #include <sys/stat.h>
 
+#include <sstream>
+#include <utility>
+
 #include "adapters/base/text.h"
 #include "adapters/os/files.h"
 
@@ -19,6 +22,11 @@ CodeFiles read_code_files(const Project& project, const std::filesystem::path& f
         files.size() < kMostFilesRead) {
       files[name] = try_read_file(folder / name).value_or("");
     }
+  }
+  // Of the spec, only the pipeline's own command is code.
+  std::istringstream spec(std::exchange(files[kSpecName], ""));
+  for (std::string line; std::getline(spec, line);) {
+    files[kSpecName] += (glob_matches("run[ =]*", line) ? line : "") + "\n";
   }
   return files;
 }

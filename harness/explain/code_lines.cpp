@@ -45,10 +45,23 @@ std::vector<PlacedEvent> place_events(const std::vector<Attempt>& attempts) {
   return placed;
 }
 
+/// What only `setup` reads made none of the effects. dbt may take a model from its cache.
+CodeFiles files_used(CodeFiles files, const Evidence& evidence) {
+  std::set<std::string> read = {kSpecName, "dbt_project.yml"};
+  for (const Attempt& attempt : evidence.clean_attempts) {
+    std::ranges::transform(attempt.events, std::inserter(read, read.end()),
+                           [](const Event& event) { return event.effect.path; });
+  }
+  const bool is_dbt = files.contains("dbt_project.yml");
+  std::erase_if(
+      files, [&](const auto& file) { return !read.contains(file.first) && !(is_dbt && file.first.ends_with(".sql")); });
+  return files;
+}
+
 class Locator {
  public:
   Locator(const Evidence& evidence, const CodeFiles& files)
-      : evidence_(evidence), files_(files), placed_(place_events(evidence.marked_attempts)) {}
+      : evidence_(evidence), files_(files_used(files, evidence)), placed_(place_events(evidence.marked_attempts)) {}
 
   void add_label(const std::string& label) {
     const auto is_named = [&](const Event& event) { return event.effect.label == label; };
@@ -123,7 +136,7 @@ class Locator {
   }
 
   const Evidence& evidence_;
-  const CodeFiles& files_;
+  CodeFiles files_;
   std::vector<PlacedEvent> placed_;
 };
 

@@ -173,6 +173,8 @@ void EffectGate::conclude(Held held) {
     effect.has_company =
         held.ticket && std::ranges::any_of(run.queue, [](const Held& next) { return next.ticket != nullptr; });
     run.actors.insert(effect.thread);
+  } else if (effect.path.starts_with(kLineMark)) {
+    effect.thread = held.thread;
   }
   if (run.waiting.note(effect)) {
     runs_.note_progress();

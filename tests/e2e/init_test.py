@@ -130,7 +130,7 @@ class Init(Drafting):
 
     def test_records_may_come_through_a_folder_or_on_standard_input(self):
         for job, mode in ("find inbox -type f | xargs -r cat >> all.csv", "files"), ("cat >> all.csv", "stdin"):
-            spec = self.spec_for(self.project({"orders.csv": ORDERS}), job, flags=["--setup", "mkdir inbox"])
+            spec = self.spec_for(self.project({"orders.csv": ORDERS}), job, flags=["--setup", "mkdir -p inbox"])
             self.assertEqual(spec["source"]["mode"], mode)
 
     def test_a_tools_own_files_are_no_sink(self):

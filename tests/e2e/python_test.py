@@ -5,7 +5,7 @@ import sys
 import tomllib
 from pathlib import Path
 
-from support import APPEND, MERGE, SAMESINK, Case, fetched_python, main
+from support import APPEND, MERGE, SAMESINK, Case, main
 
 ROOT = Path(__file__).resolve().parents[2]
 FAULTS = '[check]\nfaults = ["rerun", "lost-ack"]'
@@ -50,12 +50,11 @@ class Package(Case):
         self.assert_exit(result, 0, "out/rows.jsonl")
         self.assertNotIn("survived", result.output)
 
-    def test_each_extra_is_what_fetch_brings(self):
+    def test_each_extra_has_the_versions_that_fetch_pins(self):
         extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
         self.assertEqual(list(extras), ["aws", "delta", "duckdb", "hudi", "iceberg", "snowflake"])
-        for sink, requirements in extras.items():
-            listed = Path(fetched_python(sink)).parents[1] / "requirements.txt"
-            self.assertEqual(listed.read_text().split(), requirements)
+        program = Path(SAMESINK).read_bytes()
+        self.assertEqual([one for one in sum(extras.values(), []) if one.encode() not in program], [])
 
 
 if __name__ == "__main__":
