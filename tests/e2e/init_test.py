@@ -118,7 +118,8 @@ class Init(Drafting):
     def test_what_the_job_cannot_start_without_stays(self):
         job = "at=$(cat cursor); tail -n +$at orders.csv >> all.csv; echo $(($(wc -l < orders.csv) + 1)) > cursor"
         spec = self.spec_for(self.project({"orders.csv": ORDERS, "cursor": "1\n", "job.sh": job}), "sh", "-e", "job.sh")
-        self.assertEqual((spec.get("workspace"), [sink["path"] for sink in spec["sinks"].values()]), (None, ["all.csv"]))
+        self.assertNotIn("workspace", spec)
+        self.assertEqual([sink["path"] for sink in spec["sinks"].values()], ["all.csv"])
 
     def test_it_finds_the_schema_and_the_table_that_records_land_in(self):
         schema = "CREATE TABLE landing (order_id, amount, updated_at); CREATE TABLE sums (order_id, total);"
