@@ -82,7 +82,10 @@ class Locator {
       return effect.sink == difference.sink && effect.database.empty() &&
              (effect.op == Op::kWrite || effect.publishes());
     };
-    const std::set<CodePlace> writers = places_of(writes);
+    std::set<CodePlace> writers = places_of(writes);
+    if (const std::string name = " " + difference.table.substr(difference.table.rfind('/') + 1); writers.size() > 1) {
+      writers = places_of([&](const Event& event) { return writes(event) && event.effect.label.ends_with(name); });
+    }
     place = !place && writers.size() == 1 ? std::optional(*writers.begin()) : place;
     for (const Attempt& attempt : evidence_.attempts) {
       const auto first = std::ranges::find_if(attempt.events, writes);

@@ -135,7 +135,9 @@ bool may_be_lineage(const Clues& clues) {
 std::optional<Diagnosis> diagnose_comparison(const Clues& clues) {
   const std::vector<Difference>& differences = clues.evidence.differences;
   const std::string columns = join(clues.first.confined_to, ", ");
-  if (std::ranges::all_of(differences, [](const Difference& difference) { return difference.float_drift > 0; })) {
+  // Beside a large total, a whole record's amount is in the last digits too.
+  if (!clues.counted_twice() && !clues.left_uncounted() &&
+      std::ranges::all_of(differences, [](const Difference& difference) { return difference.float_drift > 0; })) {
     const double drift = std::ranges::max(differences, {}, &Difference::float_drift).float_drift;
     return Diagnosis{
         "float-drift", "float drift",

@@ -41,6 +41,15 @@ s3.complete_multipart_upload(**where, MultipartUpload={"Parts": [{"ETag": tag, "
         self.assert_passes(project.check("kill", "--quick"))
         self.assertRegex(self.rows_after(project), r"s3/lake/%2E%2E/a b/rows.jsonl.*20")
 
+    def test_an_objects_encoding_is_undone_and_its_tags_and_metadata_get_a_warning(self):
+        for extra in 'Tagging="a=b"', 'Metadata={"a": "b"}':
+            project = self.job(f"""
+import gzip
+client("s3").put_object(Bucket="lake", Key="rows.jsonl", ContentEncoding="gzip", {extra},
+                        Body=gzip.compress(open("in.jsonl", "rb").read()))
+""")
+            self.assert_exit(project.check("rerun", "--quick"), 0, "(2 rows)", "metadata of S3 objects are not")
+
     def test_a_conditional_write_lets_one_of_two_runs_win(self):
         code = """
 import uuid

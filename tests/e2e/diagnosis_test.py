@@ -43,6 +43,17 @@ class Causes(Blaming):
         job = 'all=$(sort -u in.jsonl out/rows.jsonl); echo "$all" > new.$$; mv new.$$ out/rows.jsonl'
         self.assert_blames(self.pipeline(job, source="batches = 2").check("overlap"), "lost-update")
 
+    def test_an_amount_added_again_to_a_large_total_is_no_drift(self):
+        project = self.database(sql("UPDATE t SET total = total + (SELECT sum(n) FROM input);"),
+                                "CREATE TABLE t (id PRIMARY KEY, total REAL); INSERT INTO t VALUES ('all', 1e9);",
+                                records=numbered(1))
+        self.assert_blames(project.check("rerun"), "accumulating-counter")
+
+    def test_a_duplicate_with_a_null_may_have_a_key_already(self):
+        project = self.database(sql("REPLACE INTO t SELECT id, NULL FROM input;"),
+                                "CREATE TABLE t (a, b, UNIQUE (a, b))")
+        self.assert_exit(project.check("rerun"), 1, "no NULL matches another")
+
     def test_a_blind_resend(self):
         add = "redis-cli -u $REDIS_URL INCRBY total $(sed 's/.*: //; s/}//' in.jsonl)"
         project = self.pipeline(f"{add} || {add}", records=numbered(1), sinks='[sinks.cache]\ntype = "redis"')

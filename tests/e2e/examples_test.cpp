@@ -94,8 +94,10 @@ TEST(ExamplesReadme, EachDiagnosisHasItsSectionInThePatternsPage) {
   std::string page = lower_case(read_file(SAMESINK_SOURCE_DIR "/docs/patterns.md"));
   std::ranges::replace(page, ' ', '-');
   for (const Example& example : listed_examples()) {
-    EXPECT_TRUE(example.diagnosis.empty() || page.find("\n##-" + example.diagnosis + "\n") != std::string::npos)
-        << example.diagnosis;
+    std::istringstream names(example.diagnosis);
+    for (std::string name; std::getline(names >> std::ws, name, ',');) {
+      EXPECT_NE(page.find("\n##-" + name + "\n"), std::string::npos) << name;
+    }
   }
 }
 

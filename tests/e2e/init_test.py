@@ -22,10 +22,10 @@ INSERT = ("cursor = db.cursor(); cursor.execute('CREATE TABLE IF NOT EXISTS t (a
 
 
 class Drafting(Case):
-    def spec_for(self, project, *command, flags=()):
+    def spec_for(self, project, *command, flags=(), saying="samesink run"):
         before = project.contents()
         result = project.samesink("init", *flags, "--", *command)
-        self.assert_exit(result, 0, "samesink run")
+        self.assert_exit(result, 0, saying)
         self.assertNotIn("hunter2", result.output)
         after = project.contents()
         del after["samesink.toml"]
@@ -80,7 +80,8 @@ class Init(Drafting):
 
     def test_it_never_excludes_a_result_for_being_unstable(self):
         project = self.project({"orders.csv": ORDERS})
-        spec = self.spec_for(project, "mkdir -p out; cp orders.csv out; date +%s%N > out/report.txt")
+        spec = self.spec_for(project, "mkdir -p out; cp orders.csv out; date +%s%N > out/report.txt",
+                             saying="warning: out.report.txt differs between two clean runs")
         self.assertNotIn("exclude", spec["sinks"]["out"])
 
     def test_it_never_overwrites_a_spec(self):
@@ -133,6 +134,22 @@ class Init(Drafting):
         for job, mode in ("find inbox -type f | xargs -r cat >> all.csv", "files"), ("cat >> all.csv", "stdin"):
             spec = self.spec_for(self.project({"orders.csv": ORDERS}), job, flags=["--setup", "mkdir -p inbox"])
             self.assertEqual(spec["source"]["mode"], mode)
+
+    def test_a_table_with_a_row_for_each_record_is_compared_whatever_its_name_and_a_backup_is_not(self):
+        load = UPSERT + "CREATE TABLE IF NOT EXISTS hashed_state AS SELECT hex(amount) || 'x' FROM input;"
+        project = self.project({"orders.csv": ORDERS, "load.sql": load})
+        sinks = self.spec_for(project, "sqlite3 -bail shop.db < load.sql; cp shop.db shop.db.bak")["sinks"]
+        self.assertEqual([(sink["path"], sink.get("exclude")) for sink in sinks.values()], [("shop.db", None)])
+
+    def test_a_job_that_finds_all_done_gets_no_draft_and_its_cursor_is_named(self):
+        project = self.project({"orders.csv": ORDERS, "cursor": "9\n"})
+        job = "at=$(cat cursor) && tail -n +$at orders.csv >> all.csv && echo 9 > cursor"
+        self.assert_exit(project.samesink("init", "--", job), 2, "it fails without cursor")
+
+    def test_a_fixed_name_under_tmp_is_free_for_each_of_its_runs(self):
+        project = self.project({"orders.csv": ORDERS})
+        spec = self.spec_for(project, f"flock /tmp/{project.root.name}.lock cp orders.csv all.csv")
+        self.assertEqual(list(spec["sinks"]), ["all"])
 
     def test_a_tools_own_files_are_no_sink(self):
         job = "mkdir -p target; cp orders.csv target/a.csv; echo {} > target/manifest.json; cp orders.csv all.csv"

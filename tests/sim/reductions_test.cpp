@@ -104,7 +104,8 @@ TEST(Reductions, AgreeWithBruteForceOnSecondKillsAndMixtures) {
     const auto check = [&](const Reductions& reductions) {
       return decide(simulate(model, {.faults = {Fault::kCombined}, .reductions = reductions, .trials = 100}));
     };
-    if (const Report plain = check({}); std::ranges::any_of(plain.faults, &FaultResult::exhaustive)) {
+    const auto is_whole = [](const FaultResult& result) { return result.trials > 0 && result.untried == 0; };
+    if (const Report plain = check({}); std::ranges::any_of(plain.faults, is_whole)) {
       EXPECT_EQ(name_of(check(every_reduction()).verdict), name_of(plain.verdict)) << model;
       ++compared;
     }

@@ -33,6 +33,10 @@ bool sounds_like_bookkeeping(const std::string& name) {
                           lower_case(name));
 }
 
+bool sounds_like_a_copy(const std::string& name) {
+  return any_glob_matches({"*.bak", "*.bak.*", "*.old", "*backup*", "*.tar", "*.tar.*", "*.tgz"}, lower_case(name));
+}
+
 SourceValues::SourceValues(const Table* records) : records_(records == nullptr ? 0 : records->size()) {
   for (std::size_t index = 0; index < records_; ++index) {
     const Row row = records->row(index);
@@ -43,7 +47,7 @@ SourceValues::SourceValues(const Table* records) : records_(records == nullptr ?
   }
 }
 
-bool SourceValues::are_in(const std::string& text) const {
+SourceValues::Held SourceValues::held_by(const std::string& text) const {
   const std::vector<std::string> all = words_in(text);
   const std::set<std::string> words(all.begin(), all.end());
   std::size_t weight = 0;
@@ -54,15 +58,15 @@ bool SourceValues::are_in(const std::string& text) const {
       weight += values.size() < records_ || columns_.size() == 1 ? 2 : 1;
     }
   }
-  return weight > 1;
+  return weight > 1 ? Held::kRecords : weight == 1 ? Held::kKeys : Held::kNothing;
 }
 
-bool SourceValues::are_in(const Table& table) const {
+SourceValues::Held SourceValues::held_by(const Table& table) const {
   std::string text;
   for (std::size_t index = 0; index < std::min(table.size(), kRowsSampled); ++index) {
     std::ranges::for_each(table.row(index), [&](const Value& cell) { text += cell.text + "\n"; });
   }
-  return are_in(text);
+  return held_by(text);
 }
 
 }  // namespace samesink

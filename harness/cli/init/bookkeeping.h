@@ -11,6 +11,9 @@ namespace samesink {
 /// Whether a file or table is named as pipelines name their own notes. That alone never decides.
 [[nodiscard]] bool sounds_like_bookkeeping(const std::string& name);
 
+/// The same for a backup or an archive.
+[[nodiscard]] bool sounds_like_a_copy(const std::string& name);
+
 /// Tells results from a pipeline's notes by whether they hold the source's values.
 class SourceValues {
  public:

@@ -135,9 +135,12 @@ bool add_cloud_resources(const Attempt& failed, Draft& draft) {
   return is_new;
 }
 
-std::vector<std::string> places_read(const Attempt& run) {
-  const std::map<std::string, std::string> services = {
-      {"ReceiveMessage", "sqs"}, {"GetShardIterator", "kinesis"}, {"ListObjects", "s3"}, {"ListObjectsV2", "s3"}};
+std::vector<std::string> places_asked_about(const Attempt& run) {
+  const std::map<std::string, std::string> services = {{"ReceiveMessage", "sqs"},
+                                                       {"GetQueueAttributes", "sqs"},
+                                                       {"GetShardIterator", "kinesis"},
+                                                       {"ListObjects", "s3"},
+                                                       {"ListObjectsV2", "s3"}};
   std::vector<std::string> places;
   for (const auto& [sink, operation, subject] : cloud_requests(run)) {
     if (services.contains(operation)) {

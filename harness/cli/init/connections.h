@@ -18,7 +18,7 @@ namespace samesink {
 /// Adds the buckets, queues and streams that a failed run asked for. False if there is no new one.
 [[nodiscard]] bool add_cloud_resources(const Attempt& failed, Draft& draft);
 
-/// The places on its servers that a run took records from, as `source.into` names them.
-[[nodiscard]] std::vector<std::string> places_read(const Attempt& run);
+/// The places on its servers that a run looked for records in, as `source.into` names them.
+[[nodiscard]] std::vector<std::string> places_asked_about(const Attempt& run);
 
 }  // namespace samesink

@@ -54,6 +54,7 @@ struct Draft {
   std::optional<Source> source;
   std::vector<Sink> sinks;
   Names fresh;         ///< Globs.
+  Names unstable;      ///< Tables that differ between two clean runs, whatever is ignored.
   Names not_compared;  ///< Files that it writes and that are in no sink.
 
   /// `name` is made fit for a sink, and unlike the others'.

@@ -36,8 +36,8 @@ std::vector<std::string> likely_leftovers(const Watch& watch) {
 }
 
 /// With yesterday's checkpoint in place, a run may do nothing that shows what it writes. A file is such a leftover if
-/// the job runs without it, and then makes it.
-void leave_out_leftovers(std::unique_ptr<Watch>& watch, Draft& draft) {
+/// the job runs without it, and then makes it. Returns the others.
+Draft::Names leave_out_leftovers(std::unique_ptr<Watch>& watch, Draft& draft) {
   const auto runs_without = [&](const std::vector<std::string>& names) {
     Draft without = draft;
     std::ranges::transform(names, std::inserter(without.fresh, without.fresh.end()), glob_escape);
@@ -54,12 +54,13 @@ void leave_out_leftovers(std::unique_ptr<Watch>& watch, Draft& draft) {
     std::vector<std::string> names = likely_leftovers(*watch);
     std::erase_if(names, [&](const std::string& name) { return needed.contains(name); });
     if (names.empty()) {
-      return;
+      break;
     }
     if (!runs_without(names) && (names.size() == 1 || !runs_without({names.front()}))) {
       needed.insert(names.front());
     }
   }
+  return needed;
 }
 
 /// Apart from those that samesink itself delivers.
@@ -75,13 +76,14 @@ std::size_t rows_in(const Reading& reading, const Draft& draft) {
 struct Attempted {
   std::optional<Draft> whole;  ///< If its clean run succeeds.
   std::size_t rows = 0;
+  Draft::Names needed;  ///< The files of earlier runs that it fails without.
   std::optional<UserError> failure;
   std::vector<Draft> next;  ///< What else is worth trying.
 };
 
 Attempted attempt_draft(Draft draft) {
   auto watch = std::make_unique<Watch>(draft);
-  leave_out_leftovers(watch, draft);
+  const Draft::Names needed = leave_out_leftovers(watch, draft);
   const bool is_first_delivery = !draft.source;
   if (watch->failure()) {
     Attempted failed{.failure = watch->failure(), .next = other_setups(*watch, draft)};
@@ -99,8 +101,10 @@ Attempted attempt_draft(Draft draft) {
     return std::ranges::any_of(whole.sinks,
                                [&](const Draft::Sink& sink) { return !sink.keep && is_within(glob, sink.path); });
   });
-  const auto clean = SingleMachine(spec_of(whole), kOutName).clean_run().reading;
-  Attempted made{.whole = whole, .rows = rows_in(*clean, whole)};
+  SingleMachine single(spec_of(whole), kOutName);
+  const auto start = std::make_shared<const Reading>(single.machine.read());
+  const auto clean = single.clean_run().reading;
+  Attempted made{.whole = whole, .rows = compare(start, clean).empty() ? 0 : rows_in(*clean, whole), .needed = needed};
   if (is_first_delivery && (!whole.source || made.rows == 0)) {
     // Records can be delivered into a database only if it is a sink.
     std::ranges::copy_if(whole.sinks, std::back_inserter(draft.sinks),
@@ -132,7 +136,9 @@ Draft find_draft(const Draft& given) {
   }
   if (best.rows == 0) {
     throw UserError("the command wrote no file and no row, so there is nothing to compare",
-                    "give it a few records to load, or start from a recipe: see docs/recipes.md");
+                    best.needed.empty() ? "give it a few records to load, or start from a recipe: see docs/recipes.md"
+                                        : "it fails without " + join({best.needed.begin(), best.needed.end()}, ", ") +
+                                              ", which may say that all is done; start that afresh with --setup");
   }
   return best.whole.value();
 }
@@ -154,6 +160,10 @@ void show_draft(Draft draft) {
   fmt::print("Wrote {}, whose clean run succeeds:\n\n", kSpecName);
   for (const std::string& line : printable_lines(text.substr(text.find("[pipeline]")))) {
     fmt::print("{}{}\n", line.empty() ? "" : "  ", line);
+  }
+  for (const std::string& table : draft.unstable) {
+    fmt::print("\nwarning: {} differs between two clean runs, so no check can pass until that ends or it is excluded\n",
+               printable(table));
   }
   fmt::print("\nRead the guesses, then: samesink run\n");
 }

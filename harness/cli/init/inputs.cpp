@@ -156,7 +156,7 @@ std::vector<Draft> other_deliveries(const Watch& watch, const Draft& draft, cons
     std::ranges::for_each(empty_folders(watch), [&](const std::string& folder) { add("files").dir = folder; });
     std::vector<std::string> places =
         clean != nullptr ? landing_tables(*clean, candidate->first) : std::vector<std::string>{};
-    std::ranges::copy(places_read(watch.run()), std::back_inserter(places));
+    std::ranges::copy(places_asked_about(watch.run()), std::back_inserter(places));
     std::ranges::for_each(places, [&](const std::string& place) { add("table").into = place; });
     // A consumer shows no request for a topic that is not there, so the file's own name is tried.
     if (const auto bus = std::ranges::find(draft.sinks, "kafka", &Draft::Sink::type); bus != draft.sinks.end()) {
@@ -230,6 +230,7 @@ void choose_batches(SingleMachine& single, Draft& draft) {
   } else if (source.mode == "batch") {
     modes.emplace_back("log");
   }
+  single.machine.restore(nullptr);
   for (const std::string& mode : modes) {
     source.mode = mode;
     try {

@@ -75,7 +75,7 @@ class FileHabits {
     Scenario scenario = clean_scenario(single.servers.data);
     Manner later = kForReal;
     later.lead = kMuchLater;
-    later_ = single.run(scenario, later).history.reading ? files_left(single) : first;
+    later_ = single.run(scenario, later).history.reading ? take_files_left(single) : first;
     scenario.steps.push_back({.batch = scenario.steps.back().batch, .rerun = true});
     for (const Event& event : single.run(scenario).history.attempts.back().events) {
       if (event.effect.op == Op::kRead && !made_.contains(event.effect.path)) {
@@ -87,7 +87,7 @@ class FileHabits {
         appended_.insert(family_of(event.effect.path));
       }
     }
-    again_ = files_left(single);
+    again_ = take_files_left(single);
   }
 
   /// A log grows, or holds the time. A cursor is read back, and a second run leaves it as it is.
@@ -164,13 +164,16 @@ std::shared_ptr<const Table> records_of(const Draft& draft) {
   return draft.source ? first_records(spec, *load_dataset(spec)) : nullptr;
 }
 
-/// The names of a sink's tables that hold no results.
-std::vector<std::string> bookkeeping_in(const Reading::Part& part, const Draft::Sink& sink,
-                                        const SourceValues& values) {
+/// The names of a sink's tables that hold no results: a cursor's one row, a list of keys, or a log with its times.
+std::vector<std::string> bookkeeping_in(const Reading::Part& part, const Draft::Sink& sink, const SourceValues& values,
+                                        const std::vector<Difference>& unstable) {
   std::vector<std::string> names;
   for (const auto& [name, table] : part.snapshot.tables) {
-    if (sink.type != "files" && (sounds_like_bookkeeping(name) || sounds_like_bookkeeping(sink.path)) &&
-        !values.are_in(table)) {
+    const SourceValues::Held held = values.held_by(table);
+    const bool acts_so = table.size() <= 1 || held == SourceValues::Held::kKeys ||
+                         std::ranges::count(unstable, name, &Difference::table) > 0;
+    if (sink.type != "files" && acts_so && held != SourceValues::Held::kRecords &&
+        (sounds_like_bookkeeping(name) || sounds_like_bookkeeping(sink.path))) {
       names.push_back(name);
     }
   }
@@ -180,7 +183,7 @@ std::vector<std::string> bookkeeping_in(const Reading::Part& part, const Draft::
 }  // namespace
 
 void guess_outputs(const Watch& watch, Draft& draft) {
-  FilesLeft left = files_left(watch.single());
+  FilesLeft left = watch.left();
   Draft::Names others = input_files(watch, draft);
   const std::vector<std::string> tools = files_of_tools(left);
   for (const std::string& glob : tools) {
@@ -188,6 +191,13 @@ void guess_outputs(const Watch& watch, Draft& draft) {
           return glob_matches(glob, file.first) && others.insert(file.first).second;
         }) > 0) {
       draft.fresh.insert(glob);
+    }
+  }
+  const bool has_more_than_copies = !std::ranges::all_of(left, sounds_like_a_copy, &FilesLeft::value_type::first);
+  for (const auto& file : watch.left()) {
+    if (has_more_than_copies && sounds_like_a_copy(file.first) && left.erase(file.first) > 0) {
+      others.insert(file.first);
+      draft.not_compared.insert(family_of(file.first));
     }
   }
   take_stores(watch, left, draft);
@@ -202,7 +212,8 @@ void guess_outputs(const Watch& watch, Draft& draft) {
   std::vector<std::string> outputs;
   std::vector<std::string> notes;
   for (const auto& [name, text] : left) {
-    const bool is_note = !values.are_in(text) && (sounds_like_bookkeeping(name) || habits.is_log_or_cursor(name));
+    const bool is_note = values.held_by(text) != SourceValues::Held::kRecords &&
+                         (sounds_like_bookkeeping(name) || habits.is_log_or_cursor(name));
     (is_note ? notes : outputs).push_back(name);
   }
   if (outputs.empty() && draft.sinks.empty()) {
@@ -236,15 +247,16 @@ void guess_outputs(const Watch& watch, Draft& draft) {
 
 void refine_sinks(SingleMachine& single, Draft& draft) {
   const auto first = single.clean_run().reading;
+  const std::vector<Difference> unstable = compare(first, single.clean_run(kOverASecond).reading);
   const SourceValues values(draft.source ? single.servers.records.get() : nullptr);
   const bool has_results = std::ranges::any_of(first->parts, [&](const Reading::Part& part) {
-    return bookkeeping_in(part, draft.sink_named(part.sink), values).size() < part.snapshot.tables.size();
+    return bookkeeping_in(part, draft.sink_named(part.sink), values, unstable).size() < part.snapshot.tables.size();
   });
   std::vector<std::vector<std::string>> primary_keys;
   for (const Reading::Part& part : first->parts) {
     Draft::Sink& sink = draft.sink_named(part.sink);
     const std::vector<std::string> notes =
-        has_results ? bookkeeping_in(part, sink, values) : std::vector<std::string>{};
+        has_results ? bookkeeping_in(part, sink, values, unstable) : std::vector<std::string>{};
     sink.compare = notes.empty() || notes.size() < part.snapshot.tables.size();
     std::ranges::transform(
         notes, std::inserter(sink.exclude, sink.exclude.end()),
@@ -256,11 +268,15 @@ void refine_sinks(SingleMachine& single, Draft& draft) {
       }
     }
   }
-  for (const Difference& difference : compare(first, single.clean_run(kOverASecond).reading)) {
+  for (const Difference& difference : unstable) {
     Draft::Sink& sink = draft.sink_named(difference.sink);
-    // Leaving a whole table out could empty the check, so `run` is left to explain that difference.
-    if (!difference.confined_to.empty() &&
-        !any_glob_matches({sink.exclude.begin(), sink.exclude.end()}, difference.table)) {
+    if (any_glob_matches({sink.exclude.begin(), sink.exclude.end()}, difference.table)) {
+      continue;
+    }
+    // Leaving a whole table out could empty the check.
+    if (difference.confined_to.empty()) {
+      draft.unstable.insert(table_of(difference));
+    } else {
       std::ranges::copy(globs_to_ignore(difference, single.servers.spec),
                         std::inserter(sink.ignore, sink.ignore.end()));
     }

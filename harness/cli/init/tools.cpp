@@ -51,6 +51,9 @@ std::vector<Draft> other_setups(const Watch& failed, const Draft& draft) {
   if (std::ranges::count(draft.sinks, "postgres", &Draft::Sink::type) == 1) {
     clients.emplace_back("psql -Xq -v ON_ERROR_STOP=1");
   }
+  if (std::ranges::count(draft.sinks, "mysql", &Draft::Sink::type) == 1) {
+    clients.emplace_back(R"(mysql --no-defaults -u "$MYSQL_USER" "$MYSQL_DATABASE")");
+  }
   std::vector<Draft> drafts;
   const Servers& servers = failed.single().servers;
   const Draft::Names read = failed.paths_of(Op::kRead);

@@ -15,11 +15,14 @@ namespace samesink {
 namespace {
 
 constexpr std::chrono::minutes kPatience{10};
+constexpr std::chrono::seconds kUsualIdleTime{4};
 constexpr std::size_t kMostServersWatched = 20;
 
 /// A consumer is expected to stay up. Any other job may only be computing.
 std::chrono::seconds idle_after(const Draft& draft) {
-  return std::chrono::seconds(std::ranges::count(draft.sinks, "kafka", &Draft::Sink::type) > 0 ? 5 : 30);
+  const bool stays_up =
+      draft.until_idle.count() > 0 || std::ranges::count(draft.sinks, "kafka", &Draft::Sink::type) > 0;
+  return stays_up ? kUsualIdleTime : std::chrono::seconds(30);
 }
 
 }  // namespace
@@ -40,7 +43,7 @@ Watch::Watch(Draft& draft) {
       }
     }
   }
-  draft.until_idle = run_.endings[0].kind == Ending::Kind::kIdle ? idle_after(draft) : std::chrono::seconds(0);
+  draft.until_idle = run_.endings[0].kind == Ending::Kind::kIdle ? kUsualIdleTime : std::chrono::seconds(0);
   if (failure_ && !passed_over.empty()) {
     failure_ =
         UserError(failure_->what(),
@@ -75,6 +78,7 @@ void Watch::play(const Draft& draft, const std::vector<Address>& passed_over) {
     failure_ = explain_failure(failed, single_->servers.spec);
   }
   duration_ = std::chrono::ceil<std::chrono::seconds>(std::chrono::steady_clock::now() - began);
+  left_ = take_files_left(*single_);
   written_.clear();
   for (const Event& event : run_.events) {
     const Effect& effect = event.effect;
@@ -103,7 +107,7 @@ bool Watch::wrote(const std::string& name) const {
   return written_.contains(name);
 }
 
-FilesLeft files_left(SingleMachine& single) {
+FilesLeft take_files_left(SingleMachine& single) {
   constexpr std::size_t kBytesRead = std::size_t{64} << 10;
   const Layout& layout = single.machine.layout();
   std::ignore = single.machine.workspace().capture();
@@ -113,6 +117,7 @@ FilesLeft files_left(SingleMachine& single) {
       left[layout.name_of(path)] = read_at(open_file(path, O_RDONLY).get(), 0, kBytesRead);
     }
   }
+  single.machine.restore(nullptr);
   return left;
 }
 

@@ -10,6 +10,12 @@
 
 namespace samesink {
 
+/// The start of each file that a trial made or changed.
+using FilesLeft = std::map<std::string, std::string>;
+
+/// It then clears the trial away, since another machine may need the same names under /tmp.
+[[nodiscard]] FilesLeft take_files_left(SingleMachine& single);
+
 /// One clean run of a draft, on a machine that can make more.
 class Watch {
  public:
@@ -24,6 +30,7 @@ class Watch {
   [[nodiscard]] Draft::Names paths_of(Op op) const;
   /// Whether it wrote that file, or renamed it or its folder into place.
   [[nodiscard]] bool wrote(const std::string& name) const;
+  [[nodiscard]] const FilesLeft& left() const { return left_; }
   [[nodiscard]] std::chrono::seconds duration() const { return duration_; }
 
  private:
@@ -31,13 +38,10 @@ class Watch {
 
   std::unique_ptr<SingleMachine> single_;
   Attempt run_;
+  FilesLeft left_;
   Draft::Names written_;
   std::optional<UserError> failure_;
   std::chrono::seconds duration_{};
 };
-
-/// The start of each file that the machine's last trial made or changed.
-using FilesLeft = std::map<std::string, std::string>;
-[[nodiscard]] FilesLeft files_left(SingleMachine& single);
 
 }  // namespace samesink

@@ -3,11 +3,13 @@
 import base64
 import copyreg
 import decimal
+import gzip
 import pickle
 import shutil
 import threading
 import time
 import urllib.parse
+import zlib
 from pathlib import Path
 from typing import Any, Callable
 
@@ -53,7 +55,26 @@ def copy_objects(folder: Path, is_wanted: Callable[[str], bool]) -> None:
         parts = [part if len(part.encode()) < 250 else host.digest(part) + part[-20:] for part in parts]
         path = folder.joinpath(*parts[:-1], parts[-1] + (urllib.parse.quote("/", safe="") if key in parents else ""))
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(one.value)
+        # Its readers get the text, and gzip's header holds the time.
+        is_encoded = "gzip" in one.metadata.get("content-encoding", "") and not key.endswith(".gz")
+        path.write_bytes(decompressed(one.value) if is_encoded else one.value)
+
+
+def decompressed(data: bytes) -> bytes:
+    try:
+        return gzip.decompress(data)
+    except (OSError, EOFError, zlib.error):
+        return data
+
+
+def tags_of(one: Any) -> dict[str, str]:
+    return dict(s3.tagger.get_tag_dict_for_resource(one.arn))
+
+
+def warnings() -> list[str]:
+    described = (tags_of(one) or any(name.lower().startswith("x-amz-meta-") for name in one.metadata)
+                 for one in objects().values())
+    return ["the tags and metadata of S3 objects are not compared; an [[assert]] can read them"] * any(described)
 
 
 def plain(attribute: Any) -> Any:
@@ -101,7 +122,7 @@ def tables() -> dict[str, Any]:
 def fingerprint() -> str:
     """Ids are random and left out, and of the times only their order counts."""
     times = sorted({one.last_modified.replace(microsecond=0) for one in objects().values()})
-    stored = [(key, one.etag, dict(one.metadata), times.index(one.last_modified.replace(microsecond=0)))
+    stored = [(key, one.etag, dict(one.metadata), tags_of(one), times.index(one.last_modified.replace(microsecond=0)))
               for key, one in sorted(objects().items())]
     buckets = [(name, [(key, len(versions)) for key, versions in sorted(bucket.keys.lists())],
                 [(one.key_name, [part.etag for part in one.parts.values()]) for one in bucket.multiparts.values()])

@@ -143,7 +143,7 @@ class Aws:
 
     def read(self, _: bytes) -> dict[str, Any]:
         contents.copy_objects(Path("objects/s3"), lambda key: not key.startswith(self.left_out))
-        return {"tables": contents.tables()}
+        return {"tables": contents.tables(), "warnings": contents.warnings()}
 
     def capture(self, _: bytes) -> tuple[str, bytes]:
         return contents.fingerprint(), contents.capture()
