@@ -151,6 +151,12 @@ class Init(Drafting):
         spec = self.spec_for(project, f"flock /tmp/{project.root.name}.lock cp orders.csv all.csv")
         self.assertEqual(list(spec["sinks"]), ["all"])
 
+    def test_a_release_is_compared_by_the_link_that_publishes_it(self):
+        job = "mkdir -p all; new=$(mktemp -d all/XXXXXX); cp orders.csv $new; ln -s $new $$; mv -T $$ current"
+        project = self.project({"orders.csv": ORDERS})
+        self.assertEqual([sink["path"] for sink in self.spec_for(project, job)["sinks"].values()], ["current"])
+        self.assert_passes(project.check("rerun"))
+
     def test_a_tools_own_files_are_no_sink(self):
         job = "mkdir -p target; cp orders.csv target/a.csv; echo {} > target/manifest.json; cp orders.csv all.csv"
         spec = self.spec_for(self.project({"orders.csv": ORDERS}), job)

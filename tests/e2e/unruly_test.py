@@ -24,7 +24,7 @@ class Unruly(Case):
 
     def test_a_clean_run_that_hangs_and_ignores_sigterm_times_out(self):
         project = self.pipeline("trap '' TERM; sleep 1000", options='timeout = "1s"\nretries = 0')
-        self.assert_exit(self.checked(project), 2, "timed out after 1s", "until_idle")
+        self.assert_exit(self.checked(project), 2, "timed out after 1s", "service = true")
 
     def test_a_rerun_that_hangs_is_stuck(self):
         project = self.pipeline(on_rerun("sleep 1000"), source=None, options='timeout = "3s"\nretries = 0')

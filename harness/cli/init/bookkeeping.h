@@ -20,10 +20,13 @@ class SourceValues {
   /// With null, nothing holds any.
   explicit SourceValues(const Table* records);
 
-  /// Most values of two columns, or of one that records are grouped by. A cursor holds one value, and a list of what
-  /// has been seen only the keys.
-  [[nodiscard]] bool are_in(const std::string& text) const;
-  [[nodiscard]] bool are_in(const Table& table) const;
+  enum class Held {
+    kNothing,
+    kKeys,     ///< Most values of one column that tells records apart, as a list of what has been seen has.
+    kRecords,  ///< Those of two columns, or of one that records are grouped by.
+  };
+  [[nodiscard]] Held held_by(const std::string& text) const;
+  [[nodiscard]] Held held_by(const Table& table) const;
 
  private:
   std::vector<std::set<std::string>> columns_;

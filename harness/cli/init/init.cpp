@@ -72,6 +72,15 @@ std::size_t rows_in(const Reading& reading, const Draft& draft) {
   return rows;
 }
 
+bool runs_clean(const Draft& draft) {
+  try {
+    std::ignore = SingleMachine(spec_of(draft), kOutName).clean_run();
+    return true;
+  } catch (const UserError&) {
+    return false;
+  }
+}
+
 /// A draft with its source and sinks, and what it leads to.
 struct Attempted {
   std::optional<Draft> whole;  ///< If its clean run succeeds.
@@ -101,6 +110,9 @@ Attempted attempt_draft(Draft draft) {
     return std::ranges::any_of(whole.sinks,
                                [&](const Draft::Sink& sink) { return !sink.keep && is_within(glob, sink.path); });
   });
+  if (const std::optional<Draft> safer = with_duckdb_files(*watch, whole); safer && runs_clean(*safer)) {
+    whole = *safer;
+  }
   SingleMachine single(spec_of(whole), kOutName);
   const auto start = std::make_shared<const Reading>(single.machine.read());
   const auto clean = single.clean_run().reading;
@@ -143,15 +155,6 @@ Draft find_draft(const Draft& given) {
   return best.whole.value();
 }
 
-bool runs_clean(const Draft& draft) {
-  try {
-    std::ignore = SingleMachine(spec_of(draft), kOutName).clean_run();
-    return true;
-  } catch (const UserError&) {
-    return false;
-  }
-}
-
 void show_draft(Draft draft) {
   for (Draft::Sink& sink : draft.sinks) {
     sink.password = sink.password.empty() || sink.password.starts_with("${") ? sink.password : "***";
@@ -184,9 +187,7 @@ int init_command(const std::vector<std::string>& words, const std::string& setup
   draft.is_shell_line = words.size() == 1 || draft.command.text == join(words, " ");
   draft.setup.assign(setup.empty() ? 0 : 1, setup);
   draft = find_draft(draft);
-  if (const std::optional<Draft> safer = with_duckdb_files(draft); safer && runs_clean(*safer)) {
-    draft = *safer;
-  }
+
   {
     SingleMachine single(spec_of(draft), kOutName);
     refine_sinks(single, draft);

@@ -217,6 +217,7 @@ void guess_outputs(const Watch& watch, Draft& draft) {
     (is_note ? notes : outputs).push_back(name);
   }
   if (outputs.empty() && draft.sinks.empty()) {
+    std::erase_if(notes, [&](const std::string& name) { return left.at(name).empty(); });
     const auto sure = std::ranges::stable_partition(notes, std::not_fn(sounds_like_bookkeeping)).begin();
     outputs.assign(notes.begin(), sure == notes.begin() ? notes.end() : sure);
     notes.erase(notes.begin(), notes.begin() + std::ssize(outputs));
@@ -239,6 +240,7 @@ void guess_outputs(const Watch& watch, Draft& draft) {
     add_files_sink(name, habits.lasting_part(name), others, draft);
   }
   for (Draft::Sink& sink : draft.sinks) {
+    sink.keep |= originals.contains(sink.path) && S_ISLNK(originals.at(sink.path).mode);
     sink.keep |= std::ranges::any_of(
         outputs, [&](const std::string& name) { return is_within(name, sink.path) && originals.contains(name); });
   }

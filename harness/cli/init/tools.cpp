@@ -74,8 +74,11 @@ std::vector<Draft> other_setups(const Watch& failed, const Draft& draft) {
   return drafts;
 }
 
-std::optional<Draft> with_duckdb_files(Draft draft) {
-  if (!draft.setup.empty()) {
+std::optional<Draft> with_duckdb_files(const Watch& watch, Draft draft) {
+  const auto is_of_tool = [](const std::string& file) {
+    return any_glob_matches({"*target/manifest.json", "~/.dlt/*"}, file);
+  };
+  if (!draft.setup.empty() || std::ranges::none_of(watch.paths_of(Op::kWrite), is_of_tool)) {
     return std::nullopt;
   }
   for (const Draft::Sink& sink : draft.sinks) {

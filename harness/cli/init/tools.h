@@ -18,8 +18,8 @@ namespace samesink {
 /// The drafts with a `setup` that a failed run may have lacked.
 [[nodiscard]] std::vector<Draft> other_setups(const Watch& failed, const Draft& draft);
 
-/// DuckDB cannot open a file whose creation was cut short. This is the draft that makes its files in `setup`, if it has
-/// any to make.
-[[nodiscard]] std::optional<Draft> with_duckdb_files(Draft draft);
+/// DuckDB cannot open a file whose creation was cut short, and a user of dbt or dlt cannot change how it is made. For
+/// them, this is the draft that makes its files in `setup`.
+[[nodiscard]] std::optional<Draft> with_duckdb_files(const Watch& watch, Draft draft);
 
 }  // namespace samesink

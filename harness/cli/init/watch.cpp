@@ -25,6 +25,21 @@ std::chrono::seconds idle_after(const Draft& draft) {
   return stays_up ? kUsualIdleTime : std::chrono::seconds(30);
 }
 
+/// Readers come by the link, such as `current`, and never see the other folders beside its target.
+void show_through_link(const std::string& link, const std::filesystem::path& target, FilesLeft& left) {
+  const std::string folder = (folder_of(link) / target).lexically_normal();
+  FilesLeft shown;
+  for (const auto& [name, head] : left) {
+    if (name.starts_with(folder + "/")) {
+      shown[link + name.substr(folder.size())] = head;
+    }
+  }
+  std::erase_if(left, [&](const auto& file) {
+    return !shown.empty() && is_within(file.first, folder_of(folder) == "." ? folder : folder_of(folder));
+  });
+  left.merge(shown);
+}
+
 }  // namespace
 
 Watch::Watch(Draft& draft) {
@@ -115,6 +130,11 @@ FilesLeft take_files_left(SingleMachine& single) {
   for (const auto& [path, entry] : single.machine.workspace().entries()) {
     if (is_within(path, layout.work()) && S_ISREG(entry->mode)) {
       left[layout.name_of(path)] = read_at(open_file(path, O_RDONLY).get(), 0, kBytesRead);
+    }
+  }
+  for (const auto& [path, entry] : single.machine.workspace().entries()) {
+    if (is_within(path, layout.work()) && S_ISLNK(entry->mode)) {
+      show_through_link(layout.name_of(path), std::filesystem::read_symlink(path), left);
     }
   }
   single.machine.restore(nullptr);
