@@ -67,7 +67,8 @@ std::vector<Injection> read_strikes(const TomlTable& step) {
   std::vector<Injection> injections;
   attempts = 0;
   for (const auto& [place, injection] : by_attempt) {
-    if (place.first != (attempts += injection.joins ? 0 : 1)) {
+    attempts += injection.joins ? 0 : 1;
+    if (place.first != attempts) {
       throw UserError(step.location(), "this step's faults must take attempts 1, 2, ... with one each",
                       "to strike an attempt twice, give its later fault second = true");
     }

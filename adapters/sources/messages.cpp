@@ -34,6 +34,7 @@ std::vector<Message> messages_of(const SourceSpec& spec, const Input& input, con
     Message& message = messages.emplace_back();
     message.value = is_tabular(spec, input) ? json_object(rows[index]) : trim(own_text(input, records[index]));
     std::vector<std::string> parts;
+    parts.reserve(spec.key.size());
     for (const std::string& column : spec.key) {
       parts.push_back(value_at(rows[index], column).text);
     }

@@ -96,9 +96,9 @@ std::optional<CodePlace> find_command(const CodeFiles& files, const Effect& effe
       return 0;
     }
     // A redirection stands just before its file, and a command anywhere earlier in the line.
-    for (std::size_t before = at; before-- > 0 && words[before].line == words[at].line;) {
-      if (std::ranges::count(commands.at(effect.op), words[before].text) > 0 &&
-          (words[before].text != ">" || before + 1 == at)) {
+    for (std::size_t back = 1; back <= at && words[at - back].line == words[at].line; ++back) {
+      const std::string& word = words[at - back].text;
+      if (std::ranges::count(commands.at(effect.op), word) > 0 && (word != ">" || back == 1)) {
         return 1;
       }
     }

@@ -51,10 +51,14 @@ bool EffectGate::tick_failures(int index, std::chrono::nanoseconds waited) {
   const bool at_rest = under_way_.holder() == nullptr && (run.straggler || blackout_) && runs_.is_at_rest(index);
   if (run.straggler) {
     run.waiting.note_pause(waited, at_rest);
-    stalled_ = (run.waiting.has_stalled() || (held_for_ += waited) >= kLongestHold) && under_way_.holder() == nullptr;
+    held_for_ += waited;
+    stalled_ = (run.waiting.has_stalled() || held_for_ >= kLongestHold) && under_way_.holder() == nullptr;
   }
-  if (blackout_ && at_rest && (blackout_->rested += waited) >= kLongestWaitForServer) {
-    end(index, Ending::Kind::kKilled);
+  if (blackout_ && at_rest) {
+    blackout_->rested += waited;
+    if (blackout_->rested >= kLongestWaitForServer) {
+      end(index, Ending::Kind::kKilled);
+    }
   }
   return !run.alive;
 }

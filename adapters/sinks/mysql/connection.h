@@ -9,7 +9,7 @@
 
 #include "adapters/compare/snapshot.h"
 
-struct st_mysql;
+struct st_mysql;  // NOLINT(readability-identifier-naming)
 
 namespace samesink::mysql {
 

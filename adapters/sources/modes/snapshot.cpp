@@ -14,6 +14,7 @@ std::vector<Record> latest_of_each_key(const SourceSpec& spec, const Input& inpu
   std::vector<std::optional<Record>> latest;
   for (std::size_t index = 0; index < records.size(); ++index) {
     std::vector<std::string> key;
+    key.reserve(spec.key.size());
     for (const std::string& column : spec.key) {
       key.push_back(value_at(rows[index], column).text);
     }

@@ -5,7 +5,7 @@ import os
 from confluent_kafka import Consumer, Producer
 
 servers = {"bootstrap.servers": os.environ["KAFKA_BOOTSTRAP_SERVERS"]}
-producer = Producer({**servers, "enable.idempotence": True})
+producer = Producer({**servers, "enable.idempotence": "true"})
 consumer = Consumer({**servers, "group.id": "vat", "enable.auto.commit": False, "auto.offset.reset": "earliest"})
 consumer.subscribe(["orders"])
 
