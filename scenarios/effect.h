@@ -92,6 +92,8 @@ struct Effect {
   [[nodiscard]] bool changes_file() const { return op < Op::kRequest; }
   /// Shows others the result of what came before it. Most flaws lie on one side of such an effect.
   [[nodiscard]] bool publishes() const { return commits || op == Op::kRename || op == Op::kLink; }
+  /// The name under which it leaves its file.
+  [[nodiscard]] const std::string& resulting_path() const { return target.empty() ? path : target; }
   /// Changes which names a folder holds.
   [[nodiscard]] bool changes_names() const {
     return op == Op::kCreate || op == Op::kRemove || op == Op::kRename || op == Op::kLink;

@@ -36,6 +36,9 @@ namespace samesink {
 /// `text` as one word of a shell command, quoted only where it must be.
 [[nodiscard]] std::string shell_quote(std::string_view text);
 
+/// As a part of a URL.
+[[nodiscard]] std::string percent_encoded(std::string_view text);
+
 /// `text` as a TOML string. Requires valid UTF-8.
 [[nodiscard]] std::string toml_quote(std::string_view text);
 

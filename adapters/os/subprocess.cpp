@@ -57,13 +57,14 @@ std::optional<int> Subprocess::wait_for(std::chrono::milliseconds patience) cons
   return exit_code_.wait_for(patience) == std::future_status::ready ? std::optional(exit_code_.get()) : std::nullopt;
 }
 
+std::string last_lines_in(int log) { return last_lines(read_at(log, 0, size_of(log))); }
+
 void await_server(const Subprocess& server, std::string_view name, int log, const std::function<bool()>& is_ready) {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(1);
   while (!is_ready()) {
     throw_if_interrupted();
     if (server.wait_for(std::chrono::milliseconds(2)) || std::chrono::steady_clock::now() > deadline) {
-      throw std::runtime_error(
-          fmt::format("the {} server did not start: {}", name, last_lines(read_at(log, 0, size_of(log)))));
+      throw std::runtime_error(fmt::format("the {} server did not start: {}", name, last_lines_in(log)));
     }
   }
 }

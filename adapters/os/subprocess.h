@@ -33,6 +33,9 @@ class Subprocess {
   std::shared_future<int> exit_code_;  ///< From the thread that owns the child.
 };
 
+/// Of the file to which a server has printed.
+[[nodiscard]] std::string last_lines_in(int log);
+
 /// Waits until a server that has just been started `is_ready`. If it ends first or takes a minute, throws with what it
 /// wrote to `log`. Throws Interrupted too.
 void await_server(const Subprocess& server, std::string_view name, int log, const std::function<bool()>& is_ready);

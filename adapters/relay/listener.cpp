@@ -3,6 +3,7 @@
 #include <sys/eventfd.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <array>
 
 #include "adapters/os/files.h"
@@ -28,6 +29,12 @@ Ruling Caller::admit(const Effect& request) {
   }
   wire.stop_sending();
   return gate.admit(id, request);
+}
+
+bool Caller::look(const std::vector<Effect>& looks) {
+  return std::ranges::all_of(looks, [&](const Effect& one) {
+    return gate.admit(id, one) == Ruling::kProceed && gate.finish(id) == Ruling::kProceed;
+  });
 }
 
 Listener::Listener(Gate& gate, Serve serve)

@@ -27,6 +27,8 @@ struct Caller {
 
   /// `Gate::admit`, which deals with `Ruling::kDefer` itself.
   [[nodiscard]] Ruling admit(const Effect& request);
+  /// Takes each through the gate. False if the connection must end.
+  [[nodiscard]] bool look(const std::vector<Effect>& looks);
 };
 
 /// A port on 127.0.0.1 that tells the gate of each connection and serves it on a thread of its own.

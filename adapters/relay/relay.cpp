@@ -73,11 +73,7 @@ class Relay {
   }
 
   bool exchange_through_gate(const Request& request) {
-    const auto passes = [&](const Effect& look) {
-      return caller_.gate.admit(caller_.id, look) == Ruling::kProceed &&
-             caller_.gate.finish(caller_.id) == Ruling::kProceed;
-    };
-    if (!std::ranges::all_of(request.looks, passes) || caller_.admit(*request.effect) != Ruling::kProceed) {
+    if (!caller_.look(request.looks) || caller_.admit(*request.effect) != Ruling::kProceed) {
       return false;
     }
     if (!request.warning.empty()) {

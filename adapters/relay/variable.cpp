@@ -1,7 +1,10 @@
 #include "adapters/relay/variable.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cctype>
+#include <random>
 
 #include "adapters/os/spawn.h"
 
@@ -32,6 +35,11 @@ std::string read_password(const TomlTable& table) {
     table.fail("password", "names a variable that is not set", "export it; any value that the job gets too will do");
   }
   return text;
+}
+
+std::string random_digits() {
+  std::random_device source;
+  return fmt::format("{:08x}{:08x}", source(), source());
 }
 
 }  // namespace samesink

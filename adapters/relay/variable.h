@@ -13,4 +13,7 @@ namespace samesink {
 /// A sink's `password` key. One that is "${NAME}" as a whole is that variable's value.
 [[nodiscard]] std::string read_password(const TomlTable& table);
 
+/// 16 hexadecimal digits from the system's source of randomness, for a password or a name that is not chosen.
+[[nodiscard]] std::string random_digits();
+
 }  // namespace samesink

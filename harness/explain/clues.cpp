@@ -44,7 +44,8 @@ Clues::Clues(const Evidence& seen, const Spec& own_spec)
   }
   for (const Step& step : seen.scenario.steps) {
     for (const RecordId id : step.records) {
-      if (deliveries.size() < kMostDeliveries) {
+      has_every_delivery = deliveries.size() < kMostDeliveries;
+      if (has_every_delivery) {
         deliveries.emplace_back(id, samesink::fields_of(spec, *seen.scenario.data, id));
       }
     }

@@ -32,7 +32,8 @@ struct Clues {
   /// The attempt of the last fault at a point, and the one after it. Either may be null.
   const Attempt* struck = nullptr;
   const Attempt* retry = nullptr;
-  std::vector<std::pair<RecordId, Fields>> deliveries;  ///< In order, if they are few.
+  std::vector<std::pair<RecordId, Fields>> deliveries;  ///< In order; the first few.
+  bool has_every_delivery = true;
 
   [[nodiscard]] bool has(std::initializer_list<Fault> any) const;
   [[nodiscard]] bool has_only(std::initializer_list<Fault> these) const;
@@ -44,6 +45,8 @@ struct Clues {
   [[nodiscard]] bool left_uncounted() const;
   /// Rows or sums show that something was applied twice.
   [[nodiscard]] bool applied_twice() const { return first.symptom == Symptom::kDuplicate || counted_twice(); }
+  /// Rows or sums show that something was never applied.
+  [[nodiscard]] bool lacks_work() const { return first.symptom == Symptom::kMissing || left_uncounted(); }
   /// The delivered fields that could have gone into the changed cells: neither keys, nor copied to other cells.
   [[nodiscard]] Fields operands() const;
   [[nodiscard]] bool is_compared(const Effect& effect) const;

@@ -76,7 +76,6 @@ class Locator {
   }
 
   void add_writer(const Difference& difference) {
-    std::optional<CodePlace> place = find_writer(files_, difference.table);
     const auto writes = [&](const Event& event) {
       const Effect& effect = event.effect;
       return effect.sink == difference.sink && effect.database.empty() &&
@@ -86,6 +85,12 @@ class Locator {
     if (const std::string name = " " + difference.table.substr(difference.table.rfind('/') + 1); writers.size() > 1) {
       writers = places_of([&](const Event& event) { return writes(event) && event.effect.label.ends_with(name); });
     }
+    const bool is_file = std::ranges::any_of(evidence_.clean_attempts, [&](const Attempt& attempt) {
+      return std::ranges::any_of(attempt.events, [&](const Event& event) {
+        return writes(event) && event.effect.resulting_path().ends_with(difference.table);
+      });
+    });
+    std::optional<CodePlace> place = is_file ? std::nullopt : find_writer(files_, difference.table);
     place = !place && writers.size() == 1 ? std::optional(*writers.begin()) : place;
     for (const Attempt& attempt : evidence_.attempts) {
       const auto first = std::ranges::find_if(attempt.events, writes);

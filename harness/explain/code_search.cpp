@@ -89,7 +89,7 @@ std::optional<CodePlace> find_command(const CodeFiles& files, const Effect& effe
                                                            {Op::kRename, {"mv"}},
                                                            {Op::kLink, {"ln"}},
                                                            {Op::kRemove, {"rm", "rmdir"}}};
-  const std::string path = lower_case(effect.target.empty() ? effect.path : effect.target);
+  const std::string path = lower_case(effect.resulting_path());
   return best_place(files, "_./-", [&](const std::string& file, const CodeWords& words, std::size_t at) -> std::size_t {
     if (!is_shell_or_sql(file) || !commands.contains(effect.op) ||
         (words[at].text != path && words[at].text != "./" + path)) {
@@ -133,7 +133,14 @@ std::optional<CodePlace> find_writer(const CodeFiles& files, const std::string& 
       files, "_.", [&](const std::string& /*file*/, const CodeWords& words, std::size_t at) -> std::size_t {
         const bool names_it =
             at + 1 < words.size() && (words[at + 1].text == name || words[at + 1].text.ends_with("." + name));
-        return names_it && any_glob_matches({"into", "update", "copy"}, words[at].text) ? 1 : 0;
+        const auto is_at = [&](std::size_t place, const std::vector<std::string>& any) {
+          return place < words.size() && any_glob_matches(any, words[place].text);
+        };
+        // Prose says "into" and "update" too.
+        const bool is_statement =
+            (is_at(at, {"into"}) && is_at(at - 1, {"insert", "merge", "replace", "ignore", "copy"})) ||
+            (is_at(at, {"update"}) && (is_at(at + 2, {"set", "as"}) || is_at(at + 3, {"set"}))) || is_at(at, {"copy"});
+        return names_it && is_statement ? 1 : 0;
       });
 }
 

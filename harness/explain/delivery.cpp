@@ -20,7 +20,7 @@ std::vector<std::string> key_of(const Clues& clues, const std::pair<RecordId, Fi
 
 /// The last record to arrive, if another one with its key arrived before it.
 std::optional<RecordId> last_of_its_key(const Clues& clues) {
-  if (clues.deliveries.empty() || key_of(clues, clues.deliveries.back()).empty()) {
+  if (clues.deliveries.empty() || !clues.has_every_delivery || key_of(clues, clues.deliveries.back()).empty()) {
     return std::nullopt;
   }
   const auto& last = clues.deliveries.back();

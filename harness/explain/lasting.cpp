@@ -9,8 +9,6 @@
 namespace samesink {
 namespace {
 
-bool lacks_work(const Clues& clues) { return clues.first.symptom == Symptom::kMissing || clues.left_uncounted(); }
-
 /// What `run` left for later runs once the fault had struck.
 std::vector<Effect> left_after_fault(const Clues& clues, int run = 0) {
   Attempt rest = *clues.struck;
@@ -27,7 +25,7 @@ std::optional<Effect> progress_after_fault(const Clues& clues) {
 }
 
 std::optional<Diagnosis> after_blackout(const Clues& clues) {
-  if (!lacks_work(clues)) {
+  if (!clues.lacks_work()) {
     return std::nullopt;
   }
   if (const std::optional<Effect> progress = progress_after_fault(clues)) {
@@ -46,7 +44,7 @@ std::optional<Diagnosis> after_blackout(const Clues& clues) {
 
 std::optional<Diagnosis> after_straggler(const Clues& clues) {
   const std::optional<Effect> progress = progress_after_fault(clues);
-  if (!lacks_work(clues) || !progress || clues.retry == nullptr) {
+  if (!clues.lacks_work() || !progress || clues.retry == nullptr) {
     return std::nullopt;
   }
   return Diagnosis{"checkpoint-passes-a-straggler", "checkpoint passes a straggler",
@@ -80,7 +78,7 @@ std::optional<Diagnosis> after_partial_failure(const Clues& clues) {
                                  batch->effect.label),
                      "Send again only the entries that the reply lists as failed."};
   }
-  if (!lacks_work(clues) || clues.retry != nullptr) {
+  if (!clues.lacks_work() || clues.retry != nullptr) {
     return std::nullopt;
   }
   return Diagnosis{
@@ -106,7 +104,7 @@ std::optional<Diagnosis> after_pause(const Clues& clues) {
 }
 
 std::optional<Diagnosis> after_change_to_source(const Clues& clues) {
-  const bool is_stale = lacks_work(clues) || clues.first.symptom == Symptom::kChanged;
+  const bool is_stale = clues.lacks_work() || clues.first.symptom == Symptom::kChanged;
   if (clues.has_only({Fault::kSlowCommit}) && is_stale) {
     return Diagnosis{"cursor-passes-an-open-transaction", "cursor passes an open transaction",
                      fmt::format("Rows take their ids and times before they commit, so a run moves past those that "
@@ -114,7 +112,7 @@ std::optional<Diagnosis> after_change_to_source(const Clues& clues) {
                                  clues.table),
                      "Mark rows as they are taken, or look back further than any transaction lasts."};
   }
-  if (clues.has_only({Fault::kRotate}) && (lacks_work(clues) || clues.first.symptom == Symptom::kStuck)) {
+  if (clues.has_only({Fault::kRotate}) && (clues.lacks_work() || clues.first.symptom == Symptom::kStuck)) {
     return Diagnosis{
         "rotation-missed", "rotation missed",
         "The place that was reached in the old log is taken for one in the new, whose start is skipped.",

@@ -20,9 +20,6 @@ EffectTest takes_away(const std::string& path) {
   };
 }
 
-/// The file in which the effect leaves its trace.
-const std::string& file_left_by(const Effect& effect) { return effect.target.empty() ? effect.path : effect.target; }
-
 bool goes_to_key_store(const Clues& clues, const Effect& effect) {
   if (effect.op != Op::kRequest || effect.sink.empty()) {
     return false;
@@ -57,7 +54,7 @@ bool is_transient(const Clues& clues, const std::string& path) {
 
 /// Whether the retry looks for what an effect on a file leaves. A log, which it only adds to, is not looked for.
 bool retry_consults(const Clues& clues, const Effect& effect) {
-  const std::string& path = file_left_by(effect);
+  const std::string& path = effect.resulting_path();
   const std::string folder = folder_of(path);
   // Interpreters list the working folder for reasons of their own.
   const bool sees_name = has(clues.retry, [&](const Effect& look) {
@@ -68,7 +65,8 @@ bool retry_consults(const Clues& clues, const Effect& effect) {
 }
 
 bool records_progress_in_file(const Clues& clues, const Effect& effect) {
-  return consumes_input(clues, effect) || (!is_transient(clues, file_left_by(effect)) && retry_consults(clues, effect));
+  return consumes_input(clues, effect) ||
+         (!is_transient(clues, effect.resulting_path()) && retry_consults(clues, effect));
 }
 
 /// Whether `later` gives up on finding the file that `taken` made, which a run that ends well takes away.
@@ -194,8 +192,8 @@ std::optional<Diagnosis> checkpoint_after_data(const Clues& clues) {
 }
 
 std::optional<Diagnosis> work_skipped(const Clues& clues) {
-  const bool lacks = clues.first.symptom == Symptom::kMissing || clues.left_uncounted() ||
-                     (clues.first.symptom == Symptom::kChanged && clues.lasting_in(clues.retry).empty());
+  const bool lacks =
+      clues.lacks_work() || (clues.first.symptom == Symptom::kChanged && clues.lasting_in(clues.retry).empty());
   if (!lacks || clues.retry == nullptr) {
     return std::nullopt;
   }

@@ -75,7 +75,7 @@ std::optional<Event> removal_unread(const Clues& clues) {
     if (effect.op == Op::kRead) {
       read.at(event.run).insert(effect.path);
     } else if (effect.op == Op::kCreate || effect.op == Op::kRename) {
-      made.at(event.run).insert(effect.target.empty() ? effect.path : effect.target);
+      made.at(event.run).insert(effect.resulting_path());
     }
   }
   return std::nullopt;

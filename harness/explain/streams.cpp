@@ -42,9 +42,8 @@ bool resumes_from_group(const Clues& clues) {
 std::optional<Diagnosis> acknowledged_too_early(const Clues& clues) {
   const std::optional<Effect> last = last_before_fault(clues);
   const std::vector<Effect> clean = acknowledged_and_stored(clues, clean_counterpart(clues.evidence, *clues.struck));
-  const bool lacks = clues.first.symptom == Symptom::kMissing || clues.left_uncounted();
-  if (!lacks || !last || !is_acknowledgement(*last) || clean.empty() || !is_acknowledgement(clean.front()) ||
-      (!last->sink.empty() && !resumes_from_group(clues))) {
+  if (!clues.lacks_work() || !last || !is_acknowledgement(*last) || clean.empty() ||
+      !is_acknowledgement(clean.front()) || (!last->sink.empty() && !resumes_from_group(clues))) {
     return std::nullopt;
   }
   return Diagnosis{

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <boost/algorithm/string/classification.hpp>
 #include <boost/algorithm/string/split.hpp>
+#include <cctype>
 #include <set>
 #include <utility>
 
@@ -18,9 +19,54 @@ struct Transaction {
   std::set<std::uint64_t> pages;  ///< By offset, but for the first, whose header every commit changes.
 };
 
-Words words_in(const Effect& request) {
+/// As a statement may spell it: with no schema.
+std::string bare(const std::string& table) { return lower_case(table.substr(table.rfind('.') + 1)); }
+
+/// Words, commas and brackets. A string is none, and a quoted name has lost its quotes.
+Words tokens_of(const std::string& sql) {
+  Words tokens(1);
+  bool in_string = false;
+  for (const char letter : sql) {
+    in_string = in_string != (letter == '\'');
+    if (in_string || letter == '"' || letter == '`') {
+      continue;
+    }
+    if (std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_' || letter == '.') {
+      tokens.back() += letter;
+    } else {
+      tokens.insert(tokens.end(), {letter == ',' || letter == '(' ? std::string(1, letter) : "", ""});
+    }
+  }
+  std::erase(tokens, "");
+  return tokens;
+}
+
+/// Only those that stand where a table does: a column or a value may be spelt like one.
+Words tables_in_sql(const std::string& sql) {
+  const std::set<std::string> leads = {"copy",  "from", "insert",   "into",   "join",  "replace",
+                                       "table", "to",   "truncate", "update", "using", "view"};
+  const std::set<std::string> fillers = {"concurrently", "exists", "if", "ignore", "not", "only"};
+  Words tables;
+  bool is_due = false;
+  bool follows_table = false;
+  for (const std::string& token : tokens_of(sql)) {
+    const bool is_table = is_due && !leads.contains(token) && !fillers.contains(token);
+    if (is_table) {
+      tables.push_back(bare(token));
+    }
+    is_due = leads.contains(token) || (is_due && !is_table) || (follows_table && token == ",");
+    follows_table = is_table;
+  }
+  return tables;
+}
+
+/// What may be the name of a table, or of a key.
+Words names_in(const Effect& request, bool is_sql) {
   // A request's label is the sink's name and the statement.
   const std::string statement = lower_case(request.label.substr(std::min(request.sink.size(), request.label.size())));
+  if (is_sql) {
+    return tables_in_sql(statement);
+  }
   Words words;
   boost::split(words, statement, !(boost::is_alnum() || boost::is_any_of("_")), boost::token_compress_on);
   std::erase(words, "");
@@ -36,7 +82,7 @@ std::vector<Transaction> transactions_in(const Clues& clues, const Attempt& atte
       continue;
     }
     if (effect.op == Op::kRequest && !effect.reads_only) {
-      open.statements.push_back(words_in(effect));
+      open.statements.push_back(names_in(effect, clues.spec.sink(effect.sink).traits().sql));
     } else if (effect.op == Op::kWrite && effect.path == effect.database && effect.offset > 0) {
       open.pages.insert(effect.offset);
     }
@@ -46,9 +92,6 @@ std::vector<Transaction> transactions_in(const Clues& clues, const Attempt& atte
   }
   return committed;
 }
-
-/// As a statement may spell it: with no schema.
-std::string bare(const std::string& table) { return lower_case(table.substr(table.rfind('.') + 1)); }
 
 bool names_data(const Clues& clues, const Words& statement) {
   return std::ranges::count(statement, bare(clues.first.table)) > 0;

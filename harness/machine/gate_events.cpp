@@ -180,7 +180,7 @@ void EffectGate::conclude(Held held) {
     runs_.note_progress();
   }
   if (effect.op == Op::kCreate || effect.op == Op::kLink || effect.op == Op::kRename) {
-    run.made.insert(effect.target.empty() ? effect.path : effect.target);
+    run.made.insert(effect.resulting_path());
   }
   if (run.launch->tracing.watched) {
     run.locks.note(held.call);

@@ -93,8 +93,9 @@ LinuxMachine::LinuxMachine(Servers& servers, std::size_t number)
   before_setup_ = is_external || spec_.pipeline.setup ? server_states_.capture(false) : std::nullopt;
   set_up();
   if (!is_external && !around_.kernel_objects.any()) {
-    before_setup_.reset();
+    std::optional<ServerStates::States> before = std::exchange(before_setup_, std::nullopt);
     start_ = store(Blob::Keep::kAlways);
+    before_setup_ = start_ ? std::nullopt : std::move(before);
   }
 }
 
@@ -494,7 +495,7 @@ void LinuxMachine::after(const Call& done) {
     around_.paths.note_link(done.real_target.empty() ? done.real : done.real_target);
   }
   if (effect.changes_names()) {
-    ever_made_.insert(effect.target.empty() ? effect.path : effect.target);
+    ever_made_.insert(effect.resulting_path());
   }
   dates_.note(done);
   mappings_.note(done);

@@ -13,7 +13,7 @@ std::string mark_arrival(const Effect& /*effect*/, When when, int /*code*/) {
 }
 
 std::string why_nothing_can_land(const PipelineShape& shape) {
-  return shape.input_accumulates ? "" : "needs a source in log, files or table mode";
+  return shape.input_accumulates ? "" : "needs a source in log, files, table or http mode";
 }
 
 }  // namespace

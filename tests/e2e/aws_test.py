@@ -83,6 +83,18 @@ client("sqs").set_queue_attributes(**queue("in"), Attributes={"RedrivePolicy": p
                            records=numbered(1))
         self.assertRegex(self.rows_after(project), r"sqs/out\s.*10")
 
+    def test_a_message_that_is_put_back_with_a_delay_is_waited_for(self):
+        project = self.job("""
+sqs = client("sqs")
+for message in sqs.receive_message(**queue("in")).get("Messages", []):
+    if message["Body"] == "again":
+        sqs.send_message(**queue("out"), MessageBody="done")
+    else:
+        sqs.send_message(**queue("in"), MessageBody="again", DelaySeconds=600)
+    sqs.delete_message(**queue("in"), ReceiptHandle=message["ReceiptHandle"])
+""", source=QUEUED, records=numbered(1))
+        self.assertRegex(self.rows_after(project), r"sqs/out\s.*done")
+
     def test_a_resent_transaction_is_applied_once_and_a_resent_update_twice(self):
         add = 'dict(TableName="rows", Key={"id": {"N": "1"}}, UpdateExpression="ADD n :n", ' \
               'ExpressionAttributeValues={":n": {"N": "5"}})'

@@ -35,6 +35,10 @@ class Lines(Case):
         project = self.database(sql("INSERT INTO t SELECT * FROM input;"), "CREATE TABLE t (id, n);")
         self.assertEqual(self.places(project.play(RERUN)), ["job.sh:3"])
 
+    def test_a_message_that_names_the_table_is_no_statement(self):
+        job = "echo loading into t; echo update t done\n" + sql("INSERT INTO t SELECT * FROM input;")
+        self.assertEqual(self.places(self.database(job, "CREATE TABLE t (id, n);").play(RERUN)), ["job.sh:4"])
+
     def test_a_dbt_model_by_its_name(self):
         project = self.database(sql("INSERT INTO t SELECT * FROM input;"), "CREATE TABLE t (id, n);",
                                 files={"dbt_project.yml": "", "models/marts/t.sql": "select 1\n"})

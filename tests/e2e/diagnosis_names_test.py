@@ -55,6 +55,13 @@ class Checkpoints(Blaming):
                                   f"{PLAIN} CREATE TABLE a (v);", SQLITE + 'exclude = ["a"]')
         self.assert_blames(result, "checkpoint-after-data")
 
+    def test_a_mark_whose_value_is_the_name_of_the_table(self):
+        job = (f"[ $({PSQL} -Atc 'SELECT count(*) FROM a') = 0 ] || exit 0\n"
+               f"{PSQL} -c \"INSERT INTO a (t) VALUES ('t')\" -c 'INSERT INTO t VALUES (1)'")
+        project = self.pipeline(job, setup=f"{PSQL} -c 'CREATE TABLE t (n int); CREATE TABLE a (t text)'",
+                                records=ONE, sinks=POSTGRES + 'exclude = ["a"]')
+        self.assert_blames(project.play(kill_after("db: INSERT INTO a *")), "checkpoint-before-data")
+
     def test_output_that_is_called_a_checkpoint(self):
         result = self.two_commits("seen", "INSERT INTO seen SELECT * FROM input; INSERT INTO t SELECT * FROM input;",
                                   f"{PLAIN} CREATE TABLE seen (id, n);", SQLITE)

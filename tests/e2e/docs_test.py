@@ -10,7 +10,7 @@ import support
 
 ROOT = Path(__file__).resolve().parents[2]
 README = ROOT / "README.md"
-PAGES = [README, ROOT / "examples/README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [README, ROOT / "examples/README.md", ROOT / "examples/tools/README.md", *sorted(ROOT.glob("docs/*.md"))]
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 PIPELINE = '[pipeline]\nrun = "true"\n'

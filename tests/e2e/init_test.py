@@ -102,6 +102,16 @@ class Init(Drafting):
                          [{"type": "files", "path": ".", "keep": True, "exclude": ["orders.csv*"]}])
         self.assert_finds(project.check("rerun"), "duplicate")
 
+    def test_an_input_that_is_named_like_the_output_does_not_hide_it(self):
+        project = self.project({"orders-2020.csv": ORDERS})
+        self.spec_for(project, "tail -n +2 orders-2020.csv >> orders-$(date +%Y).csv")
+        self.assert_finds(project.check("rerun"), "duplicate")
+
+    def test_a_folder_that_begins_with_an_underscore_is_output(self):
+        project = self.project({"orders.csv": ORDERS, ".env": "KEY=" + "x" * 200_000})
+        spec = self.spec_for(project, "mkdir -p _out; tail -n +2 orders.csv >> _out/all.csv")
+        self.assertEqual([sink["path"] for sink in spec["sinks"].values()], ["_out"])
+
     def test_a_table_is_left_out_only_if_it_holds_no_records_and_a_log_whatever_its_name(self):
         load = UPSERT.replace("orders (", "processed_orders (").replace("INTO orders", "INTO processed_orders")
         load += "CREATE TABLE IF NOT EXISTS load_runs (n); INSERT INTO load_runs VALUES (4);"

@@ -96,6 +96,23 @@ class Kafka(Case):
                                 options='service = true\nuntil_idle = "1s"')
         self.assertIn("commits none while it runs", " ".join(project.check("rerun").output.split()))
 
+    def test_a_topic_that_a_question_made_is_there_when_it_is_widened_again(self):
+        project = self.script("""
+import time
+from confluent_kafka import Producer, admin
+settings = {"bootstrap.servers": os.environ["KAFKA_BOOTSTRAP_SERVERS"]}
+producer, manager = Producer(settings), admin.AdminClient(settings)
+def wait_for(count):
+    while len(producer.list_topics("new").topics["new"].partitions) < count:
+        time.sleep(0.01)
+wait_for(1)
+manager.create_partitions([admin.NewPartitions("new", 2)])["new"].exception()
+wait_for(2)
+producer.produce("new", "x", partition=1)
+producer.flush()
+""", BUS, source=None)
+        self.assert_finds(project.check("rerun kill", "--quick"), "duplicate")
+
     def test_a_broker_that_dies_is_an_error_and_an_interruption_leaves_nothing(self):
         for victim in ("java", "samesink"):
             project = self.pipeline(': > "$TEST_ROOT/flags/began"; sleep 100', source=SOURCE, sinks=BUS)

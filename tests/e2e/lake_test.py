@@ -58,6 +58,22 @@ class Iceberg(Case):
         finding = self.assert_finds(self.job("s3://lake/warehouse", "append").play(RERUN), "duplicate")
         self.assertEqual([(one["sink"], one["table"]) for one in finding["differences"]], [("lake", "shop.rows")])
 
+    def without_catalog(self, more):
+        return self.script(ICEBERG % ('"file://" + os.path.abspath("warehouse")', "append") + more,
+                           sink("iceberg", "warehouse"), python=fetched_python("iceberg"))
+
+    def test_without_a_catalog_the_highest_version_counts_though_the_hint_lags(self):
+        project = self.without_catalog("""
+import pathlib, shutil
+latest = pathlib.Path(catalog.load_table("shop.rows").metadata_location.removeprefix("file://"))
+shutil.copy(latest, latest.with_name(f"v{int(latest.name[:5])}.metadata.json"))
+latest.with_name("version-hint.text").write_text("1")
+""")
+        self.assert_finds(project.play(RERUN), "duplicate")
+
+    def test_a_table_with_neither_catalog_nor_version_is_named(self):
+        self.assertIn("set the sink's catalog", " ".join(self.without_catalog("").play(RERUN).output.split()))
+
 
 class Delta(Case):
     def job(self, path, mode, more=""):

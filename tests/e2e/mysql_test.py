@@ -44,6 +44,25 @@ CREATE TRIGGER note AFTER INSERT ON t FOR EACH ROW INSERT INTO seen VALUES (NEW.
         self.assert_passes(result)
         self.assertNotIn("turned off", result.output)
 
+    def test_the_databases_collation_survives_a_restore(self):
+        job = "CREATE TABLE IF NOT EXISTS t (s VARCHAR(9) KEY); INSERT IGNORE INTO t VALUES ('tea'), ('TEA');"
+        project = self.job(job, "ALTER DATABASE COLLATE utf8mb4_bin;")
+        self.assert_passes(project.check("rerun kill"))
+        self.assertIn("TEA", self.rows_after(project))
+
+    def test_a_sequence_goes_on_from_its_cached_values(self):
+        job = "INSERT IGNORE INTO t VALUES (NEXTVAL(s), 1); DELETE FROM t WHERE id < 1000;"
+        project = self.job(job, ROWS + "CREATE SEQUENCE s; SELECT NEXTVAL(s);")
+        self.assert_passes(project.check("rerun kill"))
+
+    def test_a_transaction_that_a_killed_run_prepared_blocks_its_retry_and_no_other_trial(self):
+        job = "XA START 'x'; REPLACE INTO t VALUES (1, 1); XA END 'x'; XA PREPARE 'x'; XA COMMIT 'x';"
+        self.assert_finds(self.job(job, "CREATE TABLE t (id INT KEY, n INT);").check("kill"), "stuck")
+
+    def test_a_table_that_is_called_temporary_is_a_table(self):
+        project = self.job("INSERT INTO temporary VALUES (1);", "CREATE TABLE temporary (n INT);")
+        self.assert_finds(project.check("kill"), "duplicate")
+
     def test_a_table_is_a_source_that_changes(self):
         source = 'mode = "table"\ninto = "db.src"\nkey = ["id"]\nwrite = "upsert"\ndelete_when = { op = "d" }'
         records = lines({"id": 1, "n": 5, "op": "c"}, {"id": 2, "n": 6, "op": "c"}, {"id": 1, "n": 77, "op": "u"},

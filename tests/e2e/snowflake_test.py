@@ -43,6 +43,19 @@ other.close()
         project = self.job(MERGE % "(1, 1)" + MERGE % "(1, 2), (1, 3)", options="retries = 0")
         self.assert_exit(project.check("rerun"), 2, "Duplicate row detected during DML action")
 
+    def test_a_schema_that_is_called_main_is_compared_and_restored(self):
+        job = ('run("CREATE SCHEMA IF NOT EXISTS main"); run("CREATE TABLE IF NOT EXISTS main.u (n INT)")\n'
+               'run("INSERT INTO main.u VALUES (1)")')
+        self.assert_finds(self.job(job).play("[[step]]\n[[step]]\nrerun = true"), "duplicate")
+
+    def test_autocommit_is_turned_off_among_other_settings(self):
+        rows = self.rows_after(self.job("""
+run("INSERT INTO t VALUES (1, 101)")
+run("/* load */ ALTER SESSION SET QUERY_TAG = 'autocommit', AUTOCOMMIT = FALSE")
+run("INSERT INTO t VALUES (2, 202)")
+"""))
+        self.assertEqual([n for n in ("101", "202") if n in rows], ["101"])
+
     def test_a_merge_passes_every_kill(self):
         self.assert_passes(self.job(MERGE % "(1, 1), (2, 2)").check("kill", "--quick"))
 

@@ -59,7 +59,7 @@ Response StandIn::forward(const Request& request) {
   const httplib::Result reply = client.send(sent);
   if (!reply) {
     throw UserError(fmt::format("the stand-in server gave no reply to {} {}", request.method, request.path),
-                    "it printed:\n" + last_lines(read_at(log_.get(), 0, size_of(log_.get()))));
+                    "it printed:\n" + last_lines_in(log_.get()));
   }
   Response response{.status = reply->status, .body = reply->body};
   for (const auto& [name, value] : reply->headers) {

@@ -109,7 +109,7 @@ UniqueFd Broker::dial() const {
 
 void Broker::require_alive(std::chrono::milliseconds patience) const {
   if (const std::optional<int> code = process_->wait_for(patience)) {
-    const std::string said = last_lines(read_at(log_.get(), 0, size_of(log_.get())));
+    const std::string said = last_lines_in(log_.get());
     throw std::runtime_error(
         fmt::format("the Kafka server has ended with exit code {}{}{}", *code, said.empty() ? "" : ": ", said));
   }

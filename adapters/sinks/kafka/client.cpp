@@ -35,13 +35,18 @@ Request produce(const Partition& partition, std::string_view batch) {
   return read_request(request.bytes(batch).written());
 }
 
+std::optional<std::string> take_frame_from(Wire& wire) {
+  std::string_view input = wire.received();
+  std::optional<std::string> frame = take_frame(input);
+  wire.consume(wire.received().size() - input.size());
+  return frame;
+}
+
 std::string Client::exchange(std::string_view frame) {
   const std::scoped_lock lock(mutex_);
   wire_.send(framed(frame));
   for (const auto deadline = std::chrono::steady_clock::now() + 2min; std::chrono::steady_clock::now() < deadline;) {
-    std::string_view input = wire_.received();
-    if (std::optional<std::string> reply = take_frame(input)) {
-      wire_.consume(wire_.received().size() - input.size());
+    if (std::optional<std::string> reply = take_frame_from(wire_)) {
       return *std::move(reply);
     }
     if (wire_.ended()) {

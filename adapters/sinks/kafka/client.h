@@ -14,8 +14,8 @@
 
 namespace samesink::kafka {
 
-/// How many partitions each has, by name.
-using Topics = std::map<std::string, std::int32_t>;
+/// The next whole frame that has been received.
+[[nodiscard]] std::optional<std::string> take_frame_from(Wire& wire);
 
 /// The header of a request of our own, to which its body is added.
 [[nodiscard]] Writer request_for(Api api, std::int16_t version);

@@ -66,6 +66,7 @@ Request Contents::translated(const Request& request, bool from_outside) const {
 
 Reply Contents::apply(const Request& request, Gate::Client from) {
   const std::scoped_lock lock(mutex_);
+  Topics topics = request.administers() ? client_.topics() : Topics{};
   // An InitProducerId that aborts a transaction is first answered with "try again".
   Reply reply = client_.ask(translated(request, false), is_settled);
   if (request.api == Api::kEndTxn) {
@@ -73,7 +74,7 @@ Reply Contents::apply(const Request& request, Gate::Client from) {
   } else if (request.administers()) {
     client_.await_changes();
   }
-  journal_.add(request, reply, from, now());
+  journal_.add(request, reply, from, now(), std::move(topics));
   return reply;
 }
 
@@ -180,7 +181,17 @@ void Contents::empty() {
   ++restores_;
 }
 
+void Contents::create_missing(Topics wanted) {
+  if (!wanted.empty()) {
+    std::erase_if(wanted, [topics = client_.topics()](const auto& topic) { return topics.contains(topic.first); });
+  }
+  if (!wanted.empty()) {
+    client_.create_topics(wanted);
+  }
+}
+
 void Contents::replay(const Journal::Entry& entry) {
+  create_missing(entry.topics);
   const Request& request = entry.request;
   const Topics topics = request.partitions.empty() ? Topics{} : client_.topics();
   for (const auto& [partition, offset] : request.partitions) {
@@ -213,11 +224,7 @@ void Contents::restore(const SinkState& captured) {
   }
   journal_ = state.journal;
   // Those that a consumer's mere question has made.
-  Topics missing = state.topics;
-  std::erase_if(missing, [topics = client_.topics()](const auto& topic) { return topics.contains(topic.first); });
-  if (!missing.empty()) {
-    client_.create_topics(missing);
-  }
+  create_missing(state.topics);
 }
 
 }  // namespace samesink::kafka

@@ -52,6 +52,7 @@ class Contents {
   [[nodiscard]] bool is_orphan(const Journal::Transaction& transaction) const;
   void abort_if(const std::function<bool(const Journal::Transaction&)>& test);
   void empty();
+  void create_missing(Topics wanted);
   void replay(const Journal::Entry& entry);
 
   Client& client_;

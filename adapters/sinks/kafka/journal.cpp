@@ -18,13 +18,13 @@ void add_offsets(const Journal::Offsets& offsets, Hasher& hasher) {
 
 }  // namespace
 
-void Journal::add(const Request& request, const Reply& reply, Gate::Client client, Time now) {
+void Journal::add(const Request& request, const Reply& reply, Gate::Client client, Time now, Topics topics) {
   const Api api = request.api;
   const bool changes = api == Api::kProduce || api == Api::kOffsetCommit || !request.transaction.empty();
   if (!request.administers() && !(changes && reply.has(0))) {
     return;
   }
-  entries_.push_back(std::make_shared<const Entry>(Entry{request, reply.producer}));
+  entries_.push_back(std::make_shared<const Entry>(Entry{request, reply.producer, std::move(topics)}));
   bytes_ += sizeof(Entry) + request.frame.size();
   if (api == Api::kOffsetCommit) {
     add_offsets(request, committed_);

@@ -22,6 +22,7 @@ class Journal {
   struct Entry {
     Request request;
     std::int64_t producer = -1;  ///< That an InitProducerId was given.
+    Topics topics;               ///< Those that an administrator's request met, some of which a mere question has made.
   };
   struct Transaction {
     std::size_t inits = 0;  ///< Which a client can tell from its epoch.
@@ -34,7 +35,7 @@ class Journal {
   };
 
   /// Leaves out a request that changes nothing, or that was refused.
-  void add(const Request& request, const Reply& reply, Gate::Client client, Time now);
+  void add(const Request& request, const Reply& reply, Gate::Client client, Time now, Topics topics = {});
   /// No run is alive any more.
   void disown();
 

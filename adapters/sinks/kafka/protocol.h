@@ -15,6 +15,9 @@
 // the length that goes before it.
 namespace samesink::kafka {
 
+/// How many partitions each has, by name.
+using Topics = std::map<std::string, std::int32_t>;
+
 enum class Api : std::int16_t {
   kProduce = 0,
   kFetch = 1,

@@ -13,13 +13,6 @@ constexpr auto kLookAround = 50ms;
 // A retry that means to commit its predecessor's transaction may begin to read a moment before it does.
 constexpr auto kTimeToResume = 1s;
 
-std::optional<std::string> take_frame_from(Wire& wire) {
-  std::string_view input = wire.received();
-  std::optional<std::string> frame = take_frame(input);
-  wire.consume(wire.received().size() - input.size());
-  return frame;
-}
-
 std::string warning_of(const Request& request) {
   switch (request.api) {
     case Api::kAlterConfigs:
@@ -107,10 +100,7 @@ class Connection {
     if (looks.empty() && request.api != Api::kMetadata && request.api != Api::kApiVersions) {
       gate_.polled(caller_.id, request.api == Api::kFetch ? label_.sink : "");
     }
-    const auto passes = [&](const Effect& look) {
-      return gate_.admit(caller_.id, look) == Ruling::kProceed && gate_.finish(caller_.id) == Ruling::kProceed;
-    };
-    return std::ranges::all_of(looks, passes) ? reply : std::nullopt;
+    return caller_.look(looks) ? reply : std::nullopt;
   }
 
   /// Ends the transactions of ended runs that keep hiding records from this reader.

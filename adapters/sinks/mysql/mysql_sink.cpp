@@ -29,15 +29,7 @@ Login read_login(const TomlTable& table) {
     return text;
   };
   return {read("database", "samesink"), read("user", "samesink"),
-          table.has("password") ? read_password(table) : random_password()};
-}
-
-std::string in_url(const std::string& text) {
-  std::string escaped;
-  for (const unsigned char c : text) {
-    escaped += std::isalnum(c) != 0 ? std::string(1, static_cast<char>(c)) : fmt::format("%{:02X}", c);
-  }
-  return escaped;
+          table.has("password") ? read_password(table) : random_digits()};
 }
 
 /// The state of a session, or nothing once the server has let go of it.
@@ -52,6 +44,11 @@ bool waits_for_row(Connection& connection, std::uint32_t session) {
   const std::string status = connection.run("SHOW ENGINE INNODB STATUS").rows.at(0).at(2).text;
   const std::size_t own = status.find(fmt::format(" thread id {},", session), status.find("\nTRANSACTIONS\n"));
   return own != std::string::npos && status.find("\nLOCK WAIT", status.rfind("---TRANSACTION", own)) < own;
+}
+
+/// They outlive their connections, and keep their locks.
+std::vector<Row> prepared_transactions(Connection& connection) {
+  return connection.run("XA RECOVER FORMAT = 'SQL'").rows;
 }
 
 class MysqlSink final : public Sink {
@@ -118,8 +115,8 @@ class MysqlSink final : public Sink {
   void commit_delivery() override { end_delivery("COMMIT"); }
 
   [[nodiscard]] Environment environment() const override {
-    return {{variable_, fmt::format("mysql://{}:{}@127.0.0.1:{}/{}", login_.user, in_url(login_.password), port(),
-                                    login_.database)},
+    return {{variable_, fmt::format("mysql://{}:{}@127.0.0.1:{}/{}", login_.user, percent_encoded(login_.password),
+                                    port(), login_.database)},
             {"MYSQL_HOST", "127.0.0.1"},
             {"MYSQL_TCP_PORT", std::to_string(port())},
             {"MYSQL_USER", login_.user},
@@ -137,13 +134,18 @@ class MysqlSink final : public Sink {
     if (const std::scoped_lock lock(delivering_); open_delivery_) {
       return nullptr;
     }
-    auto state = std::make_shared<Dumped>();
+    std::optional<std::vector<std::string>> statements;
     try {
-      state->statements = dump(own_);
+      statements = prepared_transactions(own_).empty() ? dump(own_) : std::nullopt;
     } catch (const Refusal&) {
-      // A run holds a table's lock, or has dropped the database.
+      // A run holds a table's lock.
       return nullptr;
     }
+    if (!statements) {
+      return nullptr;
+    }
+    auto state = std::make_shared<Dumped>();
+    state->statements = std::move(*statements);
     for (const std::string& statement : state->statements) {
       state->digest = Hasher().add(state->digest).add(statement).digest();
       state->bytes += statement.size();
@@ -153,6 +155,9 @@ class MysqlSink final : public Sink {
 
   void restore(const SinkState& state) override {
     end_delivery("ROLLBACK");
+    for (const Row& prepared : prepared_transactions(own_)) {
+      own_.run("XA ROLLBACK " + prepared.at(3).text);
+    }
     // The server's own threads may have a table in hand for a moment.
     own_.run("SET lock_wait_timeout = 60, innodb_lock_wait_timeout = 60");
     own_.run("CREATE OR REPLACE DATABASE " + quoted_name(login_.database));

@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <random>
-
 #include "adapters/base/error.h"
 #include "adapters/base/text.h"
 #include "adapters/os/files.h"
@@ -56,11 +54,6 @@ Template make_template(const fs::path& scratch) {
   return made;
 }
 
-std::string random_password() {
-  std::random_device device;
-  return fmt::format("{:08x}{:08x}{:08x}", device(), device(), device());
-}
-
 Server::Server(const Template& original, const Login& login, const fs::path& scratch)
     : folder_(scratch, "mysql"), alias_(folder_.path()), log_(memory_file()) {
   fs::copy(original.data, folder_.path() / "data", fs::copy_options::recursive);
@@ -106,8 +99,7 @@ Connection Server::connect() const { return {socket(), kOwnUser, own_password_};
 
 void Server::require_alive() const {
   if (process_.value().wait_for({})) {
-    throw UserError("the MariaDB server has ended",
-                    "it printed:\n" + last_lines(read_at(log_.get(), 0, size_of(log_.get()))));
+    throw UserError("the MariaDB server has ended", "it printed:\n" + last_lines_in(log_.get()));
   }
 }
 

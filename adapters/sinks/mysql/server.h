@@ -6,6 +6,7 @@
 #include "adapters/os/subprocess.h"
 #include "adapters/os/temp_dir.h"
 #include "adapters/relay/socket.h"
+#include "adapters/relay/variable.h"
 #include "adapters/sinks/clock/server_clock.h"
 #include "adapters/sinks/mysql/connection.h"
 
@@ -26,8 +27,6 @@ struct Template {
 
 /// Throws a UserError that names the package if MariaDB is missing.
 [[nodiscard]] Template make_template(const std::filesystem::path& scratch);
-
-[[nodiscard]] std::string random_password();
 
 /// A private MariaDB that listens only on a Unix socket, in a folder closed to others. The pipeline's user has rights
 /// in its own database alone, so that is all the state that there is.
@@ -51,7 +50,7 @@ class Server {
 
   TempDir folder_;
   FolderAlias alias_;
-  std::string own_password_ = random_password();
+  std::string own_password_ = random_digits();
   UniqueFd log_;
   ServerClock clock_;
   std::optional<Subprocess> process_;

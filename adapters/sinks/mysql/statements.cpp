@@ -69,11 +69,15 @@ Effect nature_of_one(const Words& words, SessionState& state) {
   const auto has = [&](const char* word) { return std::ranges::count(words, word) > 0; };
   const std::string& verb = words[0];
   const bool is_temporary =
+      is_among(verb, {"create", "drop"}) &&
       std::ranges::count(words.begin(), words.begin() + std::min<std::ptrdiff_t>(std::ssize(words), 4), "temporary") >
-      0;
+          0;
   if (verb == "begin" || verb == "start") {
     const bool was_open = std::exchange(state.in_transaction, true);
     return {.commits = was_open, .session_only = !was_open && words.size() <= 2};
+  }
+  if (verb == "xa") {
+    return {.commits = has("commit")};
   }
   if (verb == "commit") {
     state.in_transaction = has("chain") && !has("no");

@@ -70,6 +70,14 @@ void dump_rows(Connection& connection, const std::string& table, std::vector<Col
   }
 }
 
+/// Nothing shows how many of those it has given out.
+bool has_cached_values(Connection& connection, const std::string& sequence) {
+  return !connection
+              .run(fmt::format("SELECT 1 FROM {} WHERE cache_size > 1 AND next_not_cached_value != start_value",
+                               quoted_name(sequence)))
+              .rows.empty();
+}
+
 /// Triggers come last, so that putting rows back fires none.
 void dump_programs(Connection& connection, std::vector<std::string>& statements) {
   constexpr const char* kPrograms =
@@ -159,9 +167,18 @@ Snapshot read_tables(Connection& connection) {
   return snapshot;
 }
 
-std::vector<std::string> dump(Connection& connection) {
-  std::vector<std::string> statements = {"SET foreign_key_checks = 0, sql_mode = 'NO_AUTO_VALUE_ON_ZERO'"};
+std::optional<std::vector<std::string>> dump(Connection& connection) {
+  const Rows collation =
+      connection.run("SELECT default_collation_name FROM information_schema.schemata WHERE schema_name = DATABASE()");
+  if (collation.rows.empty()) {
+    return std::nullopt;
+  }
+  std::vector<std::string> statements = {"SET foreign_key_checks = 0, sql_mode = 'NO_AUTO_VALUE_ON_ZERO'",
+                                         "ALTER DATABASE COLLATE " + quoted_name(collation.rows[0].at(0).text)};
   for (const auto& [name, relation] : relations_in(connection)) {
+    if (relation.type == "SEQUENCE" && has_cached_values(connection, name)) {
+      return std::nullopt;
+    }
     statements.push_back(connection.run("SHOW CREATE TABLE " + quoted_name(name)).rows.at(0).at(1).text);
     if (relation.type != "VIEW") {
       dump_rows(connection, name, relation.columns, statements);

@@ -9,8 +9,8 @@ namespace samesink::mysql {
 
 [[nodiscard]] Snapshot read_tables(Connection& connection);
 
-/// The statements that make the database again from nothing.
-[[nodiscard]] std::vector<std::string> dump(Connection& connection);
+/// The statements that make the database again from nothing, if any would.
+[[nodiscard]] std::optional<std::vector<std::string>> dump(Connection& connection);
 void load(Connection& connection, const std::vector<std::string>& statements);
 
 /// Within the caller's transaction.

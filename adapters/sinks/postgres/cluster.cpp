@@ -12,6 +12,7 @@
 #include "adapters/os/files.h"
 #include "adapters/os/log.h"
 #include "adapters/os/subprocess.h"
+#include "adapters/relay/variable.h"
 #include "adapters/sinks/postgres/account.h"
 #include "adapters/sinks/postgres/server.h"
 

@@ -16,16 +16,6 @@ namespace samesink {
 namespace postgres {
 namespace {
 
-std::string percent_encoded(const std::string& text) {
-  std::string encoded;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    const bool plain = std::isalnum(byte) != 0 || c == '_' || c == '-' || c == '.';
-    encoded += plain ? std::string(1, c) : fmt::format("%{:02X}", byte);
-  }
-  return encoded;
-}
-
 Cluster::Login read_login(const TomlTable& table) {
   const auto read = [&](const std::string& key, bool is_name) {
     if (!table.has(key)) {

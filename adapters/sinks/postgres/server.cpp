@@ -2,16 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <random>
-
 #include "adapters/relay/socket.h"
+#include "adapters/relay/variable.h"
 
 namespace samesink::postgres {
-
-std::string random_digits() {
-  std::random_device source;
-  return fmt::format("{:08x}{:08x}", source(), source());
-}
 
 Server::Server() : check_name_("samesink_" + random_digits()) {}
 

@@ -26,7 +26,7 @@ class Server {
 
   /// The name that the spec gives the pipeline's database, or empty. It needs quotes, but no escapes.
   [[nodiscard]] const std::string& chosen_database() const { return chosen_database_; }
-  /// A database name that no check has used. It begins with `check_name`.
+  /// A database name that no check has used.
   [[nodiscard]] std::string new_database_name();
 
   /// A connection on which nothing has been said, for the proxy.
@@ -42,22 +42,18 @@ class Server {
  protected:
   Server();
 
-  /// "samesink_" and 16 random hexadecimal digits. Our connections give it as their application_name.
-  [[nodiscard]] const std::string& check_name() const { return check_name_; }
   void set_login(Parameters login);
   void set_chosen_database(std::string name) { chosen_database_ = std::move(name); }
   void set_copy_strategy(std::string clause) { copy_strategy_ = std::move(clause); }
 
  private:
+  /// "samesink_" and 16 random hexadecimal digits. Our connections give it as their application_name.
   std::string check_name_;
   Parameters login_;
   std::string copy_strategy_;
   std::string chosen_database_;
   std::atomic<unsigned> databases_named_ = 0;
 };
-
-/// 16 hexadecimal digits from the system's source of randomness.
-[[nodiscard]] std::string random_digits();
 
 /// Starts a server on a copy of `cluster`. It ends with the returned object, and with this process.
 [[nodiscard]] std::unique_ptr<Server> start_private_server(const Cluster& cluster);

@@ -1,3 +1,5 @@
+#include "adapters/sinks/python/aws.h"
+
 #include <fmt/core.h>
 
 #include "adapters/base/text.h"
@@ -65,16 +67,7 @@ class AwsSink final : public HostedServer {
   }
 
   [[nodiscard]] Environment environment() const override {
-    return {{"AWS_ENDPOINT_URL", fmt::format("http://127.0.0.1:{}", port())},
-            {"AWS_REGION", "us-east-1"},
-            {"AWS_DEFAULT_REGION", "us-east-1"},
-            {"AWS_ACCESS_KEY_ID", "samesink"},
-            {"AWS_SECRET_ACCESS_KEY", "samesink"},
-            {"AWS_ALLOW_HTTP", "true"},
-            {"AWS_EC2_METADATA_DISABLED", "true"},
-            {"AWS_CONFIG_FILE", "/dev/null"},
-            {"AWS_SHARED_CREDENTIALS_FILE", "/dev/null"},
-            {"BOTO_CONFIG", "/dev/null"}};
+    return aws_variables(fmt::format("http://127.0.0.1:{}", port()));
   }
 
  private:
@@ -106,6 +99,19 @@ class AwsType final : public SinkType {
 
 }  // namespace
 }  // namespace python
+
+Environment aws_variables(const std::string& endpoint) {
+  return {{"AWS_ENDPOINT_URL", endpoint},
+          {"AWS_REGION", "us-east-1"},
+          {"AWS_DEFAULT_REGION", "us-east-1"},
+          {"AWS_ACCESS_KEY_ID", "samesink"},
+          {"AWS_SECRET_ACCESS_KEY", "samesink"},
+          {"AWS_ALLOW_HTTP", "true"},
+          {"AWS_EC2_METADATA_DISABLED", "true"},
+          {"AWS_CONFIG_FILE", "/dev/null"},
+          {"AWS_SHARED_CREDENTIALS_FILE", "/dev/null"},
+          {"BOTO_CONFIG", "/dev/null"}};
+}
 
 std::unique_ptr<SinkType> read_aws_sink(const std::string& name, const TomlTable& table) {
   return std::make_unique<python::AwsType>(name, table);

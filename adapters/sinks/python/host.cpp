@@ -10,9 +10,14 @@
 #include "adapters/base/text.h"
 #include "adapters/compare/json_value.h"
 #include "adapters/os/files.h"
+#include "adapters/os/interrupt.h"
 
 namespace samesink::python {
 namespace {
+
+/// So long a call is let finish after an interruption, since clearing up makes calls too.
+constexpr std::chrono::seconds kBriefCall{1};
+constexpr std::chrono::minutes kLongestCall{10};
 
 Value value_from(const std::string& kind, const std::string& text) {
   if (kind == "json") {
@@ -57,9 +62,7 @@ Host::Host(const Installation& installation, const std::filesystem::path& scratc
   call("start");
 }
 
-void Host::fail() const {
-  throw UserError(name_ + " has ended", "it printed:\n" + last_lines(read_at(log_.get(), 0, size_of(log_.get()))));
-}
+void Host::fail() const { throw UserError(name_ + " has ended", "it printed:\n" + last_lines_in(log_.get())); }
 
 void Host::require_alive() const {
   if (process_.value().wait_for({})) {
@@ -71,12 +74,29 @@ void Host::await_more() {
   if (wire_.value().ended()) {
     fail();
   }
-  Wire::await({&*wire_}, -1);
+  Wire::await({&*wire_}, -1, std::chrono::milliseconds(100));
+  require_patience();
+}
+
+void Host::require_patience() const {
+  const auto waited = std::chrono::steady_clock::now() - asked_at_.value();
+  if (waited > kLongestCall) {
+    throw UserError(name_ + " has worked on one request for ten minutes", "look for a query that never ends");
+  }
+  if (waited > kBriefCall) {
+    throw_if_interrupted();
+  }
 }
 
 Host::Reply Host::call(const std::string& method, const Json& arguments, std::string_view bytes) {
   const std::scoped_lock lock(mutex_);
   Wire& wire = wire_.value();
+  if (asked_at_) {
+    // An earlier call was given up, and its reply would be taken for this one's.
+    require_patience();
+    fail();
+  }
+  asked_at_ = std::chrono::steady_clock::now();
   const Json head = {{"method", method}, {"arguments", arguments}, {"size", bytes.size()}};
   wire.send(head.dump(-1, ' ', true, Json::error_handler_t::replace) + "\n");
   wire.send(bytes);
@@ -93,6 +113,7 @@ Host::Reply Host::call(const std::string& method, const Json& arguments, std::st
   }
   std::string rest(wire.received().substr(0, size));
   wire.consume(size);
+  asked_at_.reset();
   if (reply.contains("error")) {
     throw UserError(reply.at("error").get<std::string>(), reply.at("hint").get<std::string>());
   }

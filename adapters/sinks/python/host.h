@@ -25,7 +25,7 @@ class Host {
     std::string bytes;
   };
 
-  /// Calls a method of the script. Throws a UserError if it refuses, or has ended.
+  /// Calls a method of the script. Throws a UserError if it refuses, has ended or never answers, and Interrupted.
   Reply call(const std::string& method, const Json& arguments = Json::object(), std::string_view bytes = {});
 
   void require_alive() const;
@@ -34,12 +34,14 @@ class Host {
  private:
   [[noreturn]] void fail() const;
   void await_more();
+  void require_patience() const;
 
   std::string name_;
   UniqueFd log_;
   ServerClock clock_;
   std::mutex mutex_;
   std::optional<Wire> wire_;
+  std::optional<std::chrono::steady_clock::time_point> asked_at_;  ///< While a reply is due.
   std::optional<Subprocess> process_;
 };
 

@@ -14,6 +14,9 @@
 namespace samesink {
 namespace {
 
+/// std::regex takes stack for each character.
+constexpr std::size_t kLongestMatched = 1000;
+
 /// The caller's, and those of a `.env` file, which its loaders let the environment override.
 Environment known_variables() {
   Environment variables = current_environment();
@@ -21,7 +24,7 @@ Environment known_variables() {
   const std::regex setting(R"(\s*(?:export\s+)?(\w+)\s*=\s*["']?(.*?)["']?\s*)");
   std::smatch parts;
   for (std::string line; std::getline(lines, line);) {
-    if (std::regex_match(line, parts, setting)) {
+    if (line.size() < kLongestMatched && std::regex_match(line, parts, setting)) {
       variables.emplace(parts[1], parts[2]);
     }
   }
@@ -46,7 +49,8 @@ std::string variable_for(const Visit& visit) {
   for (const auto& [name, value] : known_variables()) {
     const std::string text = lower_case(value);
     std::smatch parts;
-    if (text.size() < 1000 && std::regex_match(text, parts, form) && plain(parts[1]) == plain(visit.address.host) &&
+    if (text.size() < kLongestMatched && std::regex_match(text, parts, form) &&
+        plain(parts[1]) == plain(visit.address.host) &&
         (parts[2].matched ? parts[2] == std::to_string(visit.address.port) : !before.empty())) {
       return name;
     }

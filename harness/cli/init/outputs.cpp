@@ -81,7 +81,7 @@ class FileHabits {
       if (event.effect.op == Op::kRead && !made_.contains(event.effect.path)) {
         read_back_.insert(event.effect.path);
       } else if (event.effect.op <= Op::kRename) {
-        made_.insert(event.effect.target.empty() ? event.effect.path : event.effect.target);
+        made_.insert(event.effect.resulting_path());
       }
       if (event.effect.appends) {
         appended_.insert(family_of(event.effect.path));
@@ -120,9 +120,18 @@ class FileHabits {
   Draft::Names appended_;
 };
 
+/// The first of `globs` that matches none of `spared`, or else a glob for `name` alone.
+std::string glob_sparing(const Draft::Names& spared, const std::string& name, const std::vector<std::string>& globs) {
+  const auto fit = std::ranges::find_if(globs, [&](const std::string& glob) {
+    return std::ranges::none_of(spared, [&](const std::string& other) { return glob_matches(glob, other); });
+  });
+  return fit != globs.end() ? *fit : glob_escape(name);
+}
+
 /// The sink is the outermost folder above `file` that holds none of `others`, or else the file itself. If that has a
 /// date in its name, the sink is `lasting`, less the others.
-void add_files_sink(const std::string& file, const std::string& lasting, const Draft::Names& others, Draft& draft) {
+void add_files_sink(const std::string& file, const std::string& lasting, const std::vector<std::string>& outputs,
+                    const Draft::Names& others, Draft& draft) {
   std::string root = file;
   for (std::string folder = folder_of(file); folder != "."; folder = folder_of(folder)) {
     root = std::ranges::none_of(others, [&](const std::string& other) { return is_within(other, folder); }) ? folder
@@ -135,9 +144,16 @@ void add_files_sink(const std::string& file, const std::string& lasting, const D
   Draft::Sink& sink = sink_at(draft, "files", lasting);
   sink.keep = true;
   const std::string lead = lasting == "." ? "" : lasting + "/";
+  Draft::Names results;
+  for (const std::string& output : outputs) {
+    if (output.starts_with(lead)) {
+      results.insert(output.substr(lead.size()));
+    }
+  }
   for (const std::string& other : others) {
     if (other.starts_with(lead)) {
-      sink.exclude.insert(family_of(other.substr(lead.size())) + "*");
+      const std::string name = other.substr(lead.size());
+      sink.exclude.insert(glob_sparing(results, name, {family_of(name) + "*", glob_escape(name) + "*"}));
     }
   }
 }
@@ -202,7 +218,8 @@ void guess_outputs(const Watch& watch, Draft& draft) {
   }
   take_stores(watch, left, draft);
   std::erase_if(left, [&](const auto& file) {
-    return others.contains(file.first) || !watch.wrote(file.first) || any_glob_matches({"[._]*", "*/.*"}, file.first);
+    return others.contains(file.first) || !watch.wrote(file.first) ||
+           any_glob_matches({".*", "*/.*", "*__pycache__/*"}, file.first);
   });
   if (left.empty()) {
     return;
@@ -223,21 +240,24 @@ void guess_outputs(const Watch& watch, Draft& draft) {
     notes.erase(notes.begin(), notes.begin() + std::ssize(outputs));
   }
   const auto& originals = watch.single().servers.project.originals();
+  Draft::Names needed;
+  std::ranges::copy_if(watch.paths_of(Op::kRead), std::inserter(needed, needed.end()), [&](const std::string& name) {
+    return originals.contains(name) && S_ISREG(originals.at(name).mode) && !watch.wrote(name);
+  });
   for (const std::string& name : notes) {
     others.insert(name);
     draft.not_compared.insert(family_of(name));
     // One that is still in the copy is one that the job cannot start without.
     if (!originals.contains(name)) {
-      draft.fresh.insert(habits.lasting_part(name) == name ? glob_escape(name) : family_of(name));
+      draft.fresh.insert(habits.lasting_part(name) == name ? glob_escape(name)
+                                                           : glob_sparing(needed, name, {family_of(name)}));
     }
   }
-  std::ranges::copy_if(watch.paths_of(Op::kRead), std::inserter(others, others.end()), [&](const std::string& name) {
-    return originals.contains(name) && S_ISREG(originals.at(name).mode) && !watch.wrote(name);
-  });
+  others.merge(needed);
   std::ranges::transform(draft.sinks, std::inserter(others, others.end()), &Draft::Sink::path);
   others.erase("");
   for (const std::string& name : outputs) {
-    add_files_sink(name, habits.lasting_part(name), others, draft);
+    add_files_sink(name, habits.lasting_part(name), outputs, others, draft);
   }
   for (Draft::Sink& sink : draft.sinks) {
     sink.keep |= originals.contains(sink.path) && S_ISLNK(originals.at(sink.path).mode);
@@ -260,14 +280,16 @@ void refine_sinks(SingleMachine& single, Draft& draft) {
     const std::vector<std::string> notes =
         has_results ? bookkeeping_in(part, sink, values, unstable) : std::vector<std::string>{};
     sink.compare = notes.empty() || notes.size() < part.snapshot.tables.size();
-    std::ranges::transform(
-        notes, std::inserter(sink.exclude, sink.exclude.end()),
-        sink.type == "redis" ? family_of : +[](const std::string& name) { return glob_escape(name); });
     std::ranges::copy(tables_of_tools(part.snapshot), std::inserter(sink.exclude, sink.exclude.end()));
+    Draft::Names results;
     for (const auto& [name, table] : part.snapshot.tables) {
       if (std::ranges::count(notes, name) == 0) {
+        results.insert(name);
         primary_keys.push_back(table.key);
       }
+    }
+    for (const std::string& name : notes) {
+      sink.exclude.insert(sink.type == "redis" ? glob_sparing(results, name, {family_of(name)}) : glob_escape(name));
     }
   }
   for (const Difference& difference : unstable) {

@@ -1,7 +1,6 @@
 #include "harness/cli/init/scout.h"
 
 #include <fmt/core.h>
-#include <netinet/in.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -9,69 +8,15 @@
 #include <list>
 #include <map>
 
-#include "adapters/base/text.h"
-#include "adapters/os/files.h"
 #include "adapters/relay/socket.h"
+#include "adapters/sinks/python/aws.h"
+#include "harness/cli/init/name_server.h"
 
 namespace samesink {
 namespace {
 
-using namespace std::string_literals;
-
 /// A client that has said nothing for this long is waiting for the server.
 constexpr std::chrono::milliseconds kSilence{500};
-
-/// Gives each name that it is asked for an IPv4 address of its own, on loopback.
-class NameServer {
- public:
-  NameServer() : socket_(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)) {
-    const sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    if (!socket_.valid() || ::bind(socket_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
-      throw_errno("cannot listen on 127.0.0.1");
-    }
-  }
-
-  [[nodiscard]] std::uint16_t port() const { return local_port(socket_.get()); }
-  [[nodiscard]] std::string name_of(const std::string& host) const {
-    return names_.contains(host) ? names_.at(host) : host;
-  }
-
-  void serve() {
-    std::array<char, 512> query{};
-    sockaddr_storage storage{};
-    socklen_t size = sizeof storage;
-    auto* asker = reinterpret_cast<sockaddr*>(&storage);
-    for (ssize_t got = 0; (got = ::recvfrom(socket_.get(), query.data(), query.size(), 0, asker, &size)) > 0;) {
-      const std::string reply = answer({query.data(), static_cast<std::size_t>(got)});
-      ::sendto(socket_.get(), reply.data(), reply.size(), 0, asker, size);
-    }
-  }
-
- private:
-  std::string answer(const std::string& query) {
-    constexpr std::size_t kHeader = 12;
-    std::vector<std::string> labels;
-    std::size_t end = kHeader;
-    for (; end < query.size() && query[end] != 0; end += 1 + labels.back().size()) {
-      labels.push_back(query.substr(end + 1, static_cast<unsigned char>(query[end])));
-    }
-    if (end + 5 > query.size()) {
-      return "";
-    }
-    const std::string question = query.substr(kHeader, end + 5 - kHeader);
-    const bool wants_ipv4 = question.ends_with("\0\1\0\1"s);
-    std::string reply = query.substr(0, 2) + "\x81\x80\0\1\0"s + (wants_ipv4 ? '\1' : '\0') + "\0\0\0\0"s + question;
-    if (wants_ipv4) {
-      const auto number = static_cast<unsigned char>(names_.size() + 1);
-      names_[fmt::format("127.83.1.{}", number)] = lower_case(join(labels, "."));
-      reply += "\xc0\x0c\0\1\0\1\0\0\0\0\0\4\x7f\x53\1"s + static_cast<char>(number);
-    }
-    return reply;
-  }
-
-  UniqueFd socket_;
-  std::map<std::string, std::string> names_;
-};
 
 /// Nothing here may block: the pipeline's calls wait for the thread that calls it.
 class Doors {
@@ -143,21 +88,11 @@ class Scout final : public Sink {
 
   /// A name must be asked for as the pipeline spells it, and a connection made with no proxy between.
   [[nodiscard]] Environment environment() const override {
-    return {{"LOCALDOMAIN", "."},
-            {"no_proxy", "*"},
-            {"NO_PROXY", "*"},
-            {"PGHOST", kUsualHost},
-            {"PGPORT", "5432"},
-            {"PGUSER", kUsualLogin},
-            {"PGPASSWORD", kUsualLogin},
-            {"PGDATABASE", kUsualLogin},
-            {"AWS_ENDPOINT_URL", fmt::format("http://{}:4566", kUsualHost)},
-            {"AWS_REGION", "us-east-1"},
-            {"AWS_DEFAULT_REGION", "us-east-1"},
-            {"AWS_ACCESS_KEY_ID", kUsualLogin},
-            {"AWS_SECRET_ACCESS_KEY", kUsualLogin},
-            {"AWS_ALLOW_HTTP", "true"},
-            {"AWS_EC2_METADATA_DISABLED", "true"}};
+    Environment variables = {{"LOCALDOMAIN", "."},        {"no_proxy", "*"},          {"NO_PROXY", "*"},
+                             {"PGHOST", kUsualHost},      {"PGPORT", "5432"},         {"PGUSER", kUsualLogin},
+                             {"PGPASSWORD", kUsualLogin}, {"PGDATABASE", kUsualLogin}};
+    variables.merge(aws_variables(fmt::format("http://{}:4566", kUsualHost)));
+    return variables;
   }
 
  private:

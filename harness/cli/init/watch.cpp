@@ -17,6 +17,7 @@ namespace {
 constexpr std::chrono::minutes kPatience{10};
 constexpr std::chrono::seconds kUsualIdleTime{4};
 constexpr std::size_t kMostServersWatched = 20;
+constexpr std::size_t kMostResourcesAdded = 12;
 
 /// A consumer is expected to stay up. Any other job may only be computing.
 std::chrono::seconds idle_after(const Draft& draft) {
@@ -25,7 +26,7 @@ std::chrono::seconds idle_after(const Draft& draft) {
   return stays_up ? kUsualIdleTime : std::chrono::seconds(30);
 }
 
-/// Readers come by the link, such as `current`, and never see the other folders beside its target.
+/// Readers come by the link, such as `current`, and never see the other releases beside its target.
 void show_through_link(const std::string& link, const std::filesystem::path& target, FilesLeft& left) {
   const std::string folder = (folder_of(link) / target).lexically_normal();
   FilesLeft shown;
@@ -34,8 +35,12 @@ void show_through_link(const std::string& link, const std::filesystem::path& tar
       shown[link + name.substr(folder.size())] = head;
     }
   }
+  const std::string releases = folder_of(folder) + "/";
   std::erase_if(left, [&](const auto& file) {
-    return !shown.empty() && is_within(file.first, folder_of(folder) == "." ? folder : folder_of(folder));
+    const std::size_t inner =
+        file.first.starts_with(releases) ? file.first.find('/', releases.size()) : std::string::npos;
+    return file.first.starts_with(folder + "/") ||
+           (inner != std::string::npos && shown.contains(link + file.first.substr(inner)));
   });
   left.merge(shown);
 }
@@ -44,10 +49,12 @@ void show_through_link(const std::string& link, const std::filesystem::path& tar
 
 Watch::Watch(Draft& draft) {
   std::vector<Address> passed_over;
+  std::size_t failures = 0;
   for (bool is_whole = false; !is_whole;) {
     try {
       play(draft, passed_over);
-      is_whole = !failure_ || !add_cloud_resources(run_, draft);
+      // A job may ask for a bucket of another name each time.
+      is_whole = !failure_ || ++failures > kMostResourcesAdded || !add_cloud_resources(run_, draft);
     } catch (const NewServer& server) {
       if (draft.sinks.size() + passed_over.size() > kMostServersWatched) {
         throw UserError(fmt::format("the command connects to more than {} servers", kMostServersWatched),

@@ -29,8 +29,6 @@ bool only_replaces(const Effect& effect) {
   return effect.op == Op::kCreate || (effect.op == Op::kTruncate && effect.size == 0);
 }
 
-const std::string& named_by(const Effect& effect) { return effect.target.empty() ? effect.path : effect.target; }
-
 /// Calls `look` for each path of each event that could show a run what was there before it began.
 void for_each_look(const Attempt& attempt, const std::function<void(const Effect&, const std::string&)>& look) {
   std::array<std::set<std::string>, 2> own;
@@ -57,7 +55,7 @@ void for_each_look(const Attempt& attempt, const std::function<void(const Effect
       look({.op = Op::kTruncate, .is_unheard_of = true}, effect.target);
     }
     if (event.fate == Event::Fate::kDone && (only_replaces(effect) || !effect.target.empty())) {
-      only_replaces(effect) || was_own ? void(made.insert(named_by(effect))) : void(made.erase(effect.target));
+      only_replaces(effect) || was_own ? void(made.insert(effect.resulting_path())) : void(made.erase(effect.target));
     }
   }
 }
@@ -87,7 +85,7 @@ class UnreadFiles {
   void narrow(const Attempt& attempt) {
     for (const Event& event : attempt.events) {
       if (!event.effect.sink.empty()) {
-        leave_out(named_by(event.effect));
+        leave_out(event.effect.resulting_path());
       }
     }
     for (const std::string& seen : leave_out_seen(attempt)) {
@@ -175,16 +173,16 @@ class UnreadFiles {
       if (!effect.changes_file()) {
         continue;
       }
-      const bool is_new = written_.insert(named_by(effect)).second;
-      rewritten_.insert(named_by(effect));
+      const bool is_new = written_.insert(effect.resulting_path()).second;
+      rewritten_.insert(effect.resulting_path());
       if (!effect.sink.empty()) {
-        in_sinks.insert(named_by(effect));
+        in_sinks.insert(effect.resulting_path());
       }
       if (effect.appends && ++lines[*appended_.insert(effect.path).first] == kLeastLinesOfALog) {
         logs_.insert(effect.path);
       }
-      if (is_second && is_new && effect.changes_names() && family_above(named_by(effect)).empty()) {
-        temporary_.insert(with_random_name(named_by(effect)));
+      if (is_second && is_new && effect.changes_names() && family_above(effect.resulting_path()).empty()) {
+        temporary_.insert(with_random_name(effect.resulting_path()));
       }
     }
   }
@@ -250,7 +248,7 @@ std::string looks_at_one(const UnreadFiles& files, const Attempt& attempt) {
     }
   });
   for (const Event& event : attempt.events) {
-    const std::string& named = named_by(event.effect);
+    const std::string& named = event.effect.resulting_path();
     if (why.empty() && !event.effect.sink.empty() && !named.empty() && files.has(named)) {
       why = fmt::format("{} is part of a sink", named);
     }

@@ -37,6 +37,9 @@ def hidden_for() -> Optional[int]:
         most = MOST_RECEIVES_BEFORE_REDRIVE if queue.redrive_policy else MOST_RECEIVES
         return message.approximate_receive_count < most
     ends = [message.visible_at for queue, message in hidden() if comes_again(queue, message)]
+    # In a queue that no run reads, a delayed message is output.
+    ends += [message.delayed_until + 1 for queue in sqs.queues.values() for message in queue._messages
+             if message.delayed and hasattr(queue, "forebears") and message.forebears < MOST_RECEIVES]
     return max(0, int(max(ends) - now_in_milliseconds())) if ends else None
 
 
@@ -59,11 +62,14 @@ def receive_at_once(receive: Any, backend: Any, name: str, count: int, wait: int
     Current.received = [message for message in queue._messages if message.id in {one.id for one in found}]
     for message in Current.received:
         message.is_abandoned = False
+    # A message that a run puts back with a delay has a new id, and must not be waited for without end.
+    queue.forebears = max((one.forebears + 1 for one in Current.received), default=getattr(queue, "forebears", 0))
     return found
 
 
 @around(Queue, "add_message")
 def remember_deleted_messages(add: Any, queue: Any, message: Any) -> None:
+    message.forebears = getattr(queue, "forebears", 0)
     seen = vars(queue).setdefault("deduplicated", {})
     if queue.fifo_queue and message.deduplication_id:
         if message.sent_timestamp - seen.get(message.deduplication_id, 0) < DEDUPLICATED_FOR:

@@ -82,6 +82,8 @@ class Aws:
             raise host.UserError(f"cannot deliver into {place}, which the aws sink does not have",
                                  "name s3/BUCKET/PREFIX, sqs/QUEUE or kinesis/STREAM, which the spec or setup creates")
         text = value.decode(errors="replace")
+        if service == "sqs" and hasattr(contents.sqs.queues[name], "forebears"):
+            contents.sqs.queues[name].forebears = 0
         if service == "s3":
             contents.s3.put_object(name, f"{prefix.strip('/')}/{key}".lstrip("/"), value)
         elif service == "kinesis":
@@ -104,7 +106,7 @@ class Aws:
                 "acknowledges": call.operation.startswith("DeleteMessage"),
                 "content": host.digest(call.subject, given, call.service == "s3" and request.body)}
 
-    def answer(self, request: host.Request, waited: float = 0) -> Optional[host.Response]:
+    def answer(self, request: host.Request, waited: float) -> Optional[host.Response]:
         """None while the request waits."""
         call = requests.call_of(request)
         token = call.parameters.get("ClientRequestToken") if call.operation == "TransactWriteItems" else None

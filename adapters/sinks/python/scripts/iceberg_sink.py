@@ -1,6 +1,7 @@
 """Reads each Iceberg table's current snapshot, with PyIceberg."""
 
 import functools
+import re
 from pathlib import Path
 from typing import Any, Optional
 
@@ -11,6 +12,9 @@ from pyiceberg.table import StaticTable
 
 import host
 from lake import Place
+
+SUFFIX = ".metadata.json"
+NUMBERED = re.compile(r"v(\d+)(\.gz)?\.metadata\.json")
 
 
 class TrialFiles(PyArrowFileIO):
@@ -24,15 +28,23 @@ class TrialFiles(PyArrowFileIO):
         return super().new_input(self.place.real(location))
 
 
-def hinted_tables(warehouse: Path) -> dict[str, str]:
-    """Without a catalog, a file in each table says which metadata is current."""
-    found = {}
-    for hint in warehouse.glob("**/metadata/version-hint.text"):
-        version = hint.read_text().strip()
-        name = f"v{version}" if version.isdigit() else version.removesuffix(".metadata.json")
-        table = ".".join(hint.parent.parent.relative_to(warehouse).parts) or warehouse.name
-        found[table] = str(hint.with_name(name + ".metadata.json"))
-    return found
+def current_metadata(folder: Path) -> Optional[Path]:
+    """Without a catalog, a commit is the rename to vN.metadata.json. The hint is written later, and may lag."""
+    versions = {int(number[1]): file for file in folder.iterdir() if (number := NUMBERED.fullmatch(file.name))}
+    if versions:
+        return versions[max(versions)]
+    hint = folder / "version-hint.text"
+    if not hint.exists():
+        return None
+    version = hint.read_text().strip()
+    return folder / ((f"v{version}" if version.isdigit() else version.removesuffix(SUFFIX)) + SUFFIX)
+
+
+def tables_in(warehouse: Path) -> dict[str, Optional[Path]]:
+    folders = {file.parent for name in ("*" + SUFFIX, "version-hint.text")
+               for file in warehouse.glob("**/metadata/" + name)}
+    return {".".join(folder.parent.relative_to(warehouse).parts) or warehouse.name: current_metadata(folder)
+            for folder in sorted(folders)}
 
 
 def read_table(files: TrialFiles, name: str, location: str) -> dict[str, Any]:
@@ -44,11 +56,11 @@ def read_table(files: TrialFiles, name: str, location: str) -> dict[str, Any]:
 class Iceberg:
     def read(self, _: bytes, place: dict[str, str], locations: Optional[dict[str, str]]) -> dict[str, Any]:
         files, warehouse = TrialFiles(Place(**place)), Path(place["folder"])
-        found = hinted_tables(warehouse) if locations is None else locations
-        reading = files.place.read({name: functools.partial(read_table, files, name, location)
-                                    for name, location in found.items()})
-        if locations is None and not found and any(warehouse.glob("**/*.metadata.json")):
-            reading["warnings"] = ["an Iceberg table has no version-hint.text and is not compared; set its catalog"]
+        found = tables_in(warehouse) if locations is None else locations
+        reading = files.place.read({name: functools.partial(read_table, files, name, str(location))
+                                    for name, location in found.items() if location})
+        reading["warnings"] = [f"nothing says which metadata of the Iceberg table {name} is current, so it is not "
+                               "compared; set the sink's catalog" for name, location in found.items() if not location]
         return reading
 
 

@@ -14,7 +14,9 @@ import host
 DATABASE, SCHEMA = "SAMESINK", "PUBLIC"
 STAGES = Path(stage.LOCAL_BUCKET_PATH)
 # fakesnow's own objects are made with each database, and only their rows change.
-IS_USERS = "NOT (lower(database_name) ^@ '_fs_' OR lower(schema_name) ^@ '_fs_' OR schema_name = 'main')"
+IS_USERS = "NOT (lower(database_name) ^@ '_fs_' OR lower(schema_name) ^@ '_fs_')"
+# DuckDB makes this one itself, and cannot drop it.
+IS_USERS_SCHEMA = IS_USERS + " AND schema_name != 'main'"
 LISTED = "database_name NOT IN ('memory', 'system', 'temp')"
 
 duck = shared_fs.duck_conn.cursor()
@@ -52,7 +54,7 @@ def tables() -> dict[str, Any]:
 def definitions() -> list[tuple[str, str, str]]:
     """The user's objects, in an order in which they can be made. A sequence goes on from where it stands."""
     found = [(database, "main", f"CREATE SCHEMA {quoted(schema)}")
-             for database, schema in listed("schema", "database_name, schema_name", IS_USERS)]
+             for database, schema in listed("schema", "database_name, schema_name", IS_USERS_SCHEMA)]
     found += listed("sequence", "database_name, schema_name, sql", IS_USERS)
     found += listed("table", "database_name, schema_name, sql", IS_USERS)
     views = listed("view", "view_oid, database_name, schema_name, sql", IS_USERS)
@@ -79,8 +81,11 @@ def restore(state: bytes) -> None:
         duck.execute(f"DETACH {quoted(name)}")
     for name in set(databases) - set(present):
         shared_fs.connect(name).close()
-    for names in listed("schema", "database_name, schema_name", IS_USERS):
+    for names in listed("schema", "database_name, schema_name", IS_USERS_SCHEMA):
         duck.execute(f"DROP SCHEMA {quoted(*names)} CASCADE")
+    for kind in "view", "table", "sequence":
+        for names in listed(kind, f"database_name, schema_name, {kind}_name", IS_USERS):
+            duck.execute(f"DROP {kind} {quoted(*names)} CASCADE")
     for database, schema, sql in made:
         duck.execute(f"USE {quoted(database, schema)}; {sql}")
     duck.execute("USE memory")

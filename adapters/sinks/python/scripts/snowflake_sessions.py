@@ -1,7 +1,6 @@
 """Snowflake's rules for transactions, which fakesnow's differ from. fakesnow itself always has autocommit on."""
 
 import enum
-import re
 from dataclasses import dataclass, field
 from typing import Any, Optional
 
@@ -9,7 +8,6 @@ import sqlglot
 from fakesnow.cursor import FakeSnowflakeCursor
 from sqlglot import exp
 
-AUTOCOMMIT = re.compile(r"\s*ALTER\s+SESSION\s+SET\s+AUTOCOMMIT\s*=\s*(\w+)", re.IGNORECASE)
 KEYS = (exp.PrimaryKey, exp.PrimaryKeyColumnConstraint, exp.UniqueColumnConstraint, exp.ForeignKey, exp.Reference)
 
 
@@ -55,10 +53,19 @@ def ambiguity_of(merge: Any) -> Optional[str]:
             f"GROUP BY {row} HAVING count(CASE {choice} END) > 1 AND max(CASE {choice} END) = 1")
 
 
+def autocommit_set_by(sql: str) -> Optional[bool]:
+    tokens = sqlglot.tokenize(sql, read="snowflake") if "AUTOCOMMIT" in sql.upper() else []
+    words = [token.text.upper() for token in tokens]
+    if words[:2] != ["ALTER", "SESSION"]:
+        return None
+    settings = [at for at, token in enumerate(tokens) if words[at] == "AUTOCOMMIT" and token.token_type.name == "VAR"]
+    return words[settings[-1] + 1:settings[-1] + 3] != ["=", "FALSE"] if settings else None
+
+
 def read_statement(sql: str) -> Statement:
-    if setting := AUTOCOMMIT.match(sql):
-        return Statement(sql, Kind.AUTOCOMMIT, turns_on=setting[1].lower() == "true")
     try:
+        if (turns_on := autocommit_set_by(sql)) is not None:
+            return Statement(sql, Kind.AUTOCOMMIT, turns_on=turns_on)
         tree = sqlglot.parse_one(sql, read="snowflake")
     except sqlglot.errors.SqlglotError:
         return Statement(sql)

@@ -58,7 +58,7 @@ class Snowflake:
         self.last_error = LastError()
         logger.handlers, logger.propagate = [self.last_error], False
         # The pipeline's SQL reaches DuckDB outside the guard.
-        contents.duck.execute(f"SET GLOBAL allowed_directories = ['{contents.STAGES}']")
+        contents.duck.execute("SET GLOBAL allowed_directories = ['%s']" % str(contents.STAGES).replace("'", "''"))
         contents.duck.execute("SET GLOBAL autoinstall_known_extensions = false; SET GLOBAL threads = 1")
         contents.duck.execute("SET GLOBAL enable_external_access = false")
         shared_fs.connect(contents.DATABASE, contents.SCHEMA).close()
