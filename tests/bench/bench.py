@@ -2,6 +2,7 @@
 """Prints samesink's speed as a Markdown table. Use an optimised build on an idle machine."""
 import argparse
 import json
+import os
 import random
 import re
 import statistics
@@ -172,9 +173,15 @@ def median_time(log: str, what: str) -> str:
     return f"{statistics.median(map(float, re.findall(what + r' in ([0-9.]+) ms', log))):.0f} ms"
 
 
-def sink_time(bench: Bench, example: str, what: str) -> str:
-    argv = [str(bench.program), "-v", "run", str(ROOT / "examples" / example / "sound"), "--jobs=1", "--fault=kill"]
-    _, output = measure([*argv, "--quick", f"--out={bench.scratch / 'sinks'}"])
+def fetched_programs(bench: Bench, sink: str) -> str:
+    return measure([str(bench.program), "fetch", sink])[1].strip().partition(" in ")[2] + "/bin"
+
+
+def sink_time(bench: Bench, example: str, what: str, python_of: str = "") -> str:
+    path = ([fetched_programs(bench, python_of)] if python_of else []) + os.get_exec_path()
+    argv = ["env", "PATH=" + os.pathsep.join(path), str(bench.program), "-v", "run", "--jobs=1", "--fault=kill"]
+    _, output = measure([*argv, str(ROOT / "examples" / example / "sound"), "--quick",
+                         f"--out={bench.scratch / 'sinks'}"])
     if "\nPASS " not in output:
         raise RuntimeError(output.strip().splitlines()[-1])
     return median_time(output, what)
@@ -183,8 +190,7 @@ def sink_time(bench: Bench, example: str, what: str) -> str:
 def uploader(bench: Bench) -> str:
     folder = write_uploader(bench.scratch / "uploader", orders(6))
     cost, report = bench.passing(folder)
-    said = measure([str(bench.program), "fetch", "aws"])[1]
-    with moto_server(said.strip().partition(" in ")[2] + "/bin/python3") as variables:
+    with moto_server(fetched_programs(bench, "aws") + "/python3") as variables:
         clean = statistics.median(clean_run_cpu(folder, variables) for _ in range(REPEATS))
     return f"{cost.cpu / clean:.0f} ({report['runs']} runs; a clean run takes {clean:.2f} s)"
 
@@ -216,7 +222,8 @@ ROWS = {
     "kafka-whole": Row("Its default check", lambda bench: kafka(bench, default_faults(bench))),
     "aws": Row("Putting back an `aws` sink", lambda bench: sink_time(bench, "s3-landing", "cloud was put back")),
     "mysql": Row("Putting back a `mysql` sink", lambda bench: sink_time(bench, "mysql-reload", "was put back")),
-    "lake": Row("Reading an Iceberg table", lambda bench: sink_time(bench, "tools/iceberg-append", "was read")),
+    "lake": Row("Reading an Iceberg table", lambda bench: sink_time(bench, "tools/iceberg-append", "was read",
+                                                                    python_of="iceberg")),
     "boto3": Row("A default check of a boto3 job, in its own clean runs", uploader),
     "venv": Row("`rerun` and `kill` with a large `.venv`, against none", venv),
 }

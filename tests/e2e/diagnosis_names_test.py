@@ -59,7 +59,7 @@ class Checkpoints(Blaming):
         job = (f"[ $({PSQL} -Atc 'SELECT count(*) FROM a') = 0 ] || exit 0\n"
                f"{PSQL} -c \"INSERT INTO a (t) VALUES ('t')\" -c 'INSERT INTO t VALUES (1)'")
         project = self.pipeline(job, setup=f"{PSQL} -c 'CREATE TABLE t (n int); CREATE TABLE a (t text)'",
-                                records=ONE, sinks=POSTGRES + 'exclude = ["a"]')
+                                source=None, sinks=POSTGRES + 'exclude = ["a"]')
         self.assert_blames(project.play(kill_after("db: INSERT INTO a *")), "checkpoint-before-data")
 
     def test_output_that_is_called_a_checkpoint(self):

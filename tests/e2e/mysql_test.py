@@ -51,8 +51,8 @@ CREATE TRIGGER note AFTER INSERT ON t FOR EACH ROW INSERT INTO seen VALUES (NEW.
         self.assertIn("TEA", self.rows_after(project))
 
     def test_a_sequence_goes_on_from_its_cached_values(self):
-        job = "INSERT IGNORE INTO t VALUES (NEXTVAL(s), 1); DELETE FROM t WHERE id < 1000;"
-        project = self.job(job, ROWS + "CREATE SEQUENCE s; SELECT NEXTVAL(s);")
+        job = "INSERT IGNORE INTO t VALUES (NEXTVAL(s) DIV 1000, 1);"
+        project = self.job(job, "CREATE TABLE t (id INT KEY, n INT); CREATE SEQUENCE s; SELECT NEXTVAL(s);")
         self.assert_passes(project.check("rerun kill"))
 
     def test_a_transaction_that_a_killed_run_prepared_blocks_its_retry_and_no_other_trial(self):
