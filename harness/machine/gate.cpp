@@ -23,7 +23,6 @@ std::optional<Effect> EffectGate::advance(const Advance& advance) {
   tear_.reset();
   runs_.give_turn(advance.run);
   move_queues();
-  const Alarm::Heard heard;
   while (!reached_ && !(advance.until_stalled && stalled_) && runs_.any_left()) {
     const Clock::time_point began = Clock::now();
     Stop stop = tracer_.next();

@@ -13,7 +13,9 @@ namespace {
 
 constexpr int kAlarmSignal = SIGUSR1;
 
-/// It stays blocked while no run moves, so that no library sees EINTR.
+thread_local volatile std::sig_atomic_t has_rung = 0;
+
+/// It is blocked except in the wait, so that no library sees EINTR.
 void mask_alarm(int how) {
   sigset_t only;
   ::sigemptyset(&only);
@@ -25,7 +27,7 @@ void mask_alarm(int how) {
 
 Alarm::Alarm(std::chrono::milliseconds period) : owner_(::pthread_self()) {
   struct sigaction interrupt_only{};
-  interrupt_only.sa_handler = [](int) {};
+  interrupt_only.sa_handler = [](int) { has_rung = 1; };
   ::sigaction(kAlarmSignal, &interrupt_only, nullptr);
   mask_alarm(SIG_BLOCK);
 
@@ -45,12 +47,11 @@ Alarm::~Alarm() { ::timer_delete(timer_); }
 
 void Alarm::ring() const { ::pthread_kill(owner_, kAlarmSignal); }
 
-Alarm::Heard::Heard() { mask_alarm(SIG_UNBLOCK); }
-
-Alarm::Heard::~Heard() { mask_alarm(SIG_BLOCK); }
-
 pid_t Alarm::wait_for_child(int& status) {
-  const pid_t child = ::waitpid(-1, &status, __WALL | __WNOTHREAD);
+  has_rung = 0;
+  mask_alarm(SIG_UNBLOCK);
+  const pid_t child = ::waitpid(-1, &status, __WALL | __WNOTHREAD | (has_rung != 0 ? WNOHANG : 0));
+  mask_alarm(SIG_BLOCK);
   return child < 0 && errno == EINTR ? 0 : child;
 }
 

@@ -21,15 +21,8 @@ class Alarm {
   /// From any thread. It is lost if the owner is just about to wait, so ring until it answers.
   void ring() const;
 
-  /// While one exists, the alarm can be heard, and may interrupt any call of its thread that sleeps.
-  struct Heard {
-    Heard();
-    Heard(const Heard&) = delete;
-    Heard& operator=(const Heard&) = delete;
-    ~Heard();
-  };
-
-  /// waitpid for this thread's children and tracees. 0 if the alarm was heard, and -1 if it has none.
+  /// waitpid for this thread's children and tracees, and the only call that the alarm interrupts. 0 if it has rung
+  /// since the last one, and -1 if there is no child.
   [[nodiscard]] static pid_t wait_for_child(int& status);
 
  private:

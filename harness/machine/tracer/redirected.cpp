@@ -17,7 +17,6 @@ ProgramResult run_redirected(Surroundings& around, SpawnOptions options, std::ch
   const Alarm alarm(std::chrono::milliseconds(20));
   Tracer tracer(around);
   tracer.start(0, options, {});
-  const Alarm::Heard heard;
   for (const auto deadline = std::chrono::steady_clock::now() + timeout; std::chrono::steady_clock::now() < deadline;) {
     throw_if_interrupted();
     if (const Stop stop = tracer.next(); stop.kind == Stop::Kind::kEntry) {
