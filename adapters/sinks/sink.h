@@ -194,18 +194,19 @@ class SinkType {
   virtual ~SinkType() = default;
 
   struct Traits {
-    bool server = false;         ///< The pipeline reaches it through a proxy.
-    bool sql = false;            ///< Has `query`.
-    bool accepts_rows = false;   ///< Has `append`.
-    bool broker = false;         ///< Has `publish` and `rebalance`.
-    bool http = false;           ///< Understands the HTTP rulings.
-    bool takes_status = false;   ///< So does this, though it is no `http` sink.
-    bool cloud = false;          ///< Has `publish`, for queues and streams, and for objects named by their `key`.
-    bool evicts = false;         ///< Has `evict`.
-    bool diverts = false;        ///< Takes the connections that the guard would refuse, and the queries for names.
-    bool external = false;       ///< Cannot be captured or shared: trials `reset` it and run one at a time.
-    bool changes_files = false;  ///< Its server writes in the workspace, unseen.
-    bool runs_commands = false;  ///< The user's own command reads it, and so may read any file.
+    bool server = false;             ///< The pipeline reaches it through a proxy.
+    bool sql = false;                ///< Has `query`.
+    bool accepts_rows = false;       ///< Has `append`.
+    bool shows_uncommitted = false;  ///< Some of its tables may know no transactions.
+    bool broker = false;             ///< Has `publish` and `rebalance`.
+    bool http = false;               ///< Understands the HTTP rulings.
+    bool takes_status = false;       ///< So does this, though it is no `http` sink.
+    bool cloud = false;              ///< Has `publish`, for queues and streams, and for objects named by their `key`.
+    bool evicts = false;             ///< Has `evict`.
+    bool diverts = false;            ///< Takes the connections that the guard would refuse, and the queries for names.
+    bool external = false;           ///< Cannot be captured or shared: trials `reset` it and run one at a time.
+    bool changes_files = false;      ///< Its server writes in the workspace, unseen.
+    bool runs_commands = false;      ///< The user's own command reads it, and so may read any file.
   };
 
   [[nodiscard]] const SinkSpec& spec() const { return spec_; }

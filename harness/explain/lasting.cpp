@@ -72,7 +72,8 @@ std::optional<Diagnosis> after_partial_failure(const Clues& clues) {
   if (batch == clues.struck->events.end() || batch->effect.sink != clues.first.sink) {
     return std::nullopt;
   }
-  if (clues.applied_twice()) {
+  if (clues.applied_twice() &&
+      std::ranges::count(clues.evidence.differences, Symptom::kMissing, &Difference::symptom) == 0) {
     return Diagnosis{"whole-batch-sent-again", "whole batch sent again",
                      fmt::format("One entry of `{}` failed, and those that were accepted are sent again with it.",
                                  batch->effect.label),
@@ -103,6 +104,14 @@ std::optional<Diagnosis> after_pause(const Clues& clues) {
                    "that was read."};
 }
 
+/// As a run does that clears marks there, and has no cursor.
+bool changes_its_source(const Clues& clues) {
+  return clean_run_does(clues, [&](const Effect& effect) {
+    return effect.commits && effect.sink != clues.first.sink &&
+           std::ranges::count(clues.spec.sources, effect.sink, &SourceSpec::into_sink) > 0;
+  });
+}
+
 std::optional<Diagnosis> after_change_to_source(const Clues& clues) {
   const bool is_stale = clues.lacks_work() || clues.first.symptom == Symptom::kChanged;
   if (clues.has_only({Fault::kSlowCommit}) && is_stale) {
@@ -115,8 +124,8 @@ std::optional<Diagnosis> after_change_to_source(const Clues& clues) {
   if (clues.has_only({Fault::kRotate}) && (clues.lacks_work() || clues.first.symptom == Symptom::kStuck)) {
     return Diagnosis{
         "rotation-missed", "rotation missed",
-        "The place that was reached in the old log is taken for one in the new, whose start is skipped.",
-        "Keep a checksum of what has been read beside the offset, and start again when it does not match."};
+        "The run goes on from its place in the old log, and so never reads the start of the new one.",
+        "Open the log by its name, keep a checksum of what has been read, and start again when it does not match."};
   }
   if (clues.has_only({Fault::kTrickle}) && !clues.applied_twice()) {
     return Diagnosis{
@@ -132,7 +141,7 @@ std::optional<Diagnosis> after_change_to_source(const Clues& clues) {
                      "Keep the position in the sink, or make the write an upsert."};
   }
   if (clues.has_only({Fault::kArrive}) && is_stale && !clues.applied_twice() &&
-      std::ranges::all_of(clues.spec.sources, &SourceSpec::upserts)) {
+      std::ranges::all_of(clues.spec.sources, &SourceSpec::upserts) && !changes_its_source(clues)) {
     return Diagnosis{"cursor-passes-a-change", "cursor passes a change",
                      fmt::format("The source changes while a run reads it, and no later run copies to {} what that "
                                  "one missed.",

@@ -210,7 +210,8 @@ class Teller {
     if (second != events.end()) {
       text += fmt::format("; then {} {}", second->mark, quoted(second->effect.label));
     }
-    if (ending.kind != Ending::Kind::kKilled && ending.kind != Ending::Kind::kTerminated) {
+    if ((ending.kind != Ending::Kind::kKilled && ending.kind != Ending::Kind::kTerminated) ||
+        at_point_of(injection.fault).nature == AtPoint::Nature::kOvertaking) {
       text += "; " + describe_ending(ending, spec_.pipeline);
     } else if (at_point_of(injection.fault).lasts) {
       text += "; it keeps waiting, and is killed";

@@ -39,11 +39,19 @@ bool resumes_from_group(const Clues& clues) {
   });
 }
 
+/// The record may have been safe in a file when it was acknowledged.
+bool removes_file_since_acknowledgement(const Clues& clues) {
+  const std::vector<Effect> effects = done_in(
+      clues.struck, [](const Effect& effect) { return is_acknowledgement(effect) || effect.op == Op::kRemove; });
+  return !effects.empty() && effects.back().op == Op::kRemove;
+}
+
 std::optional<Diagnosis> acknowledged_too_early(const Clues& clues) {
   const std::optional<Effect> last = last_before_fault(clues);
   const std::vector<Effect> clean = acknowledged_and_stored(clues, clean_counterpart(clues.evidence, *clues.struck));
   if (!clues.lacks_work() || !last || !is_acknowledgement(*last) || clean.empty() ||
-      !is_acknowledgement(clean.front()) || (!last->sink.empty() && !resumes_from_group(clues))) {
+      !is_acknowledgement(clean.front()) || (!last->sink.empty() && !resumes_from_group(clues)) ||
+      removes_file_since_acknowledgement(clues)) {
     return std::nullopt;
   }
   return Diagnosis{

@@ -262,9 +262,7 @@ void EffectGate::tick_moving(int index, std::chrono::nanoseconds waited) {
   if (launch.is_service && !run.kill_at && tend_service(index, waited, at_rest)) {
     return;
   }
-  const auto needs_waking = [](pid_t thread) { return Tracee{thread}.sleeps_until_woken(); };
-  run.waiting.note_pause(waited, at_rest,
-                         at_rest && may_wait && std::ranges::all_of(tracer_.threads_of(index), needs_waking));
+  run.waiting.note_pause(waited, at_rest, at_rest && may_wait && runs_.needs_waking(index));
   if (may_wait && run.waiting.seems_blocked()) {
     on_blocked(index);
   } else if (launch.until_idle && !run.kill_at && run.waiting.idle() >= *launch.until_idle) {

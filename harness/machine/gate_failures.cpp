@@ -50,7 +50,7 @@ bool EffectGate::tick_failures(int index, std::chrono::nanoseconds waited) {
   Run& run = runs_[index];
   const bool at_rest = under_way_.holder() == nullptr && (run.straggler || blackout_) && runs_.is_at_rest(index);
   if (run.straggler) {
-    run.waiting.note_pause(waited, at_rest);
+    run.waiting.note_pause(waited, at_rest, at_rest && runs_.needs_waking(index));
     held_for_ += waited;
     stalled_ = (run.waiting.has_stalled() || held_for_ >= kLongestHold) && under_way_.holder() == nullptr;
   }

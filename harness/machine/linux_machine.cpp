@@ -43,6 +43,14 @@ StatePart part_for(const Webhooks::Queue& unacknowledged) {
 
 std::int64_t real_time() { return PipelineClock{}.now(); }
 
+/// Whether a reader of the sink could see something new after it.
+bool may_show(const Effect& effect, const SinkType& sink) {
+  if (effect.op == Op::kRequest) {
+    return effect.commits || (sink.traits().shows_uncommitted && !effect.reads_only && !effect.session_only);
+  }
+  return effect.database.empty() ? effect.changes_file() && effect.op != Op::kSync : effect.commits;
+}
+
 }  // namespace
 
 struct LinuxMachine::Stored : State {
@@ -460,10 +468,9 @@ std::optional<nanoseconds> LinuxMachine::hidden_for() {
 }
 
 void LinuxMachine::look_as_reader(const Effect& effect) {
-  const bool guards_itself = effect.op == Op::kRequest || !effect.database.empty();
-  const bool may_show = guards_itself ? effect.commits : effect.changes_file() && effect.op != Op::kSync;
   // `setup` has no readers.
-  if (!may_show || effect.sink.empty() || !spec_.has_readers() || (!steps_[0] && !steps_[1])) {
+  if (effect.sink.empty() || !spec_.has_readers() || (!steps_[0] && !steps_[1]) ||
+      !may_show(effect, spec_.sink(effect.sink))) {
     return;
   }
   const std::shared_ptr<const Reading> before = last_glimpse_;

@@ -17,13 +17,22 @@ constexpr int kMostFruitlessTurns = 4;
 
 bool Runs::is_there(int run) const { return runs_.at(run).alive || (runs_.at(run).launch && !runs_.at(run).output); }
 
+bool Runs::is_held(int run, pid_t thread) const {
+  const Run& own = runs_[run];
+  return (own.straggler && own.straggler->thread == thread) || std::ranges::count(own.lock_waiters, thread) > 0 ||
+         std::ranges::count(own.queue, thread, &Held::thread) > 0;
+}
+
 bool Runs::is_at_rest(int run, pid_t except) const {
   // On a busy machine a working thread is mostly found at a stop that we have yet to hear of, which is no rest.
   return std::ranges::all_of(tracer_.threads_of(run), [&](pid_t thread) {
-    return thread == except || (runs_[run].straggler && runs_[run].straggler->thread == thread) ||
-           Tracee{thread}.is_at_rest() || std::ranges::count(runs_[run].lock_waiters, thread) > 0 ||
-           std::ranges::count(runs_[run].queue, thread, &Held::thread) > 0;
+    return thread == except || is_held(run, thread) || Tracee{thread}.is_at_rest();
   });
+}
+
+bool Runs::needs_waking(int run) const {
+  return std::ranges::all_of(tracer_.threads_of(run),
+                             [&](pid_t thread) { return is_held(run, thread) || Tracee{thread}.sleeps_until_woken(); });
 }
 
 void Runs::add(int run, Launch launch) {

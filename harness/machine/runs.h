@@ -66,6 +66,8 @@ class Runs {
   [[nodiscard]] bool holds_up_other(int run) const { return turn_ == run && runs_.at(1 - run).alive; }
   /// Whether all its threads, `except` aside, sleep in the kernel or are held on purpose.
   [[nodiscard]] bool is_at_rest(int run, pid_t except = 0) const;
+  /// Whether none of them will wake by itself.
+  [[nodiscard]] bool needs_waking(int run) const;
 
   /// In place of one that has ended, if there is one.
   void add(int run, Launch launch);
@@ -86,6 +88,8 @@ class Runs {
   void wake_lock_waiters(int run);
 
  private:
+  [[nodiscard]] bool is_held(int run, pid_t thread) const;
+
   static constexpr int kBothMove = -1;
 
   /// It is alive, or has yet to start.

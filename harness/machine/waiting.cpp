@@ -20,8 +20,7 @@ constexpr std::size_t kPollingRepeats = 3;
 constexpr milliseconds kRestWhilePolling{150};
 constexpr milliseconds kRestForNoReason{2000};
 constexpr milliseconds kStall{30};
-constexpr milliseconds kStallAsleep{500};
-constexpr milliseconds kStallWhilePolling{1000};
+constexpr milliseconds kStallWithTimers{1000};
 
 bool is_unlocked(const std::string& path) {
   const UniqueFd file(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
@@ -84,8 +83,7 @@ bool Waiting::seems_blocked() const {
 }
 
 bool Waiting::has_stalled() const {
-  return rest_ >= (asleep_by_choice_ ? kStallAsleep : kStall) || idle_ >= kStallWhilePolling ||
-         repeats_ >= kSpinningRepeats;
+  return (until_woken_ && rest_ >= kStall) || idle_ >= kStallWithTimers || repeats_ >= kSpinningRepeats;
 }
 
 void Waiting::resume() {

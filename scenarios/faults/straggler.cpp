@@ -24,8 +24,8 @@ void inject_straggler(const Target& target, std::vector<Action>& actions) {
   actions.push_back(target.injection.code == kLetGo ? Action(Answer{Answer::Kind::kRelease}) : Signal::kKill);
 }
 
-std::string mark_straggler(const Effect& /*effect*/, When /*when*/, int code) {
-  return code == kLetGo ? "the rest of the run goes ahead of" : "killed once the rest of the run has gone ahead of";
+std::string mark_straggler(const Effect& /*effect*/, When /*when*/, int /*code*/) {
+  return "the rest of the run goes ahead of";
 }
 
 std::string why_nothing_overtakes(const PipelineShape& shape) {

@@ -130,6 +130,15 @@ while client("kinesis").put_records(StreamName="scans", Records=batch)["FailedRe
         finding = self.assert_finds(project.play(strike("partial-failure", "PutRecords *")), "duplicate")
         self.assertEqual(finding["diagnosis"]["pattern"], "whole-batch-sent-again")
 
+    def test_the_wrong_entry_that_is_sent_again_is_no_whole_batch(self):
+        project = self.job("""
+batch = [{"Data": json.dumps(one), "PartitionKey": "k"} for one in records]
+if failed := client("kinesis").put_records(StreamName="scans", Records=batch)["FailedRecordCount"]:
+    client("kinesis").put_records(StreamName="scans", Records=batch[-failed:])
+""")
+        finding = self.assert_finds(project.play(strike("partial-failure", "PutRecords *")), "duplicate")
+        self.assertIsNone(finding["diagnosis"])
+
     def test_the_sdk_retries_throttling_and_an_error_after_the_write(self):
         project = self.job('client("kinesis").put_record(StreamName="scans", Data=b"{}", PartitionKey="k")',
                            options="retries = 0")

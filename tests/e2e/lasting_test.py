@@ -37,6 +37,13 @@ class Faults(Case):
         self.assertIn("abandon = {", self.assert_finds(project.check("abandon"), "missing")["scenario_text"])
         self.assert_passes(self.pipeline(MERGE, source=LOG).check("abandon"))
 
+    def test_a_straggler_is_overtaken_by_a_worker_that_sleeps_first(self):
+        job = ("[ ! -e done ] || exit 0; cp in.jsonl out/a.jsonl &\n"
+               "(sleep 0.3; cp in.jsonl out/b.jsonl) & wait %s; : > done")
+        hold = '[[step]]\nstraggler = { at = "create out/a.jsonl", nth = 1 }'
+        self.assert_finds(self.pipeline(job % "$!").play(hold), "missing")
+        self.assert_passes(self.pipeline(job % "").play(hold))
+
     def test_a_run_that_waits_out_a_blackout_is_killed_and_retried(self):
         job = f"until {CURL} -X PUT $API/all --data-binary @in.jsonl; do sleep 1; done"
         self.assert_passes(self.pipeline(job, sinks=HTTP, records=numbered(1)).check("blackout"))
@@ -85,6 +92,17 @@ class ChangingSources(Case):
             result = self.sync(sinks, f"{client} '{schema}'", job).check("rerun")
             self.assert_passes(result)
             self.assert_exit(result, 0, "db.copy (1 row)")
+
+    def test_a_mark_that_is_cleared_after_a_change_is_no_cursor(self):
+        schema = ("CREATE TABLE live (id PRIMARY KEY, n); CREATE TABLE dirty (id);"
+                  "CREATE TRIGGER a AFTER INSERT ON live BEGIN INSERT INTO dirty VALUES (new.id); END;"
+                  "CREATE TRIGGER b AFTER UPDATE ON live BEGIN INSERT INTO dirty VALUES (new.id); END;")
+        job = ("sqlite3 copy.db \"ATTACH 'data.db' AS s; CREATE TABLE IF NOT EXISTS t (id PRIMARY KEY, n);"
+               "REPLACE INTO t SELECT * FROM live WHERE id IN dirty\"; sqlite3 data.db 'DELETE FROM dirty'")
+        project = self.database(job, schema, records=lines({"id": 1, "n": 1}, {"id": 1, "n": 3}),
+                                source='key = ["id"]\nbatches = 2\nmode = "table"\ninto = "db.live"\nwrite = "upsert"',
+                                sinks=SQLITE + 'compare = false\n[sinks.copy]\ntype = "sqlite"\npath = "copy.db"')
+        self.assertIsNone(pattern(self.assert_finds(project.check("arrive"), "changed")))
 
     def test_a_snapshot_holds_each_keys_latest_record(self):
         project = self.pipeline("cp in.jsonl out/rows.jsonl", source=self.SOURCE + 'mode = "snapshot"',

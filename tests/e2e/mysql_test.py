@@ -25,6 +25,13 @@ class Mysql(Case):
         self.assert_finds(self.job(job, schema % "MyISAM").check("kill"), "duplicate")
         self.assert_passes(self.job(job, schema % "InnoDB").check("kill"))
 
+    def test_readers_see_a_table_without_transactions_before_the_commit(self):
+        job = "BEGIN; REPLACE INTO t VALUES (1, 5); REPLACE INTO t VALUES (2, -5); COMMIT;"
+        schema = "CREATE TABLE t (id INT KEY, n INT) ENGINE = %s;"
+        balanced = '[[assert]]\nname = "balanced"\nquery = "SELECT sum(n) s FROM t HAVING s <> 0"\nwhen = "always"'
+        self.assert_finds(self.job(job, schema % "MyISAM", more=balanced).check("rerun"), "exposed")
+        self.assert_passes(self.job(job, schema % "InnoDB", more=balanced).check("rerun"))
+
     def test_two_runs_race_unless_a_lock_makes_them_wait(self):
         job = ("BEGIN; SELECT n INTO @done FROM mark %s; INSERT INTO t SELECT 1, 1 FROM DUAL WHERE NOT @done;"
                "UPDATE mark SET n = 1; COMMIT;")

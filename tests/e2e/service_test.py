@@ -71,6 +71,11 @@ class Services(ServiceCase):
     def test_a_kill_loses_what_was_only_in_memory(self):
         self.assert_finds(self.service(FOLLOW % "pass", schema=PLAIN).check("kill", "--quick"), "duplicate", records=1)
 
+    def test_one_that_keeps_a_renamed_log_open_is_not_mended_by_a_restart(self):
+        renamed = '[[step]]\nrotate = "rename"\n[[step]]'
+        self.assert_finds(self.service(FOLLOW % "pass").play(renamed), "missing")
+        self.assert_passes(self.service(FOLLOW % 'log = open("in.jsonl")').play(renamed))
+
     def test_logs_and_heartbeats_are_not_activity(self):
         for beat in ('print(time.time(), file=open("log", "a"))', 'open("alive", "w").write(str(time.time()))',
                      'db.execute("INSERT INTO beats VALUES (?)", [time.time()]); db.commit()'):
@@ -160,6 +165,11 @@ class Webhooks(ServiceCase):
         project = self.receiver("self.reply(200); store(record)", records=numbered(1))
         finding = self.assert_finds(project.check("outage", "--quick"), "missing")
         self.assertEqual(finding["diagnosis"]["pattern"], "acknowledged-too-early")
+
+    def test_a_record_that_is_spooled_first_is_not_acknowledged_too_early(self):
+        handler = 'open("spool", "w").write(str(record)); self.reply(200); os.remove("spool"); store(record)'
+        result = self.receiver(handler, records=numbered(1)).play('[[step]]\nkill = { after = "remove spool" }')
+        self.assertNotIn("acknowledged-too-early", json.dumps(self.assert_finds(result, "missing")["diagnosis"]))
 
     def test_a_folder_that_is_made_at_the_start_is_not_taken_for_a_checkpoint(self):
         project = self.receiver("self.reply(200); store(record)", records=numbered(1))

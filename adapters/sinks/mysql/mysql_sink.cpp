@@ -246,7 +246,9 @@ class MysqlType final : public SinkType {
         variable_(read_url_variable(table, "DATABASE_URL")),
         login_(read_login(table)) {}
 
-  [[nodiscard]] Traits traits() const override { return {.server = true, .sql = true, .accepts_rows = true}; }
+  [[nodiscard]] Traits traits() const override {
+    return {.server = true, .sql = true, .accepts_rows = true, .shows_uncommitted = true};
+  }
   [[nodiscard]] bool replaces_variable(const std::string& name) const override { return name.starts_with("MYSQL_"); }
 
   void start(const std::filesystem::path& scratch) override { template_ = make_template(scratch); }

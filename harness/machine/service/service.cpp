@@ -36,6 +36,7 @@ std::string Service::begin(int run, const Start& start, bool is_new) {
   copy = {.is_new = is_new,
           .patient = start.patient,
           .sets_pace = start.patient && faults_of(*start.scenario).empty(),
+          .may_miss_source = !is_new && faults_of(*start.scenario) == std::vector{Fault::kRotate},
           .feed = is_new ? std::nullopt : std::move(copy.feed)};
   if (run == 0) {
     const bool came_early = start.step > 0 && steps[start.step - 1].brings_next_delivery();
@@ -151,7 +152,11 @@ bool Service::is_quiet(int run, const Moment& moment) {
       return false;
     }
   }
-  return has_lasted && std::ranges::none_of(copy.unseen, [](const auto& source) { return source.second; });
+  // To wait for the timeout would start it again, which mends what nobody would notice in production.
+  const bool will_never_look =
+      copy.may_miss_source && copy.lull.length() >= 3 * std::max<nanoseconds>(whole_wait_, servers_.longest_lull());
+  return has_lasted &&
+         (will_never_look || std::ranges::none_of(copy.unseen, [](const auto& source) { return source.second; }));
 }
 
 std::string Service::trouble_at_exit() const {

@@ -50,7 +50,8 @@ class Service {
     Lull lull;
     bool is_new = false;
     bool patient = true;
-    bool sets_pace = false;  ///< Its pauses are those that later trials allow for.
+    bool sets_pace = false;        ///< Its pauses are those that later trials allow for.
+    bool may_miss_source = false;  ///< The log that it has open may have been renamed.
     /// Sources that it has yet to look at. True for those that it must, since they hold something new.
     std::map<std::size_t, bool> unseen;
     std::optional<Feed> feed;
