@@ -1,10 +1,8 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-
-#include "adapters/base/text.h"
 #include "adapters/os/files.h"
 #include "adapters/os/temp_dir.h"
+#include "adapters/sinks/delta_files.h"
 #include "adapters/sinks/delta_log.h"
 #include "adapters/sinks/python/lake.h"
 #include "adapters/sinks/recognise.h"
@@ -15,65 +13,6 @@ namespace samesink {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// `expression` as the DuckDB type of a Delta column. Nested columns keep the type that their files give them.
-std::string typed(const std::string& expression, const DeltaColumn& column) {
-  const std::map<std::string, std::string> types = {
-      {"string", "VARCHAR"}, {"long", "BIGINT"}, {"integer", "INTEGER"},       {"short", "SMALLINT"},
-      {"byte", "TINYINT"},   {"float", "FLOAT"}, {"double", "DOUBLE"},         {"boolean", "BOOLEAN"},
-      {"binary", "BLOB"},    {"date", "DATE"},   {"timestamp", "TIMESTAMPTZ"}, {"timestamp_ntz", "TIMESTAMP"}};
-  if (types.contains(column.type)) {
-    return fmt::format("{}::{}", expression, types.at(column.type));
-  }
-  const bool is_decimal =
-      glob_matches("decimal(*)", column.type) &&
-      column.type.find_first_not_of("0123456789, ", column.type.find('(') + 1) == column.type.size() - 1;
-  return is_decimal ? fmt::format("{}::{}", expression, column.type) : expression;
-}
-
-/// The SELECT that gives the version's rows, and a digest of them that no file's name enters.
-/// Copies the data files into `folder`, under names in which DuckDB can see no glob and no partition.
-std::pair<std::string, Digest> stage(const DeltaVersion& version, const fs::path& table, const fs::path& folder) {
-  std::map<Partition, std::vector<std::string>> partitions;
-  Digest content;
-  std::size_t total = 0;
-  std::size_t count = 0;
-  for (const auto& [path, partition] : version.files) {
-    const std::string bytes = read_delta_file(table / path);
-    require_sink_size(total += bytes.size(), table.filename().string());
-    const std::string name = fmt::format("{}.parquet", count++);
-    write_file(folder / name, bytes);
-    partitions[partition].push_back(sql_string(name));
-    Hasher file;
-    for (const auto& [column, value] : partition) {
-      file.add(column).add(value.value_or(""));
-    }
-    content += file.add(bytes).digest();
-  }
-
-  // A first branch with no rows supplies the columns that older files lack.
-  std::vector<std::string> nulls;
-  std::vector<std::string> columns;
-  for (const DeltaColumn& column : version.columns) {
-    nulls.push_back(fmt::format("{} AS {}", typed("NULL", column), sql_name(column.name)));
-    columns.push_back(fmt::format("{} AS {}", typed(sql_name(column.name), column), sql_name(column.name)));
-  }
-  const std::string empty = fmt::format("SELECT {} WHERE false", join(nulls, ", "));
-  std::vector<std::string> selects;
-  for (const auto& [partition, files] : partitions) {
-    std::vector<std::string> cells = columns;
-    for (std::size_t i = 0; i < cells.size(); ++i) {
-      const DeltaColumn& column = version.columns[i];
-      if (const auto value = partition.find(column.name); value != partition.end()) {
-        cells[i] = typed(value->second ? sql_string(*value->second) : "NULL", column);
-      }
-    }
-    selects.push_back(fmt::format("SELECT {} FROM ({} UNION ALL BY NAME FROM read_parquet([{}], union_by_name = true))",
-                                  join(cells, ", "), empty, join(files, ", ")));
-  }
-  selects.insert(selects.begin(), empty);
-  return {join(selects, " UNION ALL "), Hasher().add(empty).add(content).digest()};
-}
 
 python::Needs delta_needs() {
   return {"delta", "delta-rs", {"deltalake 1.[5-9].*", "pyarrow *"}, {"deltalake[pyarrow]==1.7.0"}};
@@ -157,7 +96,7 @@ class DeltaSink : public Sink {
  private:
   std::optional<std::string> ask(const DeltaVersion& version, const std::string& sql, Table& rows) const {
     const TempDir folder(scratch_, "delta-");
-    return ask_duckdb(cache_, folder.path(), name_, stage(version, root_, folder.path()), sql, rows);
+    return ask_duckdb(cache_, folder.path(), name_, stage_delta_files(version, root_, folder.path()), sql, rows);
   }
 
   fs::path root_;

@@ -138,7 +138,7 @@ std::optional<Diagnosis> diagnose(const Evidence& evidence, const Spec& spec) {
                      "A clean run breaks the assertion, so no crash, retry or order of arrival is to blame.",
                      "Correct the pipeline's logic, or the assertion if it asks too much."};
   }
-  for (const auto family : {diagnose_exposure, diagnose_comparison, diagnose_lasting}) {
+  for (const auto family : {diagnose_exposure, diagnose_comparison, diagnose_lasting, diagnose_changing_source}) {
     if (std::optional<Diagnosis> diagnosis = family(clues)) {
       return diagnosis;
     }

@@ -85,7 +85,7 @@ using EffectTest = std::function<bool(const Effect&)>;
 /// What differs could be the label of the batch that brought a record, whatever else it could be.
 [[nodiscard]] bool may_be_lineage(const Clues& clues);
 
-/// A fault that only `diagnose_lasting` and the families before it can explain.
+/// A fault that only `diagnose_changing_source` and the families before it can explain.
 [[nodiscard]] bool has_lasting_fault(const Clues& clues);
 
 // Each family of diagnoses. They are asked in this order.
@@ -94,6 +94,7 @@ using EffectTest = std::function<bool(const Effect&)>;
 /// The difference is in the comparison rather than in the pipeline.
 [[nodiscard]] std::optional<Diagnosis> diagnose_comparison(const Clues& clues);
 [[nodiscard]] std::optional<Diagnosis> diagnose_lasting(const Clues& clues);
+[[nodiscard]] std::optional<Diagnosis> diagnose_changing_source(const Clues& clues);
 [[nodiscard]] std::optional<Diagnosis> diagnose_time(const Clues& clues);
 [[nodiscard]] std::optional<Diagnosis> diagnose_tie(const Clues& clues);
 [[nodiscard]] std::optional<Diagnosis> diagnose_stream(const Clues& clues);

@@ -7,6 +7,7 @@
 #include "adapters/base/text.h"
 #include "adapters/relay/relay.h"
 #include "adapters/relay/variable.h"
+#include "adapters/sinks/mysql/delivery.h"
 #include "adapters/sinks/mysql/protocol.h"
 #include "adapters/sinks/mysql/server.h"
 #include "adapters/sinks/mysql/tables.h"

@@ -13,7 +13,4 @@ namespace samesink::mysql {
 [[nodiscard]] std::optional<std::vector<std::string>> dump(Connection& connection);
 void load(Connection& connection, const std::vector<std::string>& statements);
 
-/// Within the caller's transaction.
-void write_changes(Connection& connection, const TableChanges& changes);
-
 }  // namespace samesink::mysql
