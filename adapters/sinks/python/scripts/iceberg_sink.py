@@ -56,7 +56,7 @@ def read_table(files: TrialFiles, name: str, location: str) -> dict[str, Any]:
 class Iceberg:
     def read(self, _: bytes, place: dict[str, str], locations: Optional[dict[str, str]]) -> dict[str, Any]:
         files, warehouse = TrialFiles(Place(**place)), Path(place["folder"])
-        found = tables_in(warehouse) if locations is None else locations
+        found: dict[str, Any] = tables_in(warehouse) if locations is None else locations
         reading = files.place.read({name: functools.partial(read_table, files, name, str(location))
                                     for name, location in found.items() if location})
         reading["warnings"] = [f"nothing says which metadata of the Iceberg table {name} is current, so it is not "
