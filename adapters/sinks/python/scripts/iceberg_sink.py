@@ -40,10 +40,11 @@ def current_metadata(folder: Path) -> Optional[Path]:
     return folder / ((f"v{version}" if version.isdigit() else version.removesuffix(SUFFIX)) + SUFFIX)
 
 
-def tables_in(warehouse: Path) -> dict[str, Optional[Path]]:
+def tables_in(warehouse: Path) -> dict[str, str]:
+    """Each table's current metadata; empty where that is not known."""
     folders = {file.parent for name in ("*" + SUFFIX, "version-hint.text")
                for file in warehouse.glob("**/metadata/" + name)}
-    return {".".join(folder.parent.relative_to(warehouse).parts) or warehouse.name: current_metadata(folder)
+    return {".".join(folder.parent.relative_to(warehouse).parts) or warehouse.name: str(current_metadata(folder) or "")
             for folder in sorted(folders)}
 
 
@@ -56,8 +57,8 @@ def read_table(files: TrialFiles, name: str, location: str) -> dict[str, Any]:
 class Iceberg:
     def read(self, _: bytes, place: dict[str, str], locations: Optional[dict[str, str]]) -> dict[str, Any]:
         files, warehouse = TrialFiles(Place(**place)), Path(place["folder"])
-        found: dict[str, Any] = tables_in(warehouse) if locations is None else locations
-        reading = files.place.read({name: functools.partial(read_table, files, name, str(location))
+        found = tables_in(warehouse) if locations is None else locations
+        reading = files.place.read({name: functools.partial(read_table, files, name, location)
                                     for name, location in found.items() if location})
         reading["warnings"] = [f"nothing says which metadata of the Iceberg table {name} is current, so it is not "
                                "compared; set the sink's catalog" for name, location in found.items() if not location]
