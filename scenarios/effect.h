@@ -86,6 +86,8 @@ struct Effect {
   [[nodiscard]] bool is_look() const { return op > Op::kRequest; }
   /// A request, or a look at what a server holds.
   [[nodiscard]] bool is_on_server() const { return op == Op::kRequest || (path.empty() && !sink.empty()); }
+  /// A request that is not known to leave its server as it is.
+  [[nodiscard]] bool may_change_server() const { return op == Op::kRequest && !reads_only && !session_only; }
   /// Internal, and not the commit that all the rest serves.
   [[nodiscard]] bool is_bookkeeping() const { return internal && !commits; }
   [[nodiscard]] bool can_be_torn() const { return op == Op::kWrite && size > 1; }

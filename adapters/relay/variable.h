@@ -15,5 +15,6 @@ namespace samesink {
 
 /// 16 hexadecimal digits from the system's source of randomness, for a password or a name that is not chosen.
 [[nodiscard]] std::string random_digits();
+[[nodiscard]] inline std::string random_password() { return random_digits() + random_digits(); }
 
 }  // namespace samesink

@@ -56,7 +56,7 @@ class Recovery {
  public:
   virtual ~Recovery() = default;
 
-  /// Relative to the workspace, whether or not they exist. The main file comes first.
+  /// As effects name them, whether or not they exist. The main file comes first.
   [[nodiscard]] virtual std::vector<std::string> files() const = 0;
 
   /// Asked just after an effect on one of `files()`: false only if `digest` cannot have changed, whether the

@@ -105,7 +105,7 @@ class SqliteSink : public Sink {
         file_(context.workspace / spec.path),
         scratch_(context.scratch),
         writable_(context.writable),
-        files_(context.workspace, spec.path),
+        files_(file_, spec.path),
         recovery_(files_) {}
 
   Snapshot snapshot() override {
@@ -151,12 +151,9 @@ class SqliteSink : public Sink {
   }
 
   void describe(Effect& effect) override {
-    effect.database = files_.main;
-    effect.internal = files_.is_internal(effect);
-    effect.begins_statement = files_.begins_statement(effect);
-    if (files_.commits(effect)) {
+    files_.describe(effect);
+    if (effect.commits) {
       effect.label = spec_.name + ": COMMIT";
-      effect.commits = true;
     }
   }
 
@@ -202,8 +199,7 @@ class SqliteType : public SinkType {
   [[nodiscard]] Traits traits() const override { return {.sql = true, .accepts_rows = true}; }
 
   [[nodiscard]] bool owns(const std::string& file) const override {
-    const SqliteFiles files({}, spec().path);
-    return file == files.main || file == files.journal || file == files.wal || file == files.shm;
+    return SqliteFiles({}, spec().path).owns(file);
   }
 
   std::unique_ptr<Sink> open(const SinkContext& context) override {

@@ -129,24 +129,37 @@ bool discards_journal(const Effect& effect) {
 
 }  // namespace
 
-SqliteFiles::SqliteFiles(std::filesystem::path workspace, const std::string& path)
+SqliteFiles::SqliteFiles(std::string real, const std::string& path)
     : main(path),
       journal(path + kJournalSuffix),
       wal(path + kWalSuffix),
       shm(path + kShmSuffix),
-      workspace_(std::move(workspace)) {}
+      real_(std::move(real)) {}
+
+bool SqliteFiles::is_first_lock(const Effect& effect) {
+  return effect.op == Op::kLock && !effect.exclusive && effect.offset == kPendingByte && effect.size == 1;
+}
+
+void SqliteFiles::describe(Effect& effect) const {
+  effect.database = main;
+  effect.internal = is_internal(effect);
+  effect.commits = commits(effect);
+  // A page is journalled when it is first changed.
+  effect.begins_statement =
+      effect.path == journal && effect.op == Op::kWrite && effect.offset > 0 && is_page_size(effect.size);
+}
 
 bool SqliteFiles::commits(const Effect& effect) const {
   if (effect.path == journal && discards_journal(effect)) {
-    return differs_from_journal(File(workspace_ / main), File(workspace_ / journal));
+    return differs_from_journal(File(real_), File(real_ + kJournalSuffix));
   }
   if (effect.path == wal && effect.op == Op::kWrite) {
-    const FrameWrite write(File(workspace_ / wal), effect);
+    const FrameWrite write(File(real_ + kWalSuffix), effect);
     return write.in_commit_frame && (write.is_header ? write.awaits_checksum : write.ends_page && write.has_salt);
   }
   // With the journal off or in memory no single call is atomic, and the sync after the last page comes closest.
-  return effect.path == main && effect.op == Op::kSync && !is_hot(File(workspace_ / journal)) &&
-         !uses_wal(File(workspace_ / main));
+  return effect.path == main && effect.op == Op::kSync && !is_hot(File(real_ + kJournalSuffix)) &&
+         !uses_wal(File(real_));
 }
 
 bool SqliteFiles::may_change(const Effect& done) const {
@@ -164,16 +177,16 @@ bool SqliteFiles::may_change(const Effect& done) const {
     return true;
   }
   if (done.path == wal) {
-    const FrameWrite write(File(workspace_ / wal), done);
+    const FrameWrite write(File(real_ + kWalSuffix), done);
     return write.in_commit_frame || !(write.is_header || write.ends_page);
   }
-  const File rollback(workspace_ / journal);
+  const File rollback(real_ + kJournalSuffix);
   if (const bool was_empty = is_hot(rollback) && rollback.number(16) == 0; was_empty && done.offset == 0) {
     return true;
   }
   // Recovery overwrites this page again: from the journal, or from the WAL that is being checkpointed.
   const bool is_covered =
-      is_hot(rollback) || (uses_wal(File(workspace_ / main)) && File(workspace_ / wal).size() > kWalHeaderSize);
+      is_hot(rollback) || (uses_wal(File(real_)) && File(real_ + kWalSuffix).size() > kWalHeaderSize);
   return !(is_covered && is_page_size(done.size));
 }
 
@@ -198,11 +211,6 @@ bool SqliteFiles::is_internal(const Effect& effect) const {
     return effect.offset >= kPendingByte && !begins;
   }
   return effect.is_look() || effect.op == Op::kWrite || effect.op == Op::kSync;
-}
-
-bool SqliteFiles::begins_statement(const Effect& effect) const {
-  // A page is journalled when it is first changed.
-  return effect.path == journal && effect.op == Op::kWrite && effect.offset > 0 && is_page_size(effect.size);
 }
 
 bool has_first_page(const std::filesystem::path& database) { return File(database).number(0) != 0; }

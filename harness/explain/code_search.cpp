@@ -131,8 +131,9 @@ std::optional<CodePlace> find_writer(const CodeFiles& files, const std::string& 
   }
   return best_place(
       files, "_.", [&](const std::string& /*file*/, const CodeWords& words, std::size_t at) -> std::size_t {
-        const bool names_it =
-            at + 1 < words.size() && (words[at + 1].text == name || words[at + 1].text.ends_with("." + name));
+        if (at + 1 == words.size() || (words[at + 1].text != name && !words[at + 1].text.ends_with("." + name))) {
+          return 0;
+        }
         const auto is_at = [&](std::size_t place, const std::vector<std::string>& any) {
           return place < words.size() && any_glob_matches(any, words[place].text);
         };
@@ -140,7 +141,7 @@ std::optional<CodePlace> find_writer(const CodeFiles& files, const std::string& 
         const bool is_statement =
             (is_at(at, {"into"}) && is_at(at - 1, {"insert", "merge", "replace", "ignore", "copy"})) ||
             (is_at(at, {"update"}) && (is_at(at + 2, {"set", "as"}) || is_at(at + 3, {"set"}))) || is_at(at, {"copy"});
-        return names_it && is_statement ? 1 : 0;
+        return is_statement ? 1 : 0;
       });
 }
 

@@ -46,7 +46,7 @@ std::int64_t real_time() { return PipelineClock{}.now(); }
 /// Whether a reader of the sink could see something new after it.
 bool may_show(const Effect& effect, const SinkType& sink) {
   if (effect.op == Op::kRequest) {
-    return effect.commits || (sink.traits().shows_uncommitted && !effect.reads_only && !effect.session_only);
+    return effect.commits || (sink.traits().shows_uncommitted && effect.may_change_server());
   }
   return effect.database.empty() ? effect.changes_file() && effect.op != Op::kSync : effect.commits;
 }
@@ -421,13 +421,20 @@ void LinuxMachine::check() {
   std::ranges::for_each(sinks_.all(), &Sink::require_alive);
 }
 
+void LinuxMachine::describe_file(Effect& effect) {
+  sinks_.describe(effect);
+  if (effect.sink.empty()) {
+    other_databases_.describe(effect);
+  }
+}
+
 void LinuxMachine::describe(Call& call) {
   Effect& effect = call.effect;
   effect.in_group = std::ranges::any_of(sinks_.all(), &Sink::has_members);
   if (call.real.empty()) {
     return;
   }
-  sinks_.describe(effect);
+  describe_file(effect);
   effect.is_unheard_of =
       effect.files.empty() && !ever_made_.contains(effect.path) && !link_status(layout().path_of(effect.path));
 }
@@ -446,7 +453,7 @@ void LinuxMachine::expect(const Call& call) {
   }
   if (call.maps) {
     Effect effect = call.effect;
-    sinks_.describe(effect);
+    describe_file(effect);
     mappings_.add(call.real, !effect.database.empty() && effect.database != effect.path);
   }
 }
@@ -484,7 +491,7 @@ void LinuxMachine::look_as_reader(const Effect& effect) {
 void LinuxMachine::after(const Call& done) {
   const Effect& effect = done.effect;
   expect(done);
-  if (effect.op == Op::kRequest && !effect.sink.empty() && !effect.reads_only && !effect.session_only) {
+  if (effect.may_change_server() && !effect.sink.empty()) {
     server_states_.note(effect.sink);
   }
   if (effect.op == Op::kRequest && !effect.sink.empty() && spec_.sink(effect.sink).traits().changes_files) {
@@ -499,7 +506,7 @@ void LinuxMachine::after(const Call& done) {
     return;
   }
   if (effect.op == Op::kLink) {
-    around_.paths.note_link(done.real_target.empty() ? done.real : done.real_target);
+    around_.paths.note_link(done.resulting_real());
   }
   if (effect.changes_names()) {
     ever_made_.insert(effect.resulting_path());

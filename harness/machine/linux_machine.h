@@ -11,8 +11,8 @@
 #include "harness/machine/gate.h"
 #include "harness/machine/server_states.h"
 #include "harness/machine/servers.h"
+#include "harness/machine/workspace/databases.h"
 #include "harness/machine/workspace/growth.h"
-#include "harness/machine/workspace/parts.h"
 
 namespace samesink {
 
@@ -62,6 +62,8 @@ class LinuxMachine : public Machine, private Stores {
   void after(const Call& done) override;
   void check() override;
 
+  /// Says which sink and which database an event on a file belongs to.
+  void describe_file(Effect& effect);
   void open_sinks();
   void set_up();
   [[nodiscard]] int in_gate(int run) const { return swapped_ ? 1 - run : run; }
@@ -87,6 +89,7 @@ class LinuxMachine : public Machine, private Stores {
   Mappings mappings_{workspace_, dates_};
   Unsynced unsynced_{workspace_, mappings_};
   FileParts file_parts_;
+  OtherDatabases other_databases_{layout(), file_parts_};
   Requests requests_;
   Sinks sinks_{spec_};
   ServerStates server_states_{spec_, sinks_};

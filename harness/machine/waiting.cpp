@@ -94,7 +94,7 @@ void Waiting::resume() {
 void HeldLocks::note(const Call& done) {
   const Effect& effect = done.effect;
   const std::string& real = done.socket.empty() ? done.real : done.socket;
-  if ((effect.op == Op::kLock || effect.op == Op::kUnlock) && effect.sink.empty()) {
+  if ((effect.op == Op::kLock || effect.op == Op::kUnlock) && effect.sink.empty() && effect.database.empty()) {
     std::erase_if(held_, [&](const auto& lock) { return lock.first == real; });
     if (effect.op == Op::kLock) {
       held_.emplace_back(real, Effect{.op = Op::kUnlock, .path = effect.path, .files = effect.files});

@@ -11,10 +11,10 @@
 namespace samesink {
 namespace {
 
-void check(const SqliteFiles& files, const Effect& effect) {
-  const bool commits = files.commits(effect);
+void check(const SqliteFiles& files, Effect effect) {
+  files.describe(effect);
   const bool may_change = files.may_change(effect);
-  require(!commits || may_change || effect.op == Op::kSync, "a commit may change the database");
+  require(!effect.commits || may_change || effect.op == Op::kSync, "a commit may change the database");
 }
 
 /// Around the file's ends, in the sizes of a frame's header, a journal's header and the smallest page.
@@ -34,7 +34,7 @@ void check_writes(const SqliteFiles& files, const std::string& path, std::uint64
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace samesink;
   static const TempDir folder(std::filesystem::temp_directory_path(), "fuzz-");
-  const SqliteFiles files(folder.path(), "db");
+  const SqliteFiles files(folder.path() / "db", "db");
   std::vector<std::string_view> parts = test::parts_of(data, size);
   const std::vector paths = {files.main, files.journal, files.wal};
   parts.resize(paths.size());

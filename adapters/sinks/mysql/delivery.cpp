@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "adapters/base/text.h"
+#include "adapters/sinks/mysql/tables.h"
 #include "adapters/sources/source.h"
 
 namespace samesink::mysql {
@@ -13,8 +14,8 @@ namespace {
 class TableWriter {
  public:
   TableWriter(Connection& connection, const TableChanges& changes) : connection_(connection), changes_(changes) {
-    for (const Row& column : connection.run("SHOW COLUMNS FROM " + quoted_name(changes.table)).rows) {
-      types_.emplace_back(column.at(0).text, Value::of_text(column.at(1).text));
+    for (const Column& column : columns_of(connection, changes.table)) {
+      types_.emplace_back(column.name, Value::of_text(column.type));
     }
     connection.run("SET @stamp = NOW(6)");
   }

@@ -30,7 +30,7 @@ Login read_login(const TomlTable& table) {
     return text;
   };
   return {read("database", "samesink"), read("user", "samesink"),
-          table.has("password") ? read_password(table) : random_digits()};
+          table.has("password") ? read_password(table) : random_password()};
 }
 
 /// The state of a session, or nothing once the server has let go of it.

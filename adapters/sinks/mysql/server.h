@@ -50,7 +50,7 @@ class Server {
 
   TempDir folder_;
   FolderAlias alias_;
-  std::string own_password_ = random_digits();
+  std::string own_password_ = random_password();
   UniqueFd log_;
   ServerClock clock_;
   std::optional<Subprocess> process_;

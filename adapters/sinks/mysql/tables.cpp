@@ -9,28 +9,10 @@
 namespace samesink::mysql {
 namespace {
 
-struct Column {
-  std::string name;
-  std::string type;
-  bool in_key = false;
-  bool counts = false;    ///< AUTO_INCREMENT.
-  bool computed = false;  ///< From the other columns.
-};
-
 struct Relation {
   std::string type;  ///< "BASE TABLE", "VIEW", "SEQUENCE" or "SYSTEM VERSIONED".
   std::vector<Column> columns;
 };
-
-std::vector<Column> columns_of(Connection& connection, const std::string& table) {
-  std::vector<Column> columns;
-  for (const Row& row : connection.run("SHOW COLUMNS FROM " + quoted_name(table)).rows) {
-    const std::string& extra = row.at(5).text;
-    columns.push_back({row[0].text, row[1].text, row[3].text == "PRI", glob_matches("*auto_increment*", extra),
-                       glob_matches("*GENERATED*", extra)});
-  }
-  return columns;
-}
 
 std::map<std::string, Relation> relations_in(Connection& connection) {
   std::map<std::string, Relation> relations;
@@ -91,6 +73,16 @@ void dump_programs(Connection& connection, std::vector<std::string>& statements)
 }
 
 }  // namespace
+
+std::vector<Column> columns_of(Connection& connection, const std::string& table) {
+  std::vector<Column> columns;
+  for (const Row& row : connection.run("SHOW COLUMNS FROM " + quoted_name(table)).rows) {
+    const std::string& extra = row.at(5).text;
+    columns.push_back({row[0].text, row[1].text, row[3].text == "PRI", glob_matches("*auto_increment*", extra),
+                       glob_matches("*GENERATED*", extra)});
+  }
+  return columns;
+}
 
 Snapshot read_tables(Connection& connection) {
   Snapshot snapshot;

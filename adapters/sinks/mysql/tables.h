@@ -7,6 +7,15 @@
 
 namespace samesink::mysql {
 
+struct Column {
+  std::string name;
+  std::string type;
+  bool in_key = false;
+  bool counts = false;    ///< AUTO_INCREMENT.
+  bool computed = false;  ///< From the other columns.
+};
+
+[[nodiscard]] std::vector<Column> columns_of(Connection& connection, const std::string& table);
 [[nodiscard]] Snapshot read_tables(Connection& connection);
 
 /// The statements that make the database again from nothing, if any would.

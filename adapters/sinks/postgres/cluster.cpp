@@ -68,7 +68,7 @@ const char* plainest_locale() {
 Cluster::Cluster(const fs::path& scratch, Login login)
     : scratch_(scratch), programs_(find_programs()), folder_(scratch, "cluster"), login_(std::move(login)) {
   login_.user = login_.user.empty() ? "samesink" : login_.user;
-  login_.password = login_.password.empty() ? random_digits() + random_digits() : login_.password;
+  login_.password = login_.password.empty() ? random_password() : login_.password;
   const fs::path password_file = folder_.path() / "password";
   write_file(password_file, login_.password);
   SpawnOptions options = as_servers_user(folder_.path());

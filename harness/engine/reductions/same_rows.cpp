@@ -6,8 +6,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
-#include <set>
 
 #include "harness/engine/reductions/reduction.h"
 #include "scenarios/faults/fault_type.h"
@@ -86,22 +86,24 @@ PointKeys moments_in_transactions(const Points& points) {
 }
 
 std::string bypasses_locking(const Attempt& attempt) {
-  std::set<std::pair<int, std::string>> locked;
+  // By run and database: how many of the run's processes have a lock on it.
+  std::map<std::pair<int, std::string>, int> holders;
   for (const auto& [run, effect, fate, mark, when] : attempt.events) {
     if (effect.database.empty() || fate != Event::Fate::kDone) {
       continue;
     }
     const bool on_main = effect.path == effect.database;
+    int& held = holders[{run, effect.database}];
     if (on_main && effect.op == Op::kLock) {
-      locked.emplace(run, effect.database);
+      held += held == 0 || (!effect.internal && !effect.exclusive) ? 1 : 0;
     } else if (on_main && effect.op == Op::kUnlock && effect.size == 0) {
-      locked.erase({run, effect.database});
+      held = std::max(held - 1, 0);
     }
     if (attempt.copied.contains(effect.path) || effect.op == Op::kRename || effect.op == Op::kLink) {
       return fmt::format("a run copied, moved or linked a file of the database {}", effect.database);
     }
     const bool needs_lock = !on_main || effect.op == Op::kWrite || effect.op == Op::kTruncate;
-    if (needs_lock && !locked.contains({run, effect.database})) {
+    if (needs_lock && held == 0) {
       return fmt::format("a run made `{}` with no lock on the database", effect.label);
     }
   }

@@ -116,7 +116,7 @@ class UnreadFiles {
   }
 
   void simplify(StatePart& part) const {
-    if (!part.content || part.path.empty() || part.role != StatePart::Role::kPlain) {
+    if (!part.content || part.path.empty()) {
       return;
     }
     if (!family_above(part.path).empty()) {
@@ -126,6 +126,7 @@ class UnreadFiles {
     } else if (rewritten_.contains(part.path)) {
       part.content = part.shape;
       part.time.reset();
+      part.rows.reset();
     }
   }
 

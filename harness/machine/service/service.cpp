@@ -33,10 +33,11 @@ Service::Service(Servers& servers, const Sinks& sinks, const Deliveries& deliver
 std::string Service::begin(int run, const Start& start, bool is_new) {
   Copy& copy = copies_.at(run);
   const std::vector<Step>& steps = start.scenario->steps;
+  const std::vector<Fault> faults = faults_of(*start.scenario);
   copy = {.is_new = is_new,
           .patient = start.patient,
-          .sets_pace = start.patient && faults_of(*start.scenario).empty(),
-          .may_miss_source = !is_new && faults_of(*start.scenario) == std::vector{Fault::kRotate},
+          .sets_pace = start.patient && faults.empty(),
+          .may_miss_source = !is_new && faults == std::vector{Fault::kRotate},
           .feed = is_new ? std::nullopt : std::move(copy.feed)};
   if (run == 0) {
     const bool came_early = start.step > 0 && steps[start.step - 1].brings_next_delivery();

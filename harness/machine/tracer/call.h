@@ -43,6 +43,9 @@ struct Call {
   } substitute;
   int error = 0;
   Refusal refusal;  ///< With no name, it is not worth a word.
+
+  /// Our own path to `effect.resulting_path()`.
+  [[nodiscard]] const std::string& resulting_real() const { return real_target.empty() ? real : real_target; }
 };
 
 }  // namespace samesink

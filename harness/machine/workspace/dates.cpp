@@ -22,7 +22,7 @@ void Dates::note(const Call& done) {
   if (!effect.changes_file() || effect.op == Op::kSync) {
     return;
   }
-  const std::string& now_at = done.real_target.empty() ? done.real : done.real_target;
+  const std::string& now_at = done.resulting_real();
   if (effect.changes_names() && (effect.op != Op::kLink || done.real_target.empty())) {
     date(folder_of(done.real));
   }

@@ -11,7 +11,7 @@ namespace fs = std::filesystem;
 void FileParts::add_database(Recovery& recovery) {
   Database& database = databases_.emplace_back(Database{&recovery});
   std::ranges::transform(recovery.files(), std::back_inserter(database.files),
-                         [&](const std::string& file) { return layout_.work() + "/" + file; });
+                         [&](const std::string& file) { return layout_.path_of(file); });
 }
 
 void FileParts::note(const Effect& done) {

@@ -46,7 +46,7 @@ void Unsynced::before(const Call& call) {
 
 void Unsynced::after(const Call& call) {
   const Effect& effect = call.effect;
-  const auto file = files_.find(inode_behind(call.real_target.empty() ? call.real : call.real_target));
+  const auto file = files_.find(inode_behind(call.resulting_real()));
   if (effect.op == Op::kSync && effect.synced) {
     for (const auto& [number, synced] : std::exchange(files_, {})) {
       if (mappings_.holds(synced.path)) {
