@@ -73,6 +73,8 @@ struct Effect {
   /// A look that only goes on with the one before it, through a file that is open: `fstat`, and `fread` after that.
   bool continues = false;
   bool appends = false;        ///< A write through a descriptor that can only add to the file.
+  /// Puts a plain file with one name at `resulting_path`, and would do so whether or not one was there.
+  bool replaces = false;
   bool is_unheard_of = false;  ///< `path` is not there, and no run of any trial on this machine has made it.
   bool after_clock = false;    ///< The run has read the time of day since its previous event.
   bool after_mapping = false;  ///< A mapped file may have changed since then, with no call.

@@ -220,7 +220,10 @@ void Check::plan_audits(const std::string& account) {
 }
 
 Job::Then Check::audit(Player& player, Job& job, const Audits::Sample& sample) {
-  const Outcome real = Search::play(player, job, sample.trial, {.reduced = Manner::Reduced::kNot});
+  // The later ones are there for the merged points, which a warm start has no part in.
+  const bool is_cold = sample.is_first || player.machine().limits().has_real_waits();
+  const Outcome real = Search::play(player, job, sample.trial,
+                                    {.reduced = is_cold ? Manner::Reduced::kNot : Manner::Reduced::kByWarmth});
   const bool differs = real.kind == Outcome::Kind::kFailed;
   // If it fails under the reductions too, then only its merging with another point was wrong.
   const bool only_merged =

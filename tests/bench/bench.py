@@ -211,8 +211,9 @@ ROWS = {
     "concurrent": Row("The same for `concurrent`", concurrent),
     "postgres": Row("The same for `kill` on PostgreSQL", postgres),
     "commits": Row("`kill` on a loader that commits each row", commits),
-    "whole": Row("A default check of a sound case, in its own untraced clean runs; median", in_clean_runs),
-    "quick": Row("The same with `--quick`", lambda bench: in_clean_runs(bench, "--quick")),
+    "whole": Row("The default faults on a sound case, in its own untraced clean runs; median",
+                 lambda bench: in_clean_runs(bench, default_faults(bench))),
+    "quick": Row("The same with `--quick`", lambda bench: in_clean_runs(bench, default_faults(bench), "--quick")),
     "every-kill": Row("The same for `kill` alone", lambda bench: in_clean_runs(bench, "kill")),
     "files": Row("`kill` on a job that writes many files, against a tenth of them", output_files),
     "trials": Row("`duplicate`, `reorder` and `combined`, against a tenth of the `--trials`", trials),
@@ -232,10 +233,10 @@ ROWS = {
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--bin", type=Path, default=ROOT / "build/samesink", help="default: build/samesink")
-    parser.add_argument("--cases", type=Path, nargs="+", default=sorted(ROOT.glob("examples/*/sound")),
-                        metavar="FOLDER", help="pipelines, or folders of them; default: the sound examples")
-    parser.add_argument("--max-cases", type=int, default=3, metavar="N",
-                        help="for each row, the first N that fit and pass, in a seeded order; default: 3")
+    parser.add_argument("--cases", type=Path, nargs="+", default=[ROOT / "tests/bench/cases"],
+                        metavar="FOLDER", help="pipelines, or folders of them; default: tests/bench/cases")
+    parser.add_argument("--max-cases", type=int, default=5, metavar="N",
+                        help="for each row, the first N that fit and pass, in a seeded order; default: 5")
     parser.add_argument("--only", action="append", choices=ROWS, help="only this row; may be repeated")
     parser.add_argument("--jobs", type=int, default=1, help="for samesink; default: 1")
     parser.add_argument("--scale", type=float, default=1, help="of the generated pipelines")

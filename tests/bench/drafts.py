@@ -14,7 +14,7 @@ import tomllib
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-FINDING = 1
+FINDING, ERROR = 1, 2
 
 
 def as_line(command: str | list[str]) -> str:
@@ -35,7 +35,10 @@ def outcome(case: Path, samesink: str, with_setup: bool) -> str | None:
         folder = Path(shutil.copytree(case, Path(scratch, "job"), symlinks=True))
         check = [samesink, "run", "--fault", "rerun", "--fault", "kill", "--fail-fast", "--jobs", "1",
                  "--out", f"{scratch}/out"]
-        if run(check, folder, {})[0] != FINDING:
+        status, said = run(check, folder, {})
+        if status == ERROR:
+            raise SystemExit(f"{case} cannot be checked: {said}")
+        if status != FINDING:
             return None
         shutil.rmtree(f"{scratch}/out")
         (folder / "samesink.toml").unlink()

@@ -224,6 +224,19 @@ class Servers(Drafting):
                              ".put_object(Bucket='lake', Key=f'{uuid.uuid4()}.csv', Body=open('orders.csv').read())")
         self.assertEqual((sink["type"], sink["buckets"]), ("aws", ["lake"]))
 
+    def test_a_variable_that_is_not_set_gets_the_server_that_its_name_suggests(self):
+        for variable, kind, code in (
+                ("SHOP_DATABASE_URL", "postgres", "import psycopg2; db = psycopg2.connect(url)\n" + INSERT),
+                ("CACHE_REDIS_URL", "redis", "import redis; redis.Redis.from_url(url).rpush('ids', str(rows))"),
+                ("BILLING_URL", "http", "import requests; requests.post(url + '/orders', json=rows)")):
+            with self.subTest(variable):
+                sink = self.sink_for(f"url = os.environ['{variable}']\n{code}")
+                self.assertEqual(sink, {"type": kind, "env": variable})
+
+    def test_a_guess_from_a_variables_name_is_told_when_the_job_still_fails(self):
+        result = self.project({}).samesink("init", "--", 'set -u; curl -fs "$FEED_URL/none" | grep order')
+        self.assert_exit(result, 2, "$FEED_URL is not set, so it was given an empty http server")
+
     def test_a_server_that_no_sink_can_stand_for_is_named(self):
         result = self.project({}).samesink("init", "--", f"curl -s https://127.0.0.1:{self.port}/")
         self.assert_exit(result, 2, f"its connection to 127.0.0.1:{self.port} was cut: it uses TLS")

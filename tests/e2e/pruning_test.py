@@ -125,5 +125,22 @@ class Races(Case):
         self.assertEqual(second_switches("--no-prune"), pruned)
 
 
+class OtherDatabases(Case):
+    def test_a_database_that_is_no_sink_has_as_few_states_as_one_that_is(self):
+        notes = ("sqlite3 -bail ~/own.db 'PRAGMA journal_mode = {}; CREATE TABLE IF NOT EXISTS n (a); DELETE FROM n;"
+                 " INSERT INTO n SELECT zeroblob(4000) FROM generate_series(1, 30)' > /dev/null; ")
+        for mode in ("DELETE", "WAL"):
+            with self.subTest(mode):
+                result = self.pipeline(notes.format(mode) + MERGE, records=numbered(1)).check("kill", trials=0)
+                self.assert_passes(result)
+                self.assertGreater(result.report["faults"]["kill"]["points"], 100)
+                self.assertLess(result.report["faults"]["kill"]["trials"], 30, result.output)
+
+    def test_a_mark_in_a_database_that_is_no_sink_is_still_found_to_come_first(self):
+        job = ("new=$(sqlite3 own.db 'CREATE TABLE IF NOT EXISTS m (a PRIMARY KEY); INSERT OR IGNORE INTO m VALUES (1);"
+               f" SELECT changes()'); [ $new = 0 ] || {{ {MERGE}; }}")
+        self.assert_finds(self.pipeline(job, records=numbered(1)).check("kill", trials=0), "missing")
+
+
 if __name__ == "__main__":
     main()

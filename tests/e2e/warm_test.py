@@ -60,6 +60,16 @@ class WhereItStarts(WarmCase):
         self.assert_passes(result)
         self.assertIn("a warm clean run ends otherwise", saved(result)["off"])
 
+    def test_so_are_one_that_draws_a_number_and_one_that_starts_threads_unless_told_not_to(self):
+        threads = ("import threading, time\nif os.environ.get('NUMEXPR_NUM_THREADS') != '1':\n"
+                   "    threading.Thread(target=time.sleep, args=[100], daemon=True).start()")
+        for library in ("import random; random.random()", threads):
+            with self.subTest(library):
+                job = f"assert library.PID == os.getpid(); {SOUND}"
+                result = self.python(job, "import os; PID = os.getpid()\n" + library).check("rerun")
+                self.assertIn("a warm clean run ends otherwise", saved(result)["off"])
+        self.assert_passes_warm(self.python(f"assert 'NUMEXPR_NUM_THREADS' not in os.environ; {SOUND}").check("rerun"))
+
     def test_never_with_no_prune_or_with_a_umask_of_its_own(self):
         self.assertEqual(self.python(SOUND).check("rerun", "--no-prune").report["reductions"], [])
         result = self.python(SOUND, run="umask 077; python3 job.py").check("rerun")
@@ -93,6 +103,7 @@ class WhatForksShare(WarmCase):
             "hash('part')": "",
             "random.getrandbits(60)": "import random",
             "library.NAME": "import uuid; NAME = uuid.uuid4().int",
+            "library.DRAWN": "import random; DRAWN = random.getrandbits(60)",
             "library.OWN.getrandbits(60)": "import random; OWN = random.Random()",
             "library.PID": "import os; PID = os.getpid()",
             "library.STARTED": "import time; STARTED = int(time.time())",

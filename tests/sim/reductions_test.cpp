@@ -28,10 +28,11 @@ Drawn drawn_case(std::uint64_t number) {
   return drawn;
 }
 
-/// A model makes too few effects to wake `unread` as it is by default.
+/// A model makes too few effects to wake `unread` and `overwritten` as they are by default.
 Reductions every_reduction() {
   Reductions reductions = all_reductions();
   *std::ranges::find(reductions, "unread", &Reduction::name) = unread_reduction(1);
+  *std::ranges::find(reductions, "overwritten", &Reduction::name) = overwritten_reduction(1);
   return reductions;
 }
 
@@ -152,6 +153,14 @@ void without_looks(Reduction& unread) {
   };
 }
 
+/// Has `overwritten` go by a retry that seems to look at nothing.
+void without_the_retrys_looks(Reduction& overwritten) {
+  overwritten.key_by_retry = [whole = overwritten.key_by_retry](const Points& points, Listing retry) {
+    std::erase_if(retry.events, std::mem_fn(&Effect::is_look));
+    return whole(points, retry);
+  };
+}
+
 std::vector<Weakening> weakenings() {
   const auto ignore_breach = [](Reduction& reduction) { reduction.breach = nullptr; };
   const auto without_times = [](const std::function<bool(const StatePart&)>& is_ignored) {
@@ -177,6 +186,7 @@ std::vector<Weakening> weakenings() {
        Fault::kConcurrent},
       {"CommuteDespiteUnknownFootprints", "commute", ignore_breach, Fault::kConcurrent},
       {"UnreadDespiteLooks", "unread", without_looks, Fault::kKill},
+      {"OverwrittenDespiteLooks", "overwritten", without_the_retrys_looks, Fault::kKill},
       {"WarmStartDespiteAStaleImport", "warm-start", [](Reduction&) {}, Fault::kRerun},
       {"NoWaitDespiteAnUnmovedClock", "no-wait", [](Reduction&) {}, Fault::kRerun},
   };

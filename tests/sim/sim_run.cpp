@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <ranges>
 
 namespace samesink::test {
 namespace {
@@ -95,6 +96,10 @@ std::string SimRun::resolved(const std::string& name) const {
   return name == kInput ? input_ : name;
 }
 
+bool SimRun::has_no_other_name(const std::string& path) const {
+  return !world_.has(path) || std::ranges::count(world_.names | std::views::values, world_.names.at(path)) == 1;
+}
+
 Effect SimRun::on_file(Op op, const std::string& name, const std::string& target) const {
   Effect effect{.op = op, .path = name == kInput ? name : resolved(name), .target = resolved(target)};
   for (const std::string& one : {name, target}) {
@@ -122,7 +127,9 @@ void SimRun::open(const std::string& name, bool truncates) {
   const std::string path = resolved(name);
   const auto decode = [=, this] {
     const Op op = truncates ? Op::kTruncate : Op::kStat;
-    return on_file(world_.has(path) ? op : Op::kCreate, name);
+    Effect effect = on_file(world_.has(path) ? op : Op::kCreate, name);
+    effect.replaces = truncates && has_no_other_name(path);
+    return effect;
   };
   calls_.push_back({decode, [=, this] {
                       if (world_.has(path) && truncates) {
@@ -180,7 +187,9 @@ void SimRun::give_name(Op op, const std::string& from, const std::string& to) {
     if (!world_.has(resolved(from))) {
       return on_file(Op::kStat, from);
     }
-    return is_in_the_way() ? on_file(Op::kStat, to) : on_file(op, from, to);
+    Effect effect = is_in_the_way() ? on_file(Op::kStat, to) : on_file(op, from, to);
+    effect.replaces = op == Op::kRename && has_no_other_name(resolved(from)) && has_no_other_name(resolved(to));
+    return effect;
   };
   calls_.push_back({decode, [=, this] {
                       if (world_.has(resolved(from)) && !is_in_the_way()) {

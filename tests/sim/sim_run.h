@@ -61,6 +61,7 @@ class SimRun {
 
   void then(std::function<void()> make);
   /// `name` is as the pipeline spells it.
+  [[nodiscard]] bool has_no_other_name(const std::string& path) const;
   [[nodiscard]] Effect on_file(Op op, const std::string& name, const std::string& target = "") const;
   [[nodiscard]] std::string resolved(const std::string& name) const;
   void look(Op op, const std::string& name, std::function<void()> make);

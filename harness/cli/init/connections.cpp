@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/algorithm/string.hpp>
 #include <map>
 #include <regex>
 #include <sstream>
@@ -119,6 +120,35 @@ bool add_server(const Visit& visit, Draft& draft) {
     sink.env = has_usual_variable && !known_variables().contains("DATABASE_URL") ? "" : "SINK_URL_" + sink.name;
   }
   return true;
+}
+
+bool add_server_for_variable(const std::string& output, Draft& draft) {
+  // Some types set variables of their own for each part of an address.
+  const std::vector<std::tuple<std::string, std::vector<std::string>, std::string>> types = {
+      {"snowflake", {}, "SNOWFLAKE_*"},
+      {"mysql", {"*MYSQL*_UR[LI]"}, "MYSQL_*"},
+      {"redis", {"*REDIS*_UR[LI]"}, ""},
+      {"kafka", {"*BOOTSTRAP_SERVERS", "KAFKA_BROKER*"}, ""},
+      {"postgres", {"*DATABASE_UR[LI]", "*DB_UR[LI]", "*POSTGRES*_UR[LI]", "*_DSN"}, ""},
+      {"http", {"*_URL", "*_ENDPOINT"}, ""}};
+  const std::string_view said = trim(output);
+  std::vector<std::string> words;
+  boost::split(words, said.substr(said.rfind('\n') + 1), !(boost::is_alnum() || boost::is_any_of("_")));
+  const Environment known = known_variables();
+  for (const std::string& word : words) {
+    for (const auto& [type, urls, parts] : types) {
+      const bool is_url = any_glob_matches(urls, word);
+      if (word.empty() || known.contains(word) || std::ranges::count(draft.sinks, word, &Draft::Sink::env) > 0 ||
+          (!is_url && (!glob_matches(parts, word) || draft.sink_of_type(type) != nullptr))) {
+        continue;
+      }
+      Draft::Sink& sink = draft.add_sink(type, type);
+      sink.env = is_url ? word : "";
+      sink.guessed_from = word;
+      return true;
+    }
+  }
+  return false;
 }
 
 bool add_cloud_resources(const Attempt& failed, Draft& draft) {

@@ -34,6 +34,7 @@ struct Draft {
     bool keep = false;
     bool compare = true;
     std::string env;
+    std::string guessed_from;  ///< A variable that is not set, whose name alone gave the type.
     std::string address;
     std::string database;
     std::string user;

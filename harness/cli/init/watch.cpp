@@ -54,7 +54,8 @@ Watch::Watch(Draft& draft) {
     try {
       play(draft, passed_over);
       // A job may ask for a bucket of another name each time.
-      is_whole = !failure_ || ++failures > kMostResourcesAdded || !add_cloud_resources(run_, draft);
+      is_whole = !failure_ || ++failures > kMostResourcesAdded ||
+                 !(add_cloud_resources(run_, draft) || add_server_for_variable(run_.endings[0].output, draft));
     } catch (const NewServer& server) {
       if (draft.sinks.size() + passed_over.size() > kMostServersWatched) {
         throw UserError(fmt::format("the command connects to more than {} servers", kMostServersWatched),
@@ -63,9 +64,20 @@ Watch::Watch(Draft& draft) {
       if (!add_server(server.visit, draft)) {
         passed_over.push_back(server.visit.address);
       }
+    } catch (const UserError& in_setup) {
+      // Its hint ends with what `setup` printed.
+      if (++failures > kMostResourcesAdded || !add_server_for_variable(in_setup.hint(), draft)) {
+        throw;
+      }
     }
   }
   draft.until_idle = run_.endings[0].kind == Ending::Kind::kIdle ? kUsualIdleTime : std::chrono::seconds(0);
+  for (const Draft::Sink& sink : draft.sinks) {
+    if (failure_ && !sink.guessed_from.empty()) {
+      failure_ = UserError(failure_->what(), fmt::format("${} is not set, so it was given an empty {} server;\n{}",
+                                                         sink.guessed_from, sink.type, failure_->hint()));
+    }
+  }
   if (failure_ && !passed_over.empty()) {
     failure_ =
         UserError(failure_->what(),

@@ -80,6 +80,8 @@ struct Reduction {
   std::function<Digest(const Spec&, const Scenario&, const Move&, std::size_t attempt)> key_move;
   /// Of points with equal keys only one is tried.
   std::function<PointKeys(const Points&)> key_points;
+  /// Crashes with equal keys end alike, if `retry` is the attempt after the first of them, and succeeds.
+  std::function<PointKeys(const Points&, const Listing& retry)> key_by_retry;
   /// Lets real time go unwaited.
   bool skips_waits = false;
   bool starts_warm = false;
@@ -95,6 +97,9 @@ using Reductions = std::vector<Reduction>;
 
 /// It stays idle unless some clean attempt has `least_effects` on files that no later run looks at.
 [[nodiscard]] Reduction unread_reduction(std::size_t least_effects);
+
+/// It merges no fewer than `least_effects` effects in a row.
+[[nodiscard]] Reduction overwritten_reduction(std::size_t least_effects);
 
 /// Points are merged by the first that has a key for them.
 [[nodiscard]] Reductions all_reductions();

@@ -26,6 +26,7 @@ class Audits {
   struct Sample {
     Trial trial;
     std::string merged_by;  ///< Empty if it was itself played.
+    bool is_first = false;  ///< Of its account.
   };
 
   Audits(std::uint64_t seed, bool quick) : seed_(seed), quick_(quick) {}

@@ -94,6 +94,11 @@ Classes list_points(const Search& search, Player& player, const Job& job, const 
   return points;
 }
 
+Trial trial_of(const Trial& base, const Classes& points, const Classes::Class& one, Rank rank, Share share) {
+  return {base.account, with_injection(base.scenario, points.step, points.candidates[one.tried].injection),
+          std::move(rank), share, true};
+}
+
 bool are_all_listed(Search& search, const std::string& account, const Classes& points) {
   if (points.listing && points.listing->failure.empty()) {
     return true;

@@ -9,6 +9,9 @@
 
 namespace samesink {
 
+/// A worker that takes over fewer crashes than this does better to make each than to watch their attempt again.
+inline constexpr std::size_t kWorthCapturing = 4;
+
 /// The points of one fault in one attempt, sorted into classes that end alike.
 struct Classes {
   struct Class {
@@ -33,6 +36,9 @@ struct Classes {
 /// is watched again, since it has no fault to fail by. `beside` is the code of a race that it is a run of.
 [[nodiscard]] Classes list_points(const Search& search, Player& player, const Job& job, const Scenario& scenario,
                                   std::size_t step, Fault fault, int beside = 0);
+
+/// `base`, with the point that stands for `one`.
+[[nodiscard]] Trial trial_of(const Trial& base, const Classes& points, const Classes::Class& one, Rank rank, Share share);
 
 // For a job's `Then`.
 

@@ -1,148 +1,135 @@
-// Faults at a point are tried at every point, once for each class. A second crash is the same, one level down, but only
-// a bounded sample of those is tried: they grow with the square of the states.
+// Faults at a point are tried at every point, once for each class. Where a retry may stand for those of several classes,
+// the first of them is tried, and then those that it turns out not to stand for.
 
 #include <algorithm>
-#include <set>
+#include <map>
+#include <span>
 
 #include "harness/engine/search/classes.h"
-#include "scenarios/draw.h"
 #include "scenarios/faults/fault_type.h"
 
 namespace samesink {
 namespace {
 
-// A worker that takes over fewer crashes than this does better to make each than to watch their attempt again.
-constexpr std::size_t kWorthCapturing = 4;
-// For each of `--trials`, over all steps.
-constexpr std::size_t kFirstCrashesPerTrial = 1;
-constexpr std::size_t kSecondCrashesPerTrial = 4;
-// In each step, so many first crashes, and so many second ones after each, are the core.
-constexpr std::size_t kCoreCrashes = 2;
-
-Trial trial_of(const Trial& base, const Classes& points, const Classes::Class& one, Rank rank, Share share) {
-  return {base.account, with_injection(base.scenario, points.step, points.candidates[one.tried].injection),
-          std::move(rank), share, true};
-}
-
-/// The places of the classes, cores first and otherwise in a seeded order.
-std::vector<std::size_t> cores_first(const Classes& points, Draw&& draw) {
-  std::vector<std::size_t> order = draw.some(points.classes.size(), points.classes.size());
-  std::ranges::stable_sort(order, {}, [&](std::size_t index) { return points.classes[index].share.tier(); });
-  return order;
-}
-
-class SecondCrashes : public std::enable_shared_from_this<SecondCrashes> {
+class PointTrials : public std::enable_shared_from_this<PointTrials> {
  public:
-  SecondCrashes(Search& search, Fault account, Fault fault, Classes firsts)
-      : search_(search),
-        base_{name_of(account), search.clean, rank_of(account)},
-        fault_(fault),
-        before_retry_(type_of(account).builds_on->before_retry),
-        firsts_(std::move(firsts)) {
-    for (const Classes::Class& one : firsts_.classes) {
-      single_states_.insert(one.key);
+  PointTrials(Search& search, Trial base, Classes points, std::shared_ptr<const Reductions> reductions, Fault fault)
+      : search_(search), base_(std::move(base)), points_(std::move(points)), reductions_(std::move(reductions)) {
+    const auto reduction =
+        std::ranges::find_if(*reductions_, [](const Reduction& one) { return bool(one.key_by_retry); });
+    // A reader can see what a crash has left before any retry does.
+    if (reduction != reductions_->end() && at_point_of(fault).nature == AtPoint::Nature::kCrash && !ends_step(fault) &&
+        !search.spec.has_readers() && !search.spec.pipeline.service) {
+      by_retry_ = &*reduction;
     }
   }
 
+  [[nodiscard]] const Classes& classes() const { return points_; }
+
   void plan() {
-    const std::size_t steps = search_.clean.steps.size();
-    const std::size_t trials = search_.options.quick ? 0 : search_.options.trials;
-    std::vector<std::size_t> order = cores_first(firsts_, Draw(search_.options.seed, base_.account, firsts_.step));
-    plan_before_retry(order);
-    leave_out(order, std::max(kCoreCrashes, (kFirstCrashesPerTrial * trials + steps - 1) / steps));
-    quota_ = std::max(kCoreCrashes, kSecondCrashesPerTrial * trials / steps / std::max<std::size_t>(order.size(), 1));
-    for (std::size_t place = 0; place < order.size(); ++place) {
-      const Classes::Class& one = firsts_.classes[order[place]];
-      const Tier tier = place < kCoreCrashes ? Tier::kCore : Tier::kSample;
-      if (!search_.is_ours(extended(base_.rank, {firsts_.step, one.members.front()}))) {
-        account().elsewhere = true;
-        continue;
+    const bool is_scripted = !fault_named(base_.account);
+    for (const Classes::Class& one : points_.classes) {
+      trials_.push_back(trial_of(
+          base_, points_, one,
+          extended(base_.rank, {rank_of(one.share.tier()), points_.step + 1, one.members.front()}), one.share));
+      trials_.back().strip_entries =
+          is_scripted ? std::vector<Rank>{} : enter_in_strip(search_, base_.account, points_, one.members);
+    }
+    for (const Group& group : likely_groups()) {
+      const std::size_t first = points_.classes[group.front()].members.front();
+      if (!is_scripted && !search_.is_ours(extended(base_.rank, {points_.step, first}))) {
+        search_.results.accounts[base_.account].elsewhere = true;
+      } else if (group.size() == 1) {
+        try_alone(group.front());
+      } else {
+        try_together(group);
       }
-      const Trial first = trial_of(
-          base_, firsts_, one, extended(base_.rank, {rank_of(tier), firsts_.step, one.members.front()}), Share(tier));
-      account().owed += first.share;
-      search_.add({first.account, first.rank, tier, [self = shared_from_this(), first](Player& player, Job& job) {
-                     return self->try_first(player, job, first);
-                   }});
     }
   }
 
  private:
-  Account& account() { return search_.results.accounts[base_.account]; }
+  /// Places in `classes`, in order.
+  using Group = std::vector<std::size_t>;
+  using Key = std::optional<std::pair<Digest, Digest>>;
 
-  void plan_before_retry(const std::vector<std::size_t>& order) {
-    if (!before_retry_ || !search_.may_mix(before_retry_->fault) ||
-        std::ranges::count(search_.steps_for(before_retry_->fault), firsts_.step) == 0) {
-      return;
+  [[nodiscard]] Manner manner() const { return {.captures = points_.classes.size() >= kWorthCapturing}; }
+
+  /// For each class.
+  [[nodiscard]] std::vector<Key> keys_after(const Listing& retry) const {
+    const PointKeys own =
+        by_retry_->key_by_retry({*points_.listing, points_.candidates, search_.clean_run.vocabulary}, retry);
+    std::vector<Key> keys;
+    for (const Classes::Class& one : points_.classes) {
+      const std::size_t member = one.members.front();
+      keys.push_back(own[member] ? Key({*own[member], points_.acceptance_of(member, search_.spec)}) : std::nullopt);
     }
-    for (std::size_t place = 0; place < order.size(); ++place) {
-      const Classes::Class& one = firsts_.classes[order[place]];
-      const Tier tier = place < kCoreCrashes ? Tier::kCore : Tier::kPoint;
-      // After every second crash that follows the same first.
-      const Rank rank = extended(base_.rank, {rank_of(tier), firsts_.step, one.members.front(), UINT32_MAX});
-      Trial trial = trial_of(base_, firsts_, one, rank, Share(tier));
-      trial.scenario = with_injection(std::move(trial.scenario), firsts_.step, *before_retry_);
-      if (search_.is_ours(rank)) {
-        search_.try_later(std::move(trial), {.captures = true});
-      } else {
-        account().elsewhere = true;
+    return keys;
+  }
+
+  /// As they would be if a retry did what the listed attempt did.
+  [[nodiscard]] std::vector<Group> likely_groups() const {
+    const std::vector<Key> keys =
+        by_retry_ != nullptr && points_.listing ? keys_after(*points_.listing) : std::vector<Key>(trials_.size());
+    std::vector<Group> groups;
+    std::map<Key, std::size_t> by_key;
+    for (std::size_t index = 0; index < keys.size(); ++index) {
+      const std::size_t own = keys[index] ? by_key.emplace(keys[index], groups.size()).first->second : groups.size();
+      groups.resize(std::max(groups.size(), own + 1));
+      groups[own].push_back(index);
+    }
+    return groups;
+  }
+
+  void try_alone(std::size_t index) {
+    const Classes::Class& one = points_.classes[index];
+    search_.try_later(std::move(trials_[index]), manner(), count_merged(search_, points_, one.members, one.tried));
+  }
+
+  void try_together(const Group& group) {
+    Share share;
+    std::ranges::for_each(group, [&](std::size_t index) { share += trials_[index].share; });
+    search_.results.accounts[base_.account].owed += share;
+    search_.add({base_.account, trials_[group.front()].rank, share.tier(),
+                 [self = shared_from_this(), group](Player& player, Job& job) {
+                   return self->try_first(player, job, group);
+                 }});
+  }
+
+  Job::Then try_first(Player& player, Job& job, const Group& group) {
+    const Trial& first = trials_[group.front()];
+    const std::shared_ptr<const Listing> retry = player.list(first.scenario, points_.step, {});
+    const Outcome outcome = Search::play(player, job, first, manner());
+    // Each failure is tried for itself, so that a finding starts from its simplest point.
+    const bool stands = outcome.kind == Outcome::Kind::kPassed && retry && retry->failure.empty();
+    return [self = shared_from_this(), group, outcome,
+            keys = stands ? keys_after(*retry) : std::vector<Key>(trials_.size())] { self->enter(group, outcome, keys); };
+  }
+
+  void enter(const Group& group, const Outcome& outcome, const std::vector<Key>& keys) {
+    Trial& trial = trials_[group.front()];
+    const Classes::Class& first = points_.classes[group.front()];
+    std::vector<std::size_t> members = first.members;
+    for (const std::size_t index : std::span(group).subspan(1)) {
+      if (!keys[index] || keys[index] != keys[group.front()]) {
+        search_.results.accounts[base_.account].owed -= trials_[index].share;
+        try_alone(index);
+        continue;
+      }
+      trial.share += trials_[index].share;
+      std::ranges::move(trials_[index].strip_entries, std::back_inserter(trial.strip_entries));
+      for (const std::size_t member : points_.classes[index].members) {
+        points_.merged_by[members.emplace_back(member)] = by_retry_->name;
       }
     }
-  }
-
-  void leave_out(std::vector<std::size_t>& order, std::size_t most) {
-    if (order.size() > most) {
-      order.resize(most);
-      account().sampled = true;
-      account().tally.coverage = "a seeded sample of second kills, and of mixed faults";
-    }
-  }
-
-  /// The watched retry is the trial's own, so it is listed first.
-  Job::Then try_first(Player& player, Job& job, const Trial& first) {
-    const Manner manner{.captures = true};
-    std::ignore = player.list(search_.clean, firsts_.step, manner);
-    const auto seconds =
-        std::make_shared<const Classes>(list_points(search_, player, job, first.scenario, firsts_.step, fault_));
-    return [self = shared_from_this(), first, seconds, outcome = Search::play(player, job, first, manner)] {
-      self->search_.record(first, outcome);
-      // A state that one crash already breaks is that crash's finding, and a second would add nothing.
-      if (outcome.kind == Outcome::Kind::kPassed) {
-        self->plan_seconds(first, *seconds);
-      }
-    };
-  }
-
-  /// A state that no single crash leaves is where a fragile recovery shows. The others are few, and are all tried.
-  void plan_seconds(const Trial& first, const Classes& seconds) {
-    std::vector<std::size_t> order = cores_first(seconds, Draw(search_.options.seed, base_.account, first.rank.back()));
-    const auto is_new = [&](std::size_t index) {
-      return !seconds.classes[index].key || !single_states_.contains(seconds.classes[index].key);
-    };
-    const auto known = std::ranges::stable_partition(order, is_new);
-    std::vector<std::size_t> old(known.begin(), known.end());
-    order.resize(order.size() - old.size());
-    leave_out(order, quota_);
-    leave_out(old, search_.options.quick ? kCoreCrashes - order.size() : search_.options.trials + kCoreCrashes);
-    order.insert(order.end(), old.begin(), old.end());
-    for (std::size_t place = 0; place < order.size(); ++place) {
-      const Classes::Class& one = seconds.classes[order[place]];
-      const Tier tier = place < kCoreCrashes ? first.share.tier() : Tier::kSample;
-      Rank rank = extended(first.rank, {one.members.front()});
-      rank[1] = rank_of(tier);
-      search_.try_later(trial_of(first, seconds, one, std::move(rank), Share(tier)),
-                        {.captures = order.size() >= kWorthCapturing},
-                        count_merged(search_, seconds, one.members, one.tried));
-    }
+    search_.record(trial, outcome, count_merged(search_, points_, members, first.tried));
   }
 
   Search& search_;
   const Trial base_;
-  const Fault fault_;
-  const std::optional<Injection> before_retry_;
-  const Classes firsts_;
-  std::set<std::optional<Digest>> single_states_;
-  std::size_t quota_ = 0;
+  Classes points_;
+  const std::shared_ptr<const Reductions> reductions_;
+  const Reduction* by_retry_ = nullptr;
+  std::vector<Trial> trials_;  ///< One for each class.
 };
 
 }  // namespace
@@ -151,45 +138,16 @@ void plan_points(Search& search, const Trial& base, std::size_t step, Fault faul
   const bool is_scripted = !fault_named(base.account);
   search.plan_later(
       base.account, extended(base.rank, {0, step}), Tier::kCore, [=, &search](Player& player, Job& job) -> Job::Then {
-        const auto points =
-            std::make_shared<const Classes>(list_points(search, player, job, base.scenario, step, fault));
+        const auto points = std::make_shared<PointTrials>(
+            search, base, list_points(search, player, job, base.scenario, step, fault), job.reductions, fault);
         return [=, &search] {
           // After a scripted fault, an attempt may well fail, or not be needed.
-          if ((!is_scripted || base.scenario.steps[step].injections.empty()) &&
-              !are_all_listed(search, base.account, *points)) {
-            return;
-          }
-          for (const Classes::Class& one : points->classes) {
-            Trial trial =
-                trial_of(base, *points, one,
-                         extended(base.rank, {rank_of(one.share.tier()), step + 1, one.members.front()}), one.share);
-            trial.strip_entries =
-                is_scripted ? std::vector<Rank>{} : enter_in_strip(search, base.account, *points, one.members);
-            if (is_scripted || search.is_ours(extended(base.rank, {step, one.members.front()}))) {
-              search.try_later(std::move(trial), {.captures = points->classes.size() >= kWorthCapturing},
-                               count_merged(search, *points, one.members, one.tried));
-            } else {
-              search.results.accounts[base.account].elsewhere = true;
-            }
+          if ((is_scripted && !base.scenario.steps[step].injections.empty()) ||
+              are_all_listed(search, base.account, points->classes())) {
+            points->plan();
           }
         };
       });
-}
-
-void plan_second_crashes(Search& search, Fault account, Fault fault) {
-  search.results.accounts[name_of(account)].tally.coverage = "every second kill, and a seeded sample of mixed faults";
-  for (std::size_t step = 0; step < search.clean.steps.size(); ++step) {
-    search.plan_later(name_of(account), extended(rank_of(account), {0, step}), Tier::kCore,
-                      [=, &search](Player& player, Job& job) -> Job::Then {
-                        const auto firsts =
-                            std::make_shared<Classes>(list_points(search, player, job, search.clean, step, fault));
-                        return [=, &search] {
-                          if (are_all_listed(search, name_of(account), *firsts)) {
-                            std::make_shared<SecondCrashes>(search, account, fault, std::move(*firsts))->plan();
-                          }
-                        };
-                      });
-  }
 }
 
 }  // namespace samesink

@@ -29,6 +29,9 @@ INT_SIZE = 4
 # A run that finds another state may do without a late import, which a fork then has all the same. That risk is taken
 # only for this many modules, which are most of a tool's start.
 LEAST_LATE_IMPORTS = 100
+MOST_DRAWS = 1000  # By an import, from `random`. One that draws more is taken to have seeded it.
+# With any other value numexpr starts threads on import, which would leave it, and so pandas, to each run.
+NUMEXPR_THREADS = "NUMEXPR_NUM_THREADS"
 STANDARD_LIBRARY = os.path.dirname(os.__file__)
 
 
@@ -82,6 +85,17 @@ def has_lasting_threads() -> bool:
     return False
 
 
+def is_drawn_from(earlier: Any, later: Any) -> bool:
+    """Whether `random` came from one state to the other by a few draws, as opposed to a seed."""
+    generator = sys.modules["random"].Random()
+    generator.setstate(earlier)
+    for _ in range(MOST_DRAWS):
+        generator.getrandbits(32)
+        if generator.getstate()[1] == later[1]:
+            return True
+    return False
+
+
 class Libraries:
     """Imports installed modules, and finds those that do more on import than a fork can inherit."""
 
@@ -101,7 +115,7 @@ class Libraries:
         self.learnt: list[tuple[str, str]] = []
         self.offences = 0
         self.loading: list[str] = []
-        self.generators: dict[str, str] = {}
+        self.generators: dict[str, tuple[str, Any]] = {}
         self.variables_read: set[str] = set()
         self.folder_read = False
 
@@ -125,8 +139,9 @@ class Libraries:
             if name in sys.modules and name not in self.loading:
                 state = getattr(sys.modules[name], reader)()
                 sample = repr([*state[1][:2], state[1][-1], *state[2:]])
-                self.offences += self.generators.get(name, sample) != sample
-                self.generators[name] = sample
+                last_sample, last_state = self.generators.get(name, (sample, state))
+                self.offences += sample != last_sample and (name != "random" or not is_drawn_from(last_state, state))
+                self.generators[name] = sample, state
 
     def is_blocked(self, name: str) -> bool:
         return name in self.blocked or ("." in name and self.is_blocked(name.rpartition(".")[0]))
@@ -212,6 +227,8 @@ class Libraries:
 
     def load(self) -> None:
         """Unless `learnt` stays empty, the interpreter holds half-imported modules and is of no further use."""
+        threads = os.environ.get(NUMEXPR_THREADS)
+        os.environ[NUMEXPR_THREADS] = "1"
         stop_watching = self.watch_reads()
         handler = _signal.signal(REFUSED, self.offend)
         plain_load = _frozen_importlib._find_and_load
@@ -226,6 +243,8 @@ class Libraries:
         _frozen_importlib._find_and_load = plain_load
         _signal.signal(REFUSED, handler)
         stop_watching()
+        del os.environ[NUMEXPR_THREADS]
+        os.environ.update({} if threads is None else {NUMEXPR_THREADS: threads})
 
 
 def leave_the_path() -> None:

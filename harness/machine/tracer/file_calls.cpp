@@ -23,6 +23,13 @@ std::optional<struct stat> status_of(const std::string& real) {
 
 bool exists(const std::string& real) { return status_of(real).has_value(); }
 
+/// Whether it is all one to a run that overwrites it. A program is read with no call, by whoever executes it.
+bool is_replaceable(mode_t permissions) { return (permissions & (S_IWUSR | S_IXUSR)) == S_IWUSR; }
+
+bool is_absent_or_replaceable(const std::optional<struct stat>& status) {
+  return !status || (S_ISREG(status->st_mode) && status->st_nlink == 1 && is_replaceable(status->st_mode));
+}
+
 bool parent_exists(const std::string& real) { return exists(real.substr(0, real.rfind('/') + 1)); }
 
 class Decoder {
@@ -197,8 +204,13 @@ class Decoder {
       return {};  // It has no name until a link gives it one, and that is guarded.
     }
     const std::optional<struct stat> status = status_of(real);
+    const bool replaces = syscall_.family == Family::kOpen && is_absent_or_replaceable(status) &&
+                          (how & (O_CREAT | O_TRUNC | O_EXCL)) == (O_CREAT | O_TRUNC) &&
+                          is_replaceable(registers_.integer(syscall_.flags + 1));
     if (!status) {
-      return (how & O_CREAT) != 0 ? make(real) : watch(Op::kStat, real);
+      Call call = (how & O_CREAT) != 0 ? make(real) : watch(Op::kStat, real);
+      call.effect.replaces = replaces;
+      return call;
     }
     if (exclusive) {
       return contended(real);
@@ -210,7 +222,7 @@ class Decoder {
       return unseen(change(Op::kWrite, real));
     }
     if ((how & O_TRUNC) != 0) {
-      return change(Op::kTruncate, real);
+      return change(Op::kTruncate, real, {.effect = {.replaces = replaces}});
     }
     return change((how & O_ACCMODE) == O_RDWR ? Op::kRead : Op::kStat, real);
   }
@@ -278,6 +290,8 @@ class Decoder {
       call.real_target = std::exchange(call.real, from);
       call.effect.target = std::exchange(call.effect.path, source.effect.path);
       call.effect.label = label_of(call.effect);
+      call.effect.replaces = op == Op::kRename && flags() == 0 && is_absent_or_replaceable(status_of(from)) &&
+                             is_absent_or_replaceable(status_of(to));
     } else if (from.empty()) {
       const std::string text = text_of(syscall_.file);
       const std::size_t number = text.rfind("/fd/");
