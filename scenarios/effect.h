@@ -75,6 +75,7 @@ struct Effect {
   bool appends = false;        ///< A write through a descriptor that can only add to the file.
   /// Puts a plain file with one name at `resulting_path`, and would do so whether or not one was there.
   bool replaces = false;
+  std::uint32_t permissions = 0;  ///< Of that file, afterwards. One that was there keeps its own.
   bool is_unheard_of = false;  ///< `path` is not there, and no run of any trial on this machine has made it.
   bool after_clock = false;    ///< The run has read the time of day since its previous event.
   bool after_mapping = false;  ///< A mapped file may have changed since then, with no call.

@@ -212,18 +212,20 @@ void Check::plan_audits(const std::string& account) {
     return !entry.first.acceptance && entry.second.standing != Failure::Standing::kArtefact &&
            entry.second.counts.contains(account);
   });
+  // Cold starts are most of an audit's cost, and warm ones have no part in merging points.
+  const std::optional<Fault> fault = fault_named(account);
+  bool owes_cold = !options_.quick || !fault || fault == Fault::kKill || (!options_.faults.empty() && fault == options_.faults.front());
   for (Audits::Sample& sample :
        skips_something && !has_failed ? search_->audits.take(account) : std::vector<Audits::Sample>{}) {
+    sample.is_cold = std::exchange(owes_cold, false) || search_->limits.has_real_waits();
     search_->add({account, sample.trial.rank, options_.quick ? Tier::kCore : Tier::kPoint,
                   [this, sample = std::move(sample)](Player& player, Job& job) { return audit(player, job, sample); }});
   }
 }
 
 Job::Then Check::audit(Player& player, Job& job, const Audits::Sample& sample) {
-  // The later ones are there for the merged points, which a warm start has no part in.
-  const bool is_cold = sample.is_first || player.machine().limits().has_real_waits();
   const Outcome real = Search::play(player, job, sample.trial,
-                                    {.reduced = is_cold ? Manner::Reduced::kNot : Manner::Reduced::kByWarmth});
+                                    {.reduced = sample.is_cold ? Manner::Reduced::kNot : Manner::Reduced::kByWarmth});
   const bool differs = real.kind == Outcome::Kind::kFailed;
   // If it fails under the reductions too, then only its merging with another point was wrong.
   const bool only_merged =

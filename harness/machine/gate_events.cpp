@@ -6,6 +6,7 @@
 #include <cerrno>
 
 #include "adapters/base/error.h"
+#include "adapters/os/files.h"
 #include "adapters/os/log.h"
 #include "harness/machine/gate.h"
 
@@ -164,6 +165,9 @@ void EffectGate::conclude(Held held) {
     return;
   }
   effect.size = effect.op == Op::kWrite ? static_cast<std::uint64_t>(held.result) : effect.size;
+  if (const auto status = effect.replaces ? link_status(held.call.resulting_real()) : std::nullopt) {
+    effect.permissions = status->st_mode;
+  }
   stores_.after(held.call);
   tracer_.forget_clock_reads(held.run);
   if (!effect.is_look()) {

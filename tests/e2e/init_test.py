@@ -168,9 +168,10 @@ class Init(Drafting):
         self.assert_passes(project.check("rerun"))
 
     def test_a_tools_own_files_are_no_sink(self):
-        job = "mkdir -p target; cp orders.csv target/a.csv; echo {} > target/manifest.json; cp orders.csv all.csv"
-        spec = self.spec_for(self.project({"orders.csv": ORDERS}), job)
-        self.assertEqual([sink["path"] for sink in spec["sinks"].values()], ["all.csv"])
+        for folder, marker in (("target", "target/manifest.json"), ("shop/load", "shop/trace.pickle")):
+            job = f"mkdir -p {folder}; cp orders.csv {folder}/a.csv; echo {{}} > {marker}; cp orders.csv all.csv"
+            spec = self.spec_for(self.project({"orders.csv": ORDERS}), job)
+            self.assertEqual([sink["path"] for sink in spec["sinks"].values()], ["all.csv"])
 
 
 class Servers(Drafting):

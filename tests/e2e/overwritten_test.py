@@ -29,12 +29,17 @@ class Overwritten(Case):
     def test_a_retry_that_looks_first(self):
         for before, each in (("", f"[ $n = 5 ] && {RETRY} && [ -e out/5.txt ] || {WRITE}"),
                              (f"if {RETRY} && [ $(ls out | wc -l) = 5 ]; then exit; fi; ", WRITE),
+                             (f"if {RETRY} && cat out/5.txt/x 2>&1 | grep -q 'Not a'; then exit; fi; ", WRITE),
                              (f"if {RETRY}; then set -C; fi; ", f"({WRITE}) || :")):
             with self.subTest(before + each):
                 self.assert_exit(self.check(each, before), 1)
 
     def test_a_retry_that_writes_other_names(self):
         self.assert_exit(self.check(SWAP.replace("out/new", "out/new-$SAMESINK_ATTEMPT-$n.txt")), 1)
+
+    def test_a_file_keeps_the_permissions_that_the_killed_run_gave_it(self):
+        each = f"{WRITE}; [ $n != 10 ] || [ $(stat -c %a out/5.txt) = $(stat -c %a out/7.txt) ] || rm out/1.txt"
+        self.assert_finds(self.check(each, f"if {RETRY}; then umask 077; fi; "), "missing")
 
     def test_a_retry_that_appends(self):
         each = f"if [ $n = 5 ] && {RETRY}; then echo part 5 >> out/5.txt; else {WRITE}; fi"

@@ -23,6 +23,7 @@ std::vector<std::string> files_of_tools(const FilesLeft& left) {
     };
     mark("target/manifest.json", {"target/*", "logs/*"});
     mark("airflow.cfg", {"airflow.cfg", "airflow.db*", "logs/*", "*.generated", "webserver_config.py"});
+    mark("trace.pickle", {"trace.pickle", "state.json", "schemas/*", "normalize/*", "load/*"});
     mark("derby.log", {"derby.log", "metastore_db/*"});
     mark("offsets/0", {"offsets/*", "commits/*", "sources/*", "state/*", "metadata"});
   }

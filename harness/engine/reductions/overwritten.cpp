@@ -1,12 +1,13 @@
 // A retry that writes a file anew, with no look at it first, ends alike whatever a crash left in that file. So one retry
 // stands for all the crashes whose states differ only in files that it was seen to overwrite.
 //
-// That is sound while runs do not go by the time of a folder that they are still filling.
+// That is sound while runs do not go by the time or size of a folder that they are still filling.
 
 #include <algorithm>
 #include <map>
 #include <set>
 
+#include "adapters/base/text.h"
 #include "harness/engine/reductions/reduction.h"
 
 namespace samesink {
@@ -23,7 +24,7 @@ class OverwrittenFiles {
     for (const Effect& effect : retry.events) {
       named_.insert(effect.links.begin(), effect.links.end());
       if (effect.replaces && effect.path != effect.target && !is_shown(effect.resulting_path())) {
-        files_.insert(effect.resulting_path());
+        files_.emplace(effect.resulting_path(), effect.permissions);
       }
       named_.insert({effect.path, effect.target});
       if (effect.op == Op::kList) {
@@ -49,8 +50,10 @@ class OverwrittenFiles {
     const auto changes_again = [&](const std::string& folder) {
       return last_names_.contains(folder) && last_names_.at(folder) != effect.resulting_path();
     };
-    return (effect.replaces || effect.op == Op::kWrite || effect.op == Op::kTruncate) && files_.contains(effect.path) &&
-           files_.contains(effect.resulting_path()) && std::ranges::all_of(folders_dated_by(effect), changes_again);
+    const auto file = files_.find(effect.resulting_path());
+    return file != files_.end() && files_.contains(effect.path) &&
+           (effect.replaces ? effect.permissions == file->second : effect.op == Op::kWrite || effect.op == Op::kTruncate) &&
+           std::ranges::all_of(folders_dated_by(effect), changes_again);
   }
 
  private:
@@ -60,10 +63,12 @@ class OverwrittenFiles {
         return true;
       }
     }
-    return named_.contains(path) || listed_.contains(folder_of(path));
+    // A path that leads through a file fails in another way than one through nothing.
+    const auto below = named_.lower_bound(path + "/");
+    return named_.contains(path) || (below != named_.end() && is_within(*below, path)) || listed_.contains(folder_of(path));
   }
 
-  std::set<std::string> files_;
+  std::map<std::string, std::uint32_t> files_;  ///< With their permissions.
   std::set<std::string> named_;
   std::set<std::string> listed_;
   std::set<std::string> moved_;

@@ -41,7 +41,6 @@ std::vector<Audits::Sample> Audits::take(const std::string& account) {
   std::vector<Sample> samples;
   for (auto& [order, sample] : std::exchange(offers.best, {})) {
     if (samples.size() < wanted) {
-      sample.is_first = samples.empty();
       samples.push_back(std::move(sample));
     }
   }
