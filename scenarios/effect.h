@@ -72,14 +72,14 @@ struct Effect {
   std::vector<std::uint64_t> files;  ///< Numbers for the files at those, which all the names of a file share.
   /// A look that only goes on with the one before it, through a file that is open: `fstat`, and `fread` after that.
   bool continues = false;
-  bool appends = false;        ///< A write through a descriptor that can only add to the file.
+  bool appends = false;  ///< A write through a descriptor that can only add to the file.
   /// Puts a plain file with one name at `resulting_path`, and would do so whether or not one was there.
   bool replaces = false;
   std::uint32_t permissions = 0;  ///< Of that file, afterwards. One that was there keeps its own.
-  bool is_unheard_of = false;  ///< `path` is not there, and no run of any trial on this machine has made it.
-  bool after_clock = false;    ///< The run has read the time of day since its previous event.
-  bool after_mapping = false;  ///< A mapped file may have changed since then, with no call.
-  bool began_earlier = false;  ///< A service's call that has been waiting since a step before this one.
+  bool is_unheard_of = false;     ///< `path` is not there, and no run of any trial on this machine has made it.
+  bool after_clock = false;       ///< The run has read the time of day since its previous event.
+  bool after_mapping = false;     ///< A mapped file may have changed since then, with no call.
+  bool began_earlier = false;     ///< A service's call that has been waiting since a step before this one.
 
   int thread = 0;            ///< That made it; for a request, the one that last connected to a sink.
   bool has_company = false;  ///< Other threads, children or requests of its run can go on while it waits.

@@ -198,9 +198,7 @@ class SqliteType : public SinkType {
 
   [[nodiscard]] Traits traits() const override { return {.sql = true, .accepts_rows = true}; }
 
-  [[nodiscard]] bool owns(const std::string& file) const override {
-    return SqliteFiles({}, spec().path).owns(file);
-  }
+  [[nodiscard]] bool owns(const std::string& file) const override { return SqliteFiles({}, spec().path).owns(file); }
 
   std::unique_ptr<Sink> open(const SinkContext& context) override {
     return std::make_unique<SqliteSink>(spec(), context);

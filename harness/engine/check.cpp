@@ -214,7 +214,8 @@ void Check::plan_audits(const std::string& account) {
   });
   // Cold starts are most of an audit's cost, and warm ones have no part in merging points.
   const std::optional<Fault> fault = fault_named(account);
-  bool owes_cold = !options_.quick || !fault || fault == Fault::kKill || (!options_.faults.empty() && fault == options_.faults.front());
+  bool owes_cold = !options_.quick || !fault || fault == Fault::kKill ||
+                   (!options_.faults.empty() && fault == options_.faults.front());
   for (Audits::Sample& sample :
        skips_something && !has_failed ? search_->audits.take(account) : std::vector<Audits::Sample>{}) {
     sample.is_cold = std::exchange(owes_cold, false) || search_->limits.has_real_waits();

@@ -13,7 +13,7 @@ constexpr int kMostLookedAt = 64;
 
 void JobQueue::add(Job job) {
   Group& group = groups_[job.account];
-  std::pair place(job.tier, job.rank);
+  std::tuple place(job.tier, !job.is_at_sink, job.rank);
   group.waiting.emplace(std::move(place), std::move(job));
 }
 

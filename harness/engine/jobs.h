@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "harness/engine/results.h"
@@ -23,6 +24,7 @@ struct Job {
   /// Runs beside other jobs, and so changes nothing but its player and the job itself.
   std::function<Then(Player&, Job&)> work;
 
+  bool is_at_sink = false;            ///< Its fault strikes an effect on one, which is where most flaws show.
   bool searches = true;               ///< It is given up when the search stops or starts again.
   std::optional<std::size_t> worker;  ///< The one that planned it and has its states at hand; then the one that has it.
   std::shared_ptr<const Reductions> reductions;
@@ -41,7 +43,7 @@ struct Headway {
 /// The jobs that wait or are under way.
 ///
 /// Cores go first. Within a tier a job stays with the worker that planned it, unless another has nothing else to do,
-/// and the account that has had least time goes next, so that a budget is spread evenly.
+/// and the account that has had least time goes next, so that a budget is spread evenly. Its jobs at a sink come first.
 class JobQueue {
  public:
   void add(Job job);
@@ -63,7 +65,7 @@ class JobQueue {
     std::size_t jobs = 0;
   };
   struct Group {
-    std::multimap<std::pair<Tier, Rank>, Job> waiting;
+    std::multimap<std::tuple<Tier, bool, Rank>, Job> waiting;
     std::list<Job> under_way;
     double seconds = 0;
     std::size_t done = 0;

@@ -46,6 +46,7 @@ struct Trial {
   Share share;                      ///< What it stands for.
   bool at_points = false;           ///< Those are points.
   std::vector<Rank> strip_entries;  ///< And these their entries in the account's strip.
+  bool is_at_sink = false;          ///< As for its job.
 };
 
 /// What makes failing trials one finding.

@@ -18,5 +18,15 @@ TEST(Headway, TakesAnAccountWithNoTrialYetToBeLikeTheOthers) {
   EXPECT_DOUBLE_EQ(jobs.headway().seconds_left, 30);
 }
 
+TEST(JobQueue, HandsOutATiersJobsAtASinkFirst) {
+  JobQueue jobs;
+  jobs.add({.account = "kill", .rank = {1}});
+  jobs.add({.account = "kill", .rank = {2}, .tier = Tier::kPoint, .is_at_sink = true});
+  jobs.add({.account = "kill", .rank = {3}, .is_at_sink = true});
+  for (const std::uint64_t expected : {3, 1, 2}) {
+    EXPECT_EQ(jobs.take(0)->rank, Rank{expected});
+  }
+}
+
 }  // namespace
 }  // namespace samesink

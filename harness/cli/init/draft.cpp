@@ -70,7 +70,8 @@ std::string text_of(const Draft::Source& source) {
 }
 
 std::string text_of(const Draft::Sink& sink) {
-  return fmt::format("\n[sinks.{}]\n", sink.name) + text_line("type", sink.type, sink.guessed_from.empty() ? "" : "a guess, from the name $" + sink.guessed_from) +
+  return fmt::format("\n[sinks.{}]\n", sink.name) +
+         text_line("type", sink.type, sink.guessed_from.empty() ? "" : "a guess, from the name $" + sink.guessed_from) +
          text_line("path", sink.path, sink.keep ? "" : "starts empty in every trial") +
          text_line("catalog", sink.catalog) +
          (sink.keep ? line("keep = true", "each trial starts from a copy of what is there now") : "") +
@@ -80,7 +81,8 @@ std::string text_of(const Draft::Sink& sink) {
          text_line(
              "password", sink.password,
              sink.password.starts_with("${") ? "" : "the job's own: give it a dummy one before you share this file") +
-         (sink.type == "http" ? line("# idempotency_header = \"Idempotency-Key\"", "if the real server drops repeats") : "") +
+         (sink.type == "http" ? line("# idempotency_header = \"Idempotency-Key\"", "if the real server drops repeats")
+                              : "") +
          list_line("buckets", sink.buckets) + list_line("queues", sink.queues) +
          ones_line("streams", sink.streams, "shards") + ones_line("topics", sink.topics, "partitions") +
          (sink.compare ? list_line("exclude", sink.exclude, "a guess: not results")

@@ -74,8 +74,10 @@ Watch::Watch(Draft& draft) {
   draft.until_idle = run_.endings[0].kind == Ending::Kind::kIdle ? kUsualIdleTime : std::chrono::seconds(0);
   for (const Draft::Sink& sink : draft.sinks) {
     if (failure_ && !sink.guessed_from.empty()) {
-      failure_ = UserError(failure_->what(), fmt::format("${} is not set, so it was given an empty {} server: set it if that is wrong;\n{}",
-                                                         sink.guessed_from, sink.type, failure_->hint()));
+      failure_ =
+          UserError(failure_->what(),
+                    fmt::format("${} is not set, so it was given an empty {} server: set it if that is wrong;\n{}",
+                                sink.guessed_from, sink.type, failure_->hint()));
     }
   }
   if (failure_ && !passed_over.empty()) {

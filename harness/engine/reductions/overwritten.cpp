@@ -1,5 +1,5 @@
-// A retry that writes a file anew, with no look at it first, ends alike whatever a crash left in that file. So one retry
-// stands for all the crashes whose states differ only in files that it was seen to overwrite.
+// A retry that writes a file anew, with no look at it first, ends alike whatever a crash left in that file. So one
+// retry stands for all the crashes whose states differ only in files that it was seen to overwrite.
 //
 // That is sound while runs do not go by the time or size of a folder that they are still filling.
 
@@ -13,10 +13,10 @@
 namespace samesink {
 namespace {
 
-  std::set<std::string> folders_dated_by(const Effect& effect) {
-    return effect.changes_names() ? std::set{folder_of(effect.path), folder_of(effect.resulting_path())}
-                                  : std::set<std::string>{};
-  }
+std::set<std::string> folders_dated_by(const Effect& effect) {
+  return effect.changes_names() ? std::set{folder_of(effect.path), folder_of(effect.resulting_path())}
+                                : std::set<std::string>{};
+}
 
 class OverwrittenFiles {
  public:
@@ -52,7 +52,8 @@ class OverwrittenFiles {
     };
     const auto file = files_.find(effect.resulting_path());
     return file != files_.end() && files_.contains(effect.path) &&
-           (effect.replaces ? effect.permissions == file->second : effect.op == Op::kWrite || effect.op == Op::kTruncate) &&
+           (effect.replaces ? effect.permissions == file->second
+                            : effect.op == Op::kWrite || effect.op == Op::kTruncate) &&
            std::ranges::all_of(folders_dated_by(effect), changes_again);
   }
 
@@ -65,7 +66,8 @@ class OverwrittenFiles {
     }
     // A path that leads through a file fails in another way than one through nothing.
     const auto below = named_.lower_bound(path + "/");
-    return named_.contains(path) || (below != named_.end() && is_within(*below, path)) || listed_.contains(folder_of(path));
+    return named_.contains(path) || (below != named_.end() && is_within(*below, path)) ||
+           listed_.contains(folder_of(path));
   }
 
   std::map<std::string, std::uint32_t> files_;  ///< With their permissions.
@@ -112,9 +114,9 @@ PointKeys among_overwritten(const Points& points, const Listing& retry, std::siz
 }  // namespace
 
 Reduction overwritten_reduction(std::size_t least_effects) {
-  return {.name = "overwritten",
-          .key_by_retry = [=](const Points& points,
-                              const Listing& retry) { return among_overwritten(points, retry, least_effects); }};
+  return {.name = "overwritten", .key_by_retry = [=](const Points& points, const Listing& retry) {
+            return among_overwritten(points, retry, least_effects);
+          }};
 }
 
 }  // namespace samesink

@@ -26,7 +26,7 @@ class Audits {
   struct Sample {
     Trial trial;
     std::string merged_by;  ///< Empty if it was itself played.
-    bool is_cold = false;  ///< It audits the warm starts too.
+    bool is_cold = false;   ///< It audits the warm starts too.
   };
 
   Audits(std::uint64_t seed, bool quick) : seed_(seed), quick_(quick) {}

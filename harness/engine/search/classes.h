@@ -38,7 +38,8 @@ struct Classes {
                                   std::size_t step, Fault fault, int beside = 0);
 
 /// `base`, with the point that stands for `one`.
-[[nodiscard]] Trial trial_of(const Trial& base, const Classes& points, const Classes::Class& one, Rank rank, Share share);
+[[nodiscard]] Trial trial_of(const Trial& base, const Classes& points, const Classes::Class& one, Rank rank,
+                             Share share);
 
 // For a job's `Then`.
 

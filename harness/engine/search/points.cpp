@@ -1,5 +1,5 @@
-// Faults at a point are tried at every point, once for each class. Where a retry may stand for those of several classes,
-// the first of them is tried, and then those that it turns out not to stand for.
+// Faults at a point are tried at every point, once for each class. Where a retry may stand for those of several
+// classes, the first of them is tried, and then those that it turns out not to stand for.
 
 #include <algorithm>
 #include <map>
@@ -30,8 +30,9 @@ class PointTrials : public std::enable_shared_from_this<PointTrials> {
     const bool is_scripted = !fault_named(base_.account);
     for (const Classes::Class& one : points_.classes) {
       trials_.push_back(trial_of(
-          base_, points_, one,
-          extended(base_.rank, {rank_of(one.share.tier()), points_.step + 1, one.members.front()}), one.share));
+          base_, points_, one, extended(base_.rank, {rank_of(one.share.tier()), points_.step + 1, one.members.front()}),
+          one.share));
+      trials_.back().is_at_sink = !points_.listing->events[points_.candidates[one.tried].event].sink.empty();
       trials_.back().strip_entries =
           is_scripted ? std::vector<Rank>{} : enter_in_strip(search_, base_.account, points_, one.members);
     }
@@ -89,10 +90,9 @@ class PointTrials : public std::enable_shared_from_this<PointTrials> {
     Share share;
     std::ranges::for_each(group, [&](std::size_t index) { share += trials_[index].share; });
     search_.results.accounts[base_.account].owed += share;
-    search_.add({base_.account, trials_[group.front()].rank, share.tier(),
-                 [self = shared_from_this(), group](Player& player, Job& job) {
-                   return self->try_first(player, job, group);
-                 }});
+    search_.add(
+        {base_.account, trials_[group.front()].rank, share.tier(),
+         [self = shared_from_this(), group](Player& player, Job& job) { return self->try_first(player, job, group); }});
   }
 
   Job::Then try_first(Player& player, Job& job, const Group& group) {
@@ -101,8 +101,9 @@ class PointTrials : public std::enable_shared_from_this<PointTrials> {
     const Outcome outcome = Search::play(player, job, first, manner());
     // Each failure is tried for itself, so that a finding starts from its simplest point.
     const bool stands = outcome.kind == Outcome::Kind::kPassed && retry && retry->failure.empty();
-    return [self = shared_from_this(), group, outcome,
-            keys = stands ? keys_after(*retry) : std::vector<Key>(trials_.size())] { self->enter(group, outcome, keys); };
+    return
+        [self = shared_from_this(), group, outcome,
+         keys = stands ? keys_after(*retry) : std::vector<Key>(trials_.size())] { self->enter(group, outcome, keys); };
   }
 
   void enter(const Group& group, const Outcome& outcome, const std::vector<Key>& keys) {

@@ -187,7 +187,8 @@ void Search::try_later(Trial trial, const Manner& manner, std::optional<MergedPo
        [this, shared, manner, merged = std::move(merged)](Player& player, Job& job) -> Job::Then {
          return
              [this, shared, merged, outcome = play(player, job, *shared, manner)] { record(*shared, outcome, merged); };
-       }});
+       },
+       shared->is_at_sink});
 }
 
 void Search::record(const Trial& trial, const Outcome& outcome, std::optional<MergedPoint> merged) {

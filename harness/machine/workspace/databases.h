@@ -7,8 +7,8 @@
 
 namespace samesink {
 
-/// The SQLite databases that runs keep outside the sinks, such as a scheduler's own. Once one is known, its transactions
-/// cost no more trials than a sink's.
+/// The SQLite databases that runs keep outside the sinks, such as a scheduler's own. Once one is known, its
+/// transactions cost no more trials than a sink's.
 class OtherDatabases {
  public:
   OtherDatabases(const Layout& layout, FileParts& parts) : layout_(layout), parts_(parts) {}
