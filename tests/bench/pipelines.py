@@ -207,10 +207,16 @@ def clean_run_cpu(folder: Path, more: dict[str, str] = {}) -> float:
             if key not in pipeline:
                 return 0
             before = children_cpu()
-            done = subprocess.run(pipeline[key], shell=isinstance(pipeline[key], str), cwd=work, capture_output=True,
-                                  env=environment | variables)
-            if done.returncode not in pipeline.get("ok_exit_codes", [0]):
-                raise RuntimeError(f"{key} of {folder} fails without samesink: {done.stderr.decode(errors='replace')}")
+            with subprocess.Popen(pipeline[key], shell=isinstance(pipeline[key], str), cwd=work, process_group=0,
+                                  env=environment | variables, stdout=subprocess.DEVNULL,
+                                  stderr=subprocess.PIPE) as run:
+                errors = run.communicate()[1].decode(errors="replace")
+            if run.returncode not in pipeline.get("ok_exit_codes", [0]):
+                raise RuntimeError(f"{key} of {folder} fails without samesink: {errors}")
+            # Spark's JVM outlives its Python. `measure` has made this process the heir of such orphans.
+            with contextlib.suppress(ChildProcessError):
+                while True:
+                    os.waitpid(-run.pid, 0)
             return children_cpu() - before
 
         batches = deliveries(file, source)

@@ -7,7 +7,7 @@ from support import APPEND, MERGE, Case, main, numbered
 FAULTS = "rerun duplicate kill"
 FLAWED = f"[ -e done.$SAMESINK_BATCH ] || {{ {APPEND}; : > done.$SAMESINK_BATCH; }}"
 # Only a retry is slow, so the clean run is well within a budget that the search is far beyond.
-SLOW_RETRIES = f"[ ! -e step.0 ] || sleep 1; for step in $(seq 0 29); do : > step.$step; done; cat step.*; {MERGE}"
+SLOW_RETRIES = f"[ ! -e step.0 ] || sleep 1; for step in $(seq 0 29); do : >> step.$step; done; cat step.*; {MERGE}"
 
 
 def coverage(result):
