@@ -97,6 +97,17 @@ TEST(Reductions, TellALeftJournalByTheTimeThatRecoveryGivesItsFolder) {
   EXPECT_EQ(findings_of(drawn, every_reduction()), brute_force);
 }
 
+TEST(Reductions, CountAWriteToAFileThatIsLinkedIntoASink) {
+  using enum Statement::Verb;
+  const Drawn drawn{
+      .model = {.statements = {{kReadInput}, {kPublish, kState}, {kLink, kState, kOutput}, {kAppend, kOutput}},
+                .is_log = true},
+      .fault = Fault::kKill};
+  const std::string brute_force = findings_of(drawn, {});
+  EXPECT_TRUE(brute_force.starts_with("fail")) << brute_force;
+  EXPECT_EQ(findings_of(drawn, every_reduction()), brute_force);
+}
+
 /// Second kills are sampled once they are many, so only checks that tried them all can be held to each other.
 TEST(Reductions, AgreeWithBruteForceOnSecondKillsAndMixtures) {
   std::size_t compared = 0;

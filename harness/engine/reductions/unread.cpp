@@ -63,16 +63,16 @@ void for_each_look(const Attempt& attempt, const std::function<void(const Effect
 class UnreadFiles {
  public:
   explicit UnreadFiles(const CleanAttempts& clean) : vocabulary_(clean.vocabulary) {
-    std::set<std::string> in_sinks;
+    std::set<std::string> counted;
     for (const std::vector<Attempt>* attempts : {&clean.first, &clean.second}) {
       for (const Attempt& attempt : *attempts) {
-        add_written(attempt, attempts == &clean.second, in_sinks);
+        add_written(attempt, attempts == &clean.second, counted);
       }
     }
     std::ranges::for_each(appended_, [&](const std::string& path) { rewritten_.erase(path); });
     // A folder is not written anew, and a retry that finds half a path made looks at its folders.
     std::ranges::for_each(written_, [&](const std::string& path) { rewritten_.erase(folder_of(path)); });
-    std::ranges::for_each(in_sinks, [&](const std::string& path) { leave_out(path); });
+    std::ranges::for_each(counted, [&](const std::string& path) { leave_out(path); });
     for (const std::vector<Attempt>* attempts : {&clean.first, &clean.second}) {
       for (const Attempt& attempt : *attempts) {
         leave_out_seen(attempt);
@@ -167,7 +167,7 @@ class UnreadFiles {
   }
 
   /// Names that are new in the second clean run are random.
-  void add_written(const Attempt& attempt, bool is_second, std::set<std::string>& in_sinks) {
+  void add_written(const Attempt& attempt, bool is_second, std::set<std::string>& counted) {
     std::map<std::string, std::size_t> lines;
     for (const Event& event : attempt.events) {
       const Effect& effect = event.effect;
@@ -177,7 +177,11 @@ class UnreadFiles {
       const bool is_new = written_.insert(effect.resulting_path()).second;
       rewritten_.insert(effect.resulting_path());
       if (!effect.sink.empty()) {
-        in_sinks.insert(effect.resulting_path());
+        counted.insert(effect.resulting_path());
+      }
+      // A write under one name changes what the other holds.
+      if (effect.op == Op::kLink) {
+        counted.insert({effect.path, effect.resulting_path()});
       }
       if (effect.appends && ++lines[*appended_.insert(effect.path).first] == kLeastLinesOfALog) {
         logs_.insert(effect.path);
