@@ -60,8 +60,8 @@ class SimRun {
   void expand_server(const Statement& statement);
 
   void then(std::function<void()> make);
-  /// `name` is as the pipeline spells it.
   [[nodiscard]] bool has_no_other_name(const std::string& path) const;
+  /// `name` is as the pipeline spells it.
   [[nodiscard]] Effect on_file(Op op, const std::string& name, const std::string& target = "") const;
   [[nodiscard]] std::string resolved(const std::string& name) const;
   void look(Op op, const std::string& name, std::function<void()> make);
