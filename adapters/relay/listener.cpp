@@ -31,6 +31,16 @@ Ruling Caller::admit(const Effect& request) {
   return gate.admit(id, request);
 }
 
+Ruling Caller::carry_out(const std::function<void()>& work) {
+  try {
+    work();
+  } catch (...) {
+    static_cast<void>(gate.finish(id));
+    throw;
+  }
+  return gate.finish(id);
+}
+
 bool Caller::look(const std::vector<Effect>& looks) {
   return std::ranges::all_of(looks, [&](const Effect& one) {
     return gate.admit(id, one) == Ruling::kProceed && gate.finish(id) == Ruling::kProceed;

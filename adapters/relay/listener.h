@@ -27,6 +27,8 @@ struct Caller {
 
   /// `Gate::admit`, which deals with `Ruling::kDefer` itself.
   [[nodiscard]] Ruling admit(const Effect& request);
+  /// Does the `work` of an admitted request and then calls `Gate::finish`, even if the work throws.
+  [[nodiscard]] Ruling carry_out(const std::function<void()>& work);
   /// Takes each through the gate. False if the connection must end.
   [[nodiscard]] bool look(const std::vector<Effect>& looks);
 };

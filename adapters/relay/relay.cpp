@@ -80,13 +80,7 @@ class Relay {
       caller_.warn(request.warning);
     }
     std::optional<std::string> reply;
-    try {
-      reply = ask_server(request);
-    } catch (...) {
-      static_cast<void>(caller_.gate.finish(caller_.id));
-      throw;
-    }
-    if (caller_.gate.finish(caller_.id) != Ruling::kProceed || !reply) {
+    if (caller_.carry_out([&] { reply = ask_server(request); }) != Ruling::kProceed || !reply) {
       return false;
     }
     client_.send(*reply);

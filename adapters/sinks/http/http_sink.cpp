@@ -144,14 +144,16 @@ class HttpSink final : public Sink {
     if (const Ruling ruling = caller.admit(effect); ruling != Ruling::kProceed) {
       return response_for(ruling);
     }
-    if (settings_.serve) {
-      response = stand_in_.forward(request);
-    } else if (change && !store_.apply(*std::move(change))) {
-      response = {.status = kUnprocessable, .body = R"({"error":"this idempotency key was used for another request"})"};
-      caller.warn(
-          "an idempotency key came again with another path or body, and that request got 422 and was not applied");
-    }
-    const Ruling ruling = caller.gate.finish(caller.id);
+    const Ruling ruling = caller.carry_out([&] {
+      if (settings_.serve) {
+        response = stand_in_.forward(request);
+      } else if (change && !store_.apply(*std::move(change))) {
+        response = {.status = kUnprocessable,
+                    .body = R"({"error":"this idempotency key was used for another request"})"};
+        caller.warn(
+            "an idempotency key came again with another path or body, and that request got 422 and was not applied");
+      }
+    });
     return ruling == Ruling::kProceed ? std::move(response) : response_for(ruling);
   }
 

@@ -61,19 +61,19 @@ class Connection {
   }
 
   std::optional<Reply> change(const Request& request) {
-    const std::optional<Effect> effect = effect_of(request, label_);
-    if (effect ? caller_.admit(*effect) != Ruling::kProceed : gate_.is_gone(caller_.id)) {
-      return std::nullopt;
-    }
     std::optional<Reply> reply;
-    try {
+    const auto apply = [&] {
       cluster_.contents.expire();
       reply = cluster_.contents.apply(request, caller_.id);
-    } catch (...) {
-      std::ignore = effect && gate_.finish(caller_.id) == Ruling::kProceed;
-      throw;
+    };
+    if (const std::optional<Effect> effect = effect_of(request, label_)) {
+      if (caller_.admit(*effect) != Ruling::kProceed || caller_.carry_out(apply) != Ruling::kProceed) {
+        return std::nullopt;
+      }
+    } else if (!gate_.is_gone(caller_.id)) {
+      apply();
     }
-    return !effect || gate_.finish(caller_.id) == Ruling::kProceed ? reply : std::nullopt;
+    return reply;
   }
 
   std::optional<Reply> relay(const Request& request) {

@@ -99,13 +99,7 @@ std::optional<http::Response> HostedServer::answer(Caller& caller, const http::R
     return refuse(ruling, head, request.body);
   }
   std::optional<http::Response> response;
-  try {
-    response = apply(caller, head, request.body);
-  } catch (...) {
-    static_cast<void>(caller.gate.finish(caller.id));
-    throw;
-  }
-  const Ruling ruling = caller.gate.finish(caller.id);
+  const Ruling ruling = caller.carry_out([&] { response = apply(caller, head, request.body); });
   if (ruling == Ruling::kProceed) {
     return response;
   }
