@@ -9,6 +9,7 @@
 #include <sys/un.h>
 
 #include <memory>
+#include <system_error>
 
 #include "adapters/os/files.h"
 
@@ -78,6 +79,14 @@ UniqueFd connect_unix(const std::string& path) {
     throw_errno("cannot reach the sink's server");
   }
   return socket;
+}
+
+bool can_connect(const std::function<UniqueFd()>& dial) {
+  try {
+    return dial().valid();
+  } catch (const std::system_error&) {
+    return false;
+  }
 }
 
 FolderAlias::FolderAlias(const std::filesystem::path& folder) : folder_(open_file(folder, O_PATH | O_DIRECTORY)) {}

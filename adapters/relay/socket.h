@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <string>
 
 #include "adapters/os/unique_fd.h"
@@ -17,6 +18,8 @@ namespace samesink {
 
 [[nodiscard]] UniqueFd connect_tcp(const std::string& host, const std::string& port);
 [[nodiscard]] UniqueFd connect_unix(const std::string& path);
+/// Whether `dial`, which calls one of those two, reaches a server.
+[[nodiscard]] bool can_connect(const std::function<UniqueFd()>& dial);
 
 /// A short name for a folder, good in this process only: a Unix socket's path may have only 107 bytes.
 class FolderAlias {

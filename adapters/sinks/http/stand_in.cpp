@@ -30,13 +30,8 @@ void StandIn::start() {
   options.output = options.errors = log_.get();
   options.stop_signal = SIGTERM;
   process_.emplace(options);
-  await_server(*process_, "stand-in", log_.get(), [&] {
-    try {
-      return connect_tcp("127.0.0.1", std::to_string(port_)).valid();
-    } catch (const std::system_error&) {
-      return false;
-    }
-  });
+  await_server(*process_, "stand-in", log_.get(),
+               [&] { return can_connect([&] { return connect_tcp("127.0.0.1", std::to_string(port_)); }); });
 }
 
 Response StandIn::forward(const Request& request) {

@@ -89,13 +89,8 @@ Broker::Broker(const Installation& installation, const std::filesystem::path& fo
   options.output = options.errors = log_.get();
   sockets = {};
   process_.emplace(options);
-  await_server(*process_, "Kafka", log_.get(), [&] {
-    try {
-      return connect_tcp("127.0.0.1", std::to_string(port_)).valid();
-    } catch (const std::system_error&) {
-      return false;
-    }
-  });
+  await_server(*process_, "Kafka", log_.get(),
+               [&] { return can_connect([&] { return connect_tcp("127.0.0.1", std::to_string(port_)); }); });
 }
 
 UniqueFd Broker::dial() const {

@@ -75,13 +75,7 @@ void Server::launch(const fs::path& program) {
                        "--innodb-file-per-table=0", "--innodb-stats-persistent=0"});
   clock_.install(options);
   process_.emplace(options);
-  await_server(*process_, "MariaDB", log_.get(), [&] {
-    try {
-      return dial().valid();
-    } catch (const std::system_error&) {
-      return false;
-    }
-  });
+  await_server(*process_, "MariaDB", log_.get(), [&] { return can_connect([&] { return dial(); }); });
 }
 
 void Server::create_users(const Login& login) const {

@@ -29,14 +29,7 @@ Server::Server(const fs::path& program, const fs::path& scratch) : folder_(scrat
       .errors = log.get()};
   clock_.install(options);
   process_.emplace(options);
-  await_server(*process_, "Redis", log.get(), [&] {
-    try {
-      static_cast<void>(dial());
-      return true;
-    } catch (const std::system_error&) {
-      return false;
-    }
-  });
+  await_server(*process_, "Redis", log.get(), [&] { return can_connect([&] { return dial(); }); });
   clock_.calibrate([&] { return std::stoll(Client(dial()).call({"TIME"}).items.at(0).text); });
 }
 
