@@ -64,16 +64,20 @@ Request Contents::translated(const Request& request, bool from_outside) const {
   return sent;
 }
 
-Reply Contents::apply(const Request& request, Gate::Client from) {
-  const std::scoped_lock lock(mutex_);
-  Topics topics = request.administers() ? client_.topics() : Topics{};
-  // An InitProducerId that aborts a transaction is first answered with "try again".
-  Reply reply = client_.ask(translated(request, false), is_settled);
+void Contents::await_outcome(const Request& request) {
   if (request.api == Api::kEndTxn) {
     client_.await_markers(name_on_broker(request.transaction));
   } else if (request.administers()) {
     client_.await_changes();
   }
+}
+
+Reply Contents::apply(const Request& request, Gate::Client from) {
+  const std::scoped_lock lock(mutex_);
+  Topics topics = request.administers() ? client_.topics() : Topics{};
+  // An InitProducerId that aborts a transaction is first answered with "try again".
+  Reply reply = client_.ask(translated(request, false), is_settled);
+  await_outcome(request);
   journal_.add(request, reply, from, now(), std::move(topics));
   return reply;
 }
@@ -202,11 +206,8 @@ void Contents::replay(const Journal::Entry& entry) {
   const Reply reply = client_.require(translated(request, true));
   if (request.api == Api::kInitProducerId) {
     producers_[entry.producer] = reply.producer;
-  } else if (request.api == Api::kEndTxn) {
-    client_.await_markers(name_on_broker(request.transaction));
-  } else if (request.administers()) {
-    client_.await_changes();
   }
+  await_outcome(request);
 }
 
 void Contents::restore(const SinkState& captured) {

@@ -49,6 +49,8 @@ class Contents {
   [[nodiscard]] std::string name_on_broker(const std::string& transaction) const;
   /// With `from_outside`, it is no longer a group's member that commits.
   [[nodiscard]] Request translated(const Request& request, bool from_outside) const;
+  /// The broker answers some requests before it has done all that they ask.
+  void await_outcome(const Request& request);
   [[nodiscard]] bool is_orphan(const Journal::Transaction& transaction) const;
   void abort_if(const std::function<bool(const Journal::Transaction&)>& test);
   void empty();
