@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "adapters/compare/snapshot.h"
 #include "adapters/sinks/redis/client.h"
 
 namespace samesink::redis {
@@ -30,8 +29,5 @@ struct Key {
 
 /// Makes `keys` all that the server holds.
 void write_keys(Client& client, const std::vector<Key>& keys);
-
-/// One table for each key.
-[[nodiscard]] Snapshot snapshot_of(const std::vector<Key>& keys);
 
 }  // namespace samesink::redis

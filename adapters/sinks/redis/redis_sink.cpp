@@ -6,6 +6,7 @@
 #include "adapters/sinks/redis/fingerprint.h"
 #include "adapters/sinks/redis/keyspace.h"
 #include "adapters/sinks/redis/protocol.h"
+#include "adapters/sinks/redis/rows.h"
 #include "adapters/sinks/redis/server.h"
 #include "adapters/sinks/sink.h"
 
