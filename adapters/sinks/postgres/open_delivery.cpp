@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "adapters/sinks/postgres/tables.h"
+#include "adapters/sinks/postgres/delivery.h"
 
 namespace samesink::postgres {
 

@@ -7,6 +7,7 @@
 #include "adapters/relay/variable.h"
 #include "adapters/sinks/postgres/admin.h"
 #include "adapters/sinks/postgres/database.h"
+#include "adapters/sinks/postgres/delivery.h"
 #include "adapters/sinks/postgres/open_delivery.h"
 #include "adapters/sinks/postgres/protocol.h"
 #include "adapters/sinks/postgres/tables.h"

@@ -6,7 +6,6 @@
 
 #include "adapters/compare/snapshot.h"
 #include "adapters/sinks/postgres/connection.h"
-#include "adapters/sinks/sink.h"
 
 namespace samesink::postgres {
 
@@ -17,8 +16,5 @@ namespace samesink::postgres {
 [[nodiscard]] Snapshot read_tables(Connection& connection, const std::vector<std::string>& exclude);
 
 [[nodiscard]] std::optional<std::string> run_query(Connection& connection, const std::string& sql, Table& rows);
-
-/// With `stays_open`, the caller commits.
-[[nodiscard]] bool change_rows(Connection& connection, const TableChanges& changes);
 
 }  // namespace samesink::postgres
