@@ -9,6 +9,7 @@
 #include "adapters/sinks/files_listing.h"
 #include "adapters/sinks/files_sink.h"
 #include "adapters/sinks/files_text.h"
+#include "adapters/sources/gzip.h"
 
 namespace samesink {
 namespace {

@@ -1,11 +1,9 @@
 #include "adapters/sinks/files_text.h"
 
-#define ZLIB_CONST
 #include <fmt/core.h>
-#include <zlib.h>
 
 #include <algorithm>
-#include <memory>
+#include <optional>
 #include <set>
 
 #include "adapters/base/text.h"
@@ -179,37 +177,6 @@ Table bytes_table(std::string_view bytes) {
   table.opaque = true;
   table.add(Fields{{"content", std::move(content)}});
   return table;
-}
-
-std::optional<std::string> gunzip(std::string_view compressed) {
-  constexpr int kGzipOnly = 16;
-  constexpr std::size_t kChunk = 1 << 16;
-  z_stream stream{.next_in = reinterpret_cast<const Bytef*>(compressed.data()),
-                  .avail_in = static_cast<uInt>(compressed.size())};
-  if (inflateInit2(&stream, kGzipOnly + MAX_WBITS) != Z_OK) {
-    throw std::bad_alloc();
-  }
-  const std::unique_ptr<z_stream, int (*)(z_stream*)> owner(&stream, inflateEnd);
-  std::string text;
-  std::string chunk(kChunk, '\0');
-  // Appending to a gzip file adds a member, and readers take them all.
-  for (int code = Z_STREAM_END; code == Z_OK || stream.avail_in > 0;) {
-    if (code == Z_STREAM_END) {
-      inflateReset(&stream);
-    }
-    stream.next_out = reinterpret_cast<Bytef*>(chunk.data());
-    stream.avail_out = kChunk;
-    code = inflate(&stream, Z_NO_FLUSH);
-    if (code == Z_MEM_ERROR) {
-      throw std::bad_alloc();
-    }
-    if (code != Z_OK && code != Z_STREAM_END) {
-      return std::nullopt;
-    }
-    require_sink_size(text.size() + kChunk - stream.avail_out, "a gzipped file");
-    text.append(chunk, 0, kChunk - stream.avail_out);
-  }
-  return text;
 }
 
 }  // namespace samesink

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -22,8 +21,5 @@ Part add_csv(std::string_view text, char usual_delimiter, Table& table);
 
 /// One row that stands for these exact bytes.
 [[nodiscard]] Table bytes_table(std::string_view bytes);
-
-/// Nothing if the stream is damaged or cut short. Throws UserError past kLargestSink.
-[[nodiscard]] std::optional<std::string> gunzip(std::string_view compressed);
 
 }  // namespace samesink

@@ -1,18 +1,16 @@
 #include "adapters/sources/packaging.h"
 
-#define ZLIB_CONST
 #include <fmt/core.h>
 #include <iconv.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <cstdint>
 #include <memory>
 
 #include "adapters/os/files.h"
-#include "adapters/sinks/files_text.h"
 #include "adapters/sources/foreign_formats.h"
 #include "adapters/sources/framing.h"
+#include "adapters/sources/gzip.h"
 #include "adapters/sources/parquet.h"
 
 namespace samesink {
@@ -59,31 +57,6 @@ std::string encode_utf16(const SourceSpec& spec, std::string_view text, const st
         "find the fault again with today's source, and keep that scenario");
   }
   return std::move(encoded.text);
-}
-
-/// One gzip member for each of `parts`. Readers take the members of a file as one stream.
-std::string gzip_members(const std::vector<std::string>& parts) {
-  constexpr int kGzipHeader = 16;
-  constexpr int kMemoryLevel = 4;  // Each member begins by clearing tables, whose size this sets.
-  z_stream stream{};
-  if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, kGzipHeader + MAX_WBITS, kMemoryLevel, Z_DEFAULT_STRATEGY) !=
-      Z_OK) {
-    throw std::bad_alloc();
-  }
-  const std::unique_ptr<z_stream, int (*)(z_stream*)> owner(&stream, deflateEnd);
-  std::string file;
-  for (const std::string& part : parts) {
-    deflateReset(&stream);
-    const std::size_t begin = file.size();
-    file.resize(begin + deflateBound(&stream, part.size()));
-    stream.next_in = reinterpret_cast<const Bytef*>(part.data());
-    stream.avail_in = static_cast<uInt>(part.size());
-    stream.next_out = reinterpret_cast<Bytef*>(file.data() + begin);
-    stream.avail_out = static_cast<uInt>(file.size() - begin);
-    require(deflate(&stream, Z_FINISH) == Z_STREAM_END, "a gzip member fits in its bound");
-    file.resize(file.size() - stream.avail_out);
-  }
-  return file;
 }
 
 std::string gunzip_source(const SourceSpec& spec, std::string_view bytes) {
