@@ -4,6 +4,7 @@
 #include "adapters/os/temp_dir.h"
 #include "adapters/sinks/delta_files.h"
 #include "adapters/sinks/delta_log.h"
+#include "adapters/sinks/duckdb_program.h"
 #include "adapters/sinks/python/lake.h"
 #include "adapters/sinks/recognise.h"
 #include "adapters/sinks/sink.h"

@@ -5,6 +5,7 @@
 #include "adapters/os/temp_dir.h"
 #include "adapters/sinks/database_copy.h"
 #include "adapters/sinks/duckdb_command.h"
+#include "adapters/sinks/duckdb_program.h"
 #include "adapters/sinks/recognise.h"
 #include "adapters/sinks/sink.h"
 #include "adapters/sinks/sql_text.h"

@@ -11,10 +11,9 @@
 #include "adapters/base/text.h"
 #include "adapters/compare/json_value.h"
 #include "adapters/os/files.h"
-#include "adapters/os/subprocess.h"
 #include "adapters/os/temp_dir.h"
 #include "adapters/sinks/duckdb_nested.h"
-#include "adapters/sinks/python/installation.h"
+#include "adapters/sinks/duckdb_program.h"
 #include "adapters/sinks/sql_text.h"
 #include "adapters/sources/csv.h"
 
@@ -27,8 +26,6 @@ using Kind = Value::Kind;
 constexpr std::size_t kCacheBytes = std::size_t{128} << 20;
 
 constexpr std::string_view kSettings = R"(
-SET autoinstall_known_extensions = false;
-SET threads = 1;
 SET max_expression_depth = 100000;
 PRAGMA disable_checkpoint_on_shutdown;
 )";
@@ -125,12 +122,7 @@ std::vector<Answer> run_duckdb(const DuckdbJob& job) {
     for (std::size_t i = answers.size(); i < job.queries.size(); ++i) {
       script += fmt::format(kExport, sql_string(job.queries[i]), i);
     }
-    const UniqueFd input = memory_file(script);
-    const ProgramResult result = run_program({.argv = {find_duckdb(), "-batch", "-bail", "-init", "/dev/null",
-                                                       job.database.empty() ? ":memory:" : job.folder / job.database},
-                                              .environment = {{"TZ", "UTC"}},
-                                              .directory = job.folder,
-                                              .input = input.get()});
+    const ProgramResult result = run_duckdb_script(script, job.folder, job.database);
     for (std::size_t at = 0; (at = result.output.find("answered", at)) != std::string::npos; ++at) {
       answers.push_back({read_export(job.folder, answers.size())});
     }
@@ -141,36 +133,7 @@ std::vector<Answer> run_duckdb(const DuckdbJob& job) {
   return answers;
 }
 
-python::Needs duckdb_needs() { return {"duckdb", "DuckDB", {"duckdb-cli *"}, {"duckdb-cli==2.0.1"}}; }
-
-/// The program itself, since the package's script would start Python for each query.
-std::optional<fs::path> fetched_duckdb() {
-  if (const std::optional<fs::path> home = python::fetched(duckdb_needs())) {
-    for (const fs::directory_entry& version : fs::directory_iterator(*home / "lib")) {
-      return find_program("duckdb", version.path() / "site-packages/duckdb_cli");
-    }
-  }
-  return std::nullopt;
-}
-
 }  // namespace
-
-fs::path find_duckdb() {
-  Environment environment = current_environment();
-  const std::string chosen = environment["SAMESINK_DUCKDB"];
-  std::optional<fs::path> program = find_program(chosen.empty() ? "duckdb" : chosen, environment["PATH"]);
-  if (program = program || !chosen.empty() ? program : fetched_duckdb(); program) {
-    return fs::absolute(*program);
-  }
-  throw UserError(chosen.empty() ? "reading Parquet, DuckDB or Delta needs the duckdb command, which is not on PATH"
-                                 : fmt::format("SAMESINK_DUCKDB names {}, which is not a program", chosen),
-                  "run `samesink fetch duckdb`, or install it and set SAMESINK_DUCKDB to it");
-}
-
-std::string fetch_duckdb() {
-  const std::optional<fs::path> own = find_program("duckdb", current_environment()["PATH"]);
-  return own ? "DuckDB is already in " + own->parent_path().string() : python::fetch(duckdb_needs());
-}
 
 std::vector<std::shared_ptr<const Answer>> AnswerCache::answer(DuckdbJob job, const std::vector<Digest>& keys) {
   std::vector<std::shared_ptr<const Answer>> answers;

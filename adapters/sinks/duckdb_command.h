@@ -19,9 +19,6 @@ struct Answer {
   std::optional<std::string> error;
 };
 
-/// SAMESINK_DUCKDB, or else `duckdb` on PATH. Throws a UserError that says how to get it.
-[[nodiscard]] std::filesystem::path find_duckdb();
-
 struct DuckdbJob {
   std::filesystem::path folder;  ///< Private to the job, and where relative paths start.
   std::string database;          ///< A file in `folder`; empty for none.

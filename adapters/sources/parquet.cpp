@@ -7,11 +7,11 @@
 #include <mutex>
 #include <nlohmann/json.hpp>
 
+#include "adapters/base/digest.h"
 #include "adapters/base/text.h"
 #include "adapters/os/files.h"
-#include "adapters/os/subprocess.h"
 #include "adapters/os/temp_dir.h"
-#include "adapters/sinks/duckdb_command.h"
+#include "adapters/sinks/duckdb_program.h"
 #include "adapters/sinks/sql_text.h"
 #include "adapters/sources/framing.h"
 
@@ -109,12 +109,7 @@ class Conversion {
   }
 
   void run(std::string_view script, std::string_view verb) const {
-    const UniqueFd input =
-        memory_file(fmt::format("SET autoinstall_known_extensions = false; SET threads = 1;\n{}\n", script));
-    const ProgramResult result = run_program({.argv = {find_duckdb(), "-batch", "-bail", "-init", "/dev/null"},
-                                              .environment = {{"TZ", "UTC"}},
-                                              .directory = folder_.path(),
-                                              .input = input.get()});
+    const ProgramResult result = run_duckdb_script(script, folder_.path());
     if (result.exit_code != 0) {
       throw UserError(Location{spec_.file},
                       fmt::format("duckdb cannot {} this Parquet file: {}", verb,
