@@ -23,8 +23,6 @@ namespace {
 namespace fs = std::filesystem;
 using Kind = Value::Kind;
 
-constexpr std::size_t kCacheBytes = std::size_t{128} << 20;
-
 constexpr std::string_view kSettings = R"(
 SET max_expression_depth = 100000;
 PRAGMA disable_checkpoint_on_shutdown;
@@ -139,7 +137,7 @@ std::vector<std::shared_ptr<const Answer>> AnswerCache::answer(DuckdbJob job, co
   std::vector<std::shared_ptr<const Answer>> answers;
   std::vector<std::size_t> asked;
   for (std::string& sql : std::exchange(job.queries, {})) {
-    answers.push_back(find(keys.at(answers.size())));
+    answers.push_back(known_.find(keys.at(answers.size())));
     if (!answers.back()) {
       job.queries.push_back(std::move(sql));
       asked.push_back(answers.size() - 1);
@@ -147,27 +145,11 @@ std::vector<std::shared_ptr<const Answer>> AnswerCache::answer(DuckdbJob job, co
   }
   std::vector<Answer> fresh = run_duckdb(job);
   for (std::size_t i = 0; i < asked.size(); ++i) {
-    answers[asked[i]] = keep(keys[asked[i]], std::move(fresh[i]));
+    const std::size_t bytes = sizeof(Answer) + fresh[i].rows.bytes();
+    answers[asked[i]] = std::make_shared<const Answer>(std::move(fresh[i]));
+    known_.keep(keys[asked[i]], answers[asked[i]], bytes);
   }
   return answers;
-}
-
-std::shared_ptr<const Answer> AnswerCache::find(const Digest& key) const {
-  const std::lock_guard lock(mutex_);
-  const auto found = answers_.find(key);
-  return found == answers_.end() ? nullptr : found->second;
-}
-
-std::shared_ptr<const Answer> AnswerCache::keep(const Digest& key, Answer answer) {
-  auto kept = std::make_shared<const Answer>(std::move(answer));
-  const std::size_t bytes = sizeof(Answer) + kept->rows.bytes();
-  const std::lock_guard lock(mutex_);
-  if (bytes_ + bytes > kCacheBytes) {
-    answers_.clear();
-    bytes_ = 0;
-  }
-  bytes_ += bytes;
-  return answers_[key] = kept;
 }
 
 std::vector<std::shared_ptr<const Answer>> read_parquet(const std::vector<std::string>& files, const fs::path& scratch,

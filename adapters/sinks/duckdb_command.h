@@ -1,15 +1,14 @@
 #pragma once
 
 #include <filesystem>
-#include <map>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "adapters/base/digest.h"
 #include "adapters/compare/snapshot.h"
+#include "adapters/sinks/digest_cache.h"
 
 namespace samesink {
 
@@ -35,12 +34,7 @@ class AnswerCache {
   [[nodiscard]] std::vector<std::shared_ptr<const Answer>> answer(DuckdbJob job, const std::vector<Digest>& keys);
 
  private:
-  [[nodiscard]] std::shared_ptr<const Answer> find(const Digest& key) const;
-  std::shared_ptr<const Answer> keep(const Digest& key, Answer answer);
-
-  mutable std::mutex mutex_;
-  std::map<Digest, std::shared_ptr<const Answer>> answers_;
-  std::size_t bytes_ = 0;
+  DigestCache<Answer> known_;
 };
 
 /// The rows of each Parquet file, given its bytes.

@@ -4,13 +4,14 @@
 
 #include <algorithm>
 #include <charconv>
-#include <mutex>
+#include <memory>
 #include <nlohmann/json.hpp>
 
 #include "adapters/base/digest.h"
 #include "adapters/base/text.h"
 #include "adapters/os/files.h"
 #include "adapters/os/temp_dir.h"
+#include "adapters/sinks/digest_cache.h"
 #include "adapters/sinks/duckdb_program.h"
 #include "adapters/sinks/sql_text.h"
 #include "adapters/sources/framing.h"
@@ -133,32 +134,6 @@ class Conversion {
   TempDir folder_;
 };
 
-/// Trials deliver the same few batches again and again, and starting DuckDB costs more than most runs.
-class WrittenFiles {
- public:
-  [[nodiscard]] std::optional<std::string> find(const Digest& text) const {
-    const std::lock_guard lock(mutex_);
-    const auto found = files_.find(text);
-    return found == files_.end() ? std::nullopt : std::optional(found->second);
-  }
-
-  void keep(const Digest& text, const std::string& file) {
-    constexpr std::size_t kMostBytes = std::size_t{128} << 20;
-    const std::lock_guard lock(mutex_);
-    if (bytes_ + file.size() > kMostBytes) {
-      files_.clear();
-      bytes_ = 0;
-    }
-    bytes_ += file.size();
-    files_[text] = file;
-  }
-
- private:
-  mutable std::mutex mutex_;
-  std::map<Digest, std::string> files_;
-  std::size_t bytes_ = 0;
-};
-
 void refuse_text_settings(const SourceSpec& spec) {
   if (spec.mode == SourceMode::kLog) {
     spec.table.fail("mode", fmt::format(R"(is "log", but {} is Parquet, which cannot grow in place)", spec.file),
@@ -214,10 +189,11 @@ std::string parquet_as_text(const SourceSpec& spec, std::string_view bytes) {
 }
 
 std::string text_as_parquet(const SourceSpec& spec, const std::string& text) {
-  static WrittenFiles written;
+  // Trials deliver the same few batches again and again, and starting DuckDB costs more than most runs.
+  static DigestCache<std::string> written;
   const Digest digest = digest_of(text);
-  if (std::optional<std::string> file = written.find(digest)) {
-    return std::move(*file);
+  if (const std::shared_ptr<const std::string> file = written.find(digest)) {
+    return *file;
   }
   const ParquetLayout layout = layout_in(text);
   std::vector<std::string> metadata;
@@ -232,7 +208,7 @@ std::string text_as_parquet(const SourceSpec& spec, const std::string& text) {
                              metadata.empty() ? "" : fmt::format(", KV_METADATA {{{}}}", join(metadata, ", "))),
                  "write the rows of");
   std::string file = conversion.read("out.parquet");
-  written.keep(digest, file);
+  written.keep(digest, std::make_shared<const std::string>(file), file.size());
   return file;
 }
 
