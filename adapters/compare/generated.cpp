@@ -8,8 +8,6 @@
 #include <numeric>
 #include <set>
 
-#include "adapters/base/text.h"
-
 namespace samesink {
 namespace {
 
@@ -136,9 +134,7 @@ bool pipeline_filled(const Table& clean, const Table& now, const std::string& co
 Columns generated_columns(const Table& clean, const Table& now, const Columns& columns, const CompareRules& rules) {
   Columns generated;
   for (const std::string& name : columns) {
-    const auto is_namesake = [&](const std::string& other) {
-      return lower_case(trim(other)) == lower_case(trim(name));
-    };
+    const auto is_namesake = [&](const std::string& other) { return same_column(other, name); };
     const bool may_be =
         std::ranges::count(clean.generated, name) > 0 ||
         (!name.empty() && name == clean.maybe_generated && std::ranges::none_of(rules.source_columns, is_namesake));

@@ -21,9 +21,9 @@ Parts csv_parts(const Share& share) {
 }
 
 bool names_a_source_column(const Part& part, const CompareRules& rules) {
-  const auto plain = [](const std::string& text) { return lower_case(trim(text)); };
   return std::ranges::any_of(part.first_line, [&](const Value& cell) {
-    return std::ranges::count(rules.source_columns, plain(cell.text), plain) > 0;
+    return std::ranges::any_of(rules.source_columns,
+                               [&](const std::string& name) { return same_column(name, cell.text); });
   });
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "adapters/base/text.h"
 #include "adapters/compare/generated.h"
 #include "adapters/compare/matching.h"
 
@@ -46,8 +45,7 @@ Columns without(Columns columns, const Columns& dropped) {
 }
 
 const std::string* find_column(const Columns& columns, std::string_view name) {
-  const std::string wanted = lower_case(trim(name));
-  const auto found = std::ranges::find(columns, wanted, [](const std::string& one) { return lower_case(trim(one)); });
+  const auto found = std::ranges::find_if(columns, [&](const std::string& one) { return same_column(one, name); });
   return found == columns.end() ? nullptr : &*found;
 }
 

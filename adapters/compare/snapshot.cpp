@@ -2,10 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cctype>
 #include <cstdint>
 #include <cstring>
 
 #include "adapters/base/error.h"
+#include "adapters/base/text.h"
 
 namespace samesink {
 
@@ -24,6 +27,11 @@ void require_sink_size(std::size_t bytes, std::string_view what) {
     throw UserError(fmt::format("{} holds more than {} GiB", what, kLargestSink >> 30),
                     "check with fewer records (source.limit), or leave bulky tables out with exclude");
   }
+}
+
+bool same_column(std::string_view left, std::string_view right) {
+  return std::ranges::equal(trim(left), trim(right),
+                            [](unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); });
 }
 
 std::size_t Table::column(const std::string& name) {

@@ -52,6 +52,9 @@ void require_sink_size(std::size_t bytes, std::string_view what);
 /// A row that names its own columns, as a JSON object does.
 using Fields = std::vector<std::pair<std::string, Value>>;
 
+/// Whether two column names differ at most in letter case and surrounding spaces.
+[[nodiscard]] bool same_column(std::string_view left, std::string_view right);
+
 /// One of the files whose rows a table holds.
 struct Part {
   /// What a CSV file's first line looks like, from that file alone. A comparison may decide otherwise.

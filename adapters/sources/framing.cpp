@@ -2,9 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <cctype>
-
 #include "adapters/base/text.h"
 #include "adapters/compare/json_value.h"
 #include "adapters/sources/csv.h"
@@ -76,11 +73,6 @@ std::vector<std::string> named_columns(const SourceSpec& spec) {
   names.insert(names.end(), {spec.order_by, spec.batch_by});
   std::erase(names, "");
   return names;
-}
-
-bool same_column(std::string_view left, std::string_view right) {
-  return std::ranges::equal(trim(left), trim(right),
-                            [](unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); });
 }
 
 Value value_at(const Fields& fields, std::string_view path) {

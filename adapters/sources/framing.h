@@ -44,9 +44,6 @@ void end_last_line(std::string& bytes);
 /// The columns that `key`, `order_by` and `batch_by` name.
 [[nodiscard]] std::vector<std::string> named_columns(const SourceSpec& spec);
 
-/// Whether two column names differ at most in letter case and surrounding spaces.
-[[nodiscard]] bool same_column(std::string_view left, std::string_view right);
-
 /// As `find_field`, and "after.id" also reaches into a nested object. Absent if there is no such field.
 [[nodiscard]] Value value_at(const Fields& fields, std::string_view path);
 
