@@ -86,4 +86,13 @@ Value value_at(const Fields& fields, std::string_view path) {
              : Value{};
 }
 
+std::vector<std::string> key_of(const SourceSpec& spec, const Fields& record) {
+  std::vector<std::string> key;
+  key.reserve(spec.key.size());
+  for (const std::string& column : spec.key) {
+    key.push_back(value_at(record, column).text);
+  }
+  return key;
+}
+
 }  // namespace samesink

@@ -47,6 +47,9 @@ void end_last_line(std::string& bytes);
 /// As `find_field`, and "after.id" also reaches into a nested object. Absent if there is no such field.
 [[nodiscard]] Value value_at(const Fields& fields, std::string_view path);
 
+/// The texts of a record's `key` columns.
+[[nodiscard]] std::vector<std::string> key_of(const SourceSpec& spec, const Fields& record);
+
 /// The offset of the text's first JSON value, below any comments.
 [[nodiscard]] std::size_t start_of_json(const SourceSpec& spec, std::string_view text);
 

@@ -33,12 +33,7 @@ std::vector<Message> messages_of(const SourceSpec& spec, const Input& input, con
   for (std::size_t index = 0; index < records.size(); ++index) {
     Message& message = messages.emplace_back();
     message.value = is_tabular(spec, input) ? json_object(rows[index]) : trim(own_text(input, records[index]));
-    std::vector<std::string> parts;
-    parts.reserve(spec.key.size());
-    for (const std::string& column : spec.key) {
-      parts.push_back(value_at(rows[index], column).text);
-    }
-    message.key = parts.empty() ? std::nullopt : std::optional(join(parts, "|"));
+    message.key = spec.key.empty() ? std::nullopt : std::optional(join(key_of(spec, rows[index]), "|"));
   }
   return messages;
 }

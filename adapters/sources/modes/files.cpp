@@ -7,8 +7,7 @@ namespace {
 
 std::string file_in_inbox(const SourceSpec& spec, const SourceFolders& folders, std::size_t /*number*/,
                           std::uint32_t batch) {
-  return fmt::format("{}/{}batch-{:04}{}", folders.work, spec.dir == "." ? "" : spec.dir + "/", batch,
-                     extension_of(spec));
+  return fmt::format("{}/{}{}", folders.work, spec.dir == "." ? "" : spec.dir + "/", batch_file_name(spec, batch));
 }
 
 }  // namespace

@@ -44,6 +44,9 @@ struct Mode {
 [[nodiscard]] inline const Mode& mode_of(SourceMode mode) { return all_modes().at(static_cast<std::size_t>(mode)); }
 [[nodiscard]] inline bool accumulates(SourceMode mode) { return mode_of(mode).accumulates; }
 
+/// "batch-0001.csv", in a folder or a bucket.
+[[nodiscard]] std::string batch_file_name(const SourceSpec& spec, std::uint32_t batch);
+
 // The two places that modes share.
 
 [[nodiscard]] std::string file_in_project(const SourceSpec& spec, const SourceFolders& folders, std::size_t number,

@@ -19,6 +19,10 @@ const std::vector<Mode>& all_modes() {
   return modes;
 }
 
+std::string batch_file_name(const SourceSpec& spec, std::uint32_t batch) {
+  return fmt::format("batch-{:04}{}", batch, extension_of(spec));
+}
+
 std::string file_in_project(const SourceSpec& spec, const SourceFolders& folders, std::size_t /*number*/,
                             std::uint32_t /*batch*/) {
   return folders.work + "/" + spec.file;

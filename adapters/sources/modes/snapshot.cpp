@@ -13,12 +13,7 @@ std::vector<Record> latest_of_each_key(const SourceSpec& spec, const Input& inpu
   std::map<std::vector<std::string>, std::size_t> places;
   std::vector<std::optional<Record>> latest;
   for (std::size_t index = 0; index < records.size(); ++index) {
-    std::vector<std::string> key;
-    key.reserve(spec.key.size());
-    for (const std::string& column : spec.key) {
-      key.push_back(value_at(rows[index], column).text);
-    }
-    const std::size_t place = places.emplace(std::move(key), places.size()).first->second;
+    const std::size_t place = places.emplace(key_of(spec, rows[index]), places.size()).first->second;
     latest.resize(places.size());
     latest[place] = is_deletion(spec, rows[index]) ? std::nullopt : std::optional(records[index]);
   }

@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include <algorithm>
 
@@ -51,8 +50,7 @@ TableChanges changes_of(const SourceSpec& spec, const Input& input, const std::v
 bool write_to_table(const SourceSpec& spec, const SinkType& type, Sink& sink, const Input& input,
                     const std::vector<Record>& records, std::uint32_t batch, bool commits) {
   if (type.traits().cloud && spec.into_table.starts_with("s3/")) {
-    const std::string name = fmt::format("batch-{:04}{}", batch, extension_of(spec));
-    sink.publish(spec.into_table, {{name, render_records(spec, input, records)}});
+    sink.publish(spec.into_table, {{batch_file_name(spec, batch), render_records(spec, input, records)}});
     return true;
   }
   if (type.traits().broker || type.traits().cloud) {
