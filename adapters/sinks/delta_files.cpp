@@ -4,7 +4,6 @@
 
 #include "adapters/base/text.h"
 #include "adapters/os/files.h"
-#include "adapters/sinks/sink.h"
 #include "adapters/sinks/sql_text.h"
 
 namespace samesink {

@@ -2,7 +2,6 @@
 #include <sqlite3.h>
 
 #include <algorithm>
-#include <map>
 
 #include "adapters/base/text.h"
 #include "adapters/compare/projection.h"

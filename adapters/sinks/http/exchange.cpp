@@ -6,7 +6,6 @@
 #include <exception>
 #include <limits>
 
-#include "adapters/base/text.h"
 #include "adapters/sinks/http/head.h"
 #include "scenarios/action.h"
 

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <string>
-#include <vector>
 
 #include "adapters/relay/wire.h"
 #include "adapters/sinks/kafka/batches.h"

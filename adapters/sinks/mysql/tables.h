@@ -1,7 +1,10 @@
 #pragma once
 
+#include <optional>
+#include <string>
+#include <vector>
+
 #include "adapters/sinks/mysql/connection.h"
-#include "adapters/sinks/sink.h"
 
 // Each of these works in the connection's current database, and throws a Refusal.
 

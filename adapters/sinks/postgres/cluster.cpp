@@ -14,7 +14,6 @@
 #include "adapters/os/subprocess.h"
 #include "adapters/relay/variable.h"
 #include "adapters/sinks/postgres/account.h"
-#include "adapters/sinks/postgres/server.h"
 
 namespace samesink::postgres {
 namespace {

@@ -1,7 +1,5 @@
 #include "adapters/sinks/postgres/database.h"
 
-#include <fmt/core.h>
-
 #include "adapters/base/error.h"
 #include "adapters/base/text.h"
 

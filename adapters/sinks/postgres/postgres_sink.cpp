@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "adapters/relay/relay.h"
 #include "adapters/relay/variable.h"

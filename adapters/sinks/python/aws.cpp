@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "adapters/base/text.h"
 #include "adapters/sinks/files_sink.h"
 #include "adapters/sinks/python/hosted_server.h"
 
