@@ -5,7 +5,7 @@
 
 namespace samesink {
 
-/// Unwinds whatever is under way after SIGINT or SIGTERM. Never a verdict.
+/// Unwinds whatever is under way after SIGINT, SIGTERM or SIGHUP. Never a verdict.
 class Interrupted : public std::exception {
  public:
   [[nodiscard]] const char* what() const noexcept override { return "interrupted"; }

@@ -6,7 +6,8 @@
 
 namespace samesink {
 
-/// What a proxy does with a request. Only an `http` sink gets any other value, which is the status to answer with.
+/// What a proxy does with a request. Only an effect that `takes_status` gets any other value: the HTTP
+/// status to answer with, or which entry of its batch to refuse.
 enum class Ruling {
   kDrop = 0,  ///< Close the client's connection now, and send it nothing more.
   kProceed = 1,

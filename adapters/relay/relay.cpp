@@ -114,7 +114,8 @@ class Relay {
     return reply;
   }
 
-  /// Both servers close their end last of all, after they have undone and unlocked everything.
+  /// PostgreSQL and Redis close their end only after they have undone and unlocked everything. MariaDB closes it
+  /// first, so its sink waits for the rest.
   void end_backend() {
     server_.stop_sending();
     if (!await_end(kGraceBeforeAbort)) {

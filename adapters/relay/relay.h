@@ -16,7 +16,7 @@ struct Backend {
 };
 
 /// Carries requests through the gate to the server, and replies back, until either side or the gate ends it.
-/// Returns only when the server has let go of the connection: its locks are free, and nothing can commit late.
+/// Returns only when the server has closed its end of the connection, so nothing can commit late.
 void relay(Caller& caller, Backend& backend, Codec& codec);
 
 }  // namespace samesink

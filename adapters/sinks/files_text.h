@@ -5,7 +5,7 @@
 
 #include "adapters/compare/snapshot.h"
 
-// Reads the text formats of a sink into tables. Nothing here fails: a line that does not parse is kept as it is,
+// Reads the text formats of a sink into tables. Bad text is no error: a line that does not parse is kept as it is,
 // in a column of its own, so that it shows as a difference.
 
 namespace samesink {

@@ -230,7 +230,7 @@ class SinkType {
 };
 
 /// Reads the common keys, after refusing any that is neither common nor in `own_keys`.
-/// List "path" (which is then required, and brings "keep") "queries" and "address" there for types that have them.
+/// List "path" (which is then required, and brings "keep"), "queries" and "address" there for types that have them.
 [[nodiscard]] SinkSpec read_sink_spec(const std::string& name, const TomlTable& table,
                                       std::vector<std::string> own_keys, bool may_be_in_s3 = false);
 

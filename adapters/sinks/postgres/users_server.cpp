@@ -13,7 +13,7 @@ namespace {
 
 constexpr int kOldestVersion = 130000;  // The first with DROP DATABASE ... WITH (FORCE).
 
-// A check connects before it creates a database, and the list of databases is fixed before the waiting is read.
+// A check connects before it creates a database, and the list of databases is fixed before the connections are read.
 constexpr const char* kLeftByDeadChecks = R"(
 SELECT quote_ident(datname) FROM pg_database d
 WHERE datname ~ '^samesink_[0-9a-f]{16}_[0-9]+$' AND pg_get_userbyid(datdba) = current_user
