@@ -153,6 +153,14 @@ TEST_F(Http, TroubleInAProxyThreadIsThrownByTheNextCall) {
   EXPECT_THROW(api->quiesce(), std::logic_error);
 }
 
+TEST(HttpStandIn, OneThatDoesNotStartLeavesNoRequestInFlight) {
+  ServedSink api("api", "type = 'http'\nenv = 'API'\nserve = 'exit 1'");
+
+  EXPECT_NE(api.shell("curl -s $API").exit_code, 0);
+  EXPECT_THROW(api->quiesce(), std::runtime_error);
+  EXPECT_EQ(api.gate.in_flight(), 0);
+}
+
 TEST(HttpSpec, MistakesAreNamed) {
   const auto error_of = [](const std::string& keys) {
     return user_error_of([&] { (void)read_sink("api", TomlTable::parse("type = 'http'\n" + keys, "samesink.toml")); });

@@ -82,7 +82,10 @@ ServedSink::ServedSink(const std::string& name, const std::string& toml)
 std::unique_ptr<Sink> ServedSink::open_another() {
   const fs::path scratch = folder / ("scratch" + std::to_string(++opened_));
   fs::create_directory(scratch);
-  return type_->open({.workspace = folder.path(), .scratch = scratch, .gate = &gate});
+  return type_->open(
+      {.workspace = folder.path(), .scratch = scratch, .gate = &gate, .options_for = [](const Command& command) {
+         return SpawnOptions{.argv = command.argv};
+       }});
 }
 
 ProgramResult ServedSink::execute(const std::vector<std::string>& argv) {
