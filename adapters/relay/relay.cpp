@@ -80,13 +80,7 @@ class Relay {
       caller_.warn(request.warning);
     }
     std::optional<std::string> reply;
-    try {
-      reply = ask_server(request);
-    } catch (...) {
-      static_cast<void>(caller_.gate.finish(caller_.id));
-      throw;
-    }
-    if (caller_.gate.finish(caller_.id) != Ruling::kProceed || !reply) {
+    if (caller_.carry_out([&] { reply = ask_server(request); }) != Ruling::kProceed || !reply) {
       return false;
     }
     client_.send(*reply);
@@ -120,7 +114,8 @@ class Relay {
     return reply;
   }
 
-  /// Both servers close their end last of all, after they have undone and unlocked everything.
+  /// PostgreSQL and Redis close their end only after they have undone and unlocked everything. MariaDB closes it
+  /// first, so its sink waits for the rest.
   void end_backend() {
     server_.stop_sending();
     if (!await_end(kGraceBeforeAbort)) {

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 
 #include "adapters/compare/snapshot.h"
 
-// Reads the text formats of a sink into tables. Nothing here fails: a line that does not parse is kept as it is,
+// Reads the text formats of a sink into tables. Bad text is no error: a line that does not parse is kept as it is,
 // in a column of its own, so that it shows as a difference.
 
 namespace samesink {
@@ -22,8 +21,5 @@ Part add_csv(std::string_view text, char usual_delimiter, Table& table);
 
 /// One row that stands for these exact bytes.
 [[nodiscard]] Table bytes_table(std::string_view bytes);
-
-/// Nothing if the stream is damaged or cut short. Throws UserError past kLargestSink.
-[[nodiscard]] std::optional<std::string> gunzip(std::string_view compressed);
 
 }  // namespace samesink

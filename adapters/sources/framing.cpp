@@ -2,9 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <cctype>
-
 #include "adapters/base/text.h"
 #include "adapters/compare/json_value.h"
 #include "adapters/sources/csv.h"
@@ -78,11 +75,6 @@ std::vector<std::string> named_columns(const SourceSpec& spec) {
   return names;
 }
 
-bool same_column(std::string_view left, std::string_view right) {
-  return std::ranges::equal(trim(left), trim(right),
-                            [](unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); });
-}
-
 Value value_at(const Fields& fields, std::string_view path) {
   if (const Value* found = find_field(fields, path)) {
     return *found;
@@ -92,6 +84,15 @@ Value value_at(const Fields& fields, std::string_view path) {
   return outer != nullptr && outer->kind == Value::Kind::kJson
              ? value_at(json_fields(outer->text).value_or(Fields{}), path.substr(dot + 1))
              : Value{};
+}
+
+std::vector<std::string> key_of(const SourceSpec& spec, const Fields& record) {
+  std::vector<std::string> key;
+  key.reserve(spec.key.size());
+  for (const std::string& column : spec.key) {
+    key.push_back(value_at(record, column).text);
+  }
+  return key;
 }
 
 }  // namespace samesink

@@ -44,11 +44,11 @@ void end_last_line(std::string& bytes);
 /// The columns that `key`, `order_by` and `batch_by` name.
 [[nodiscard]] std::vector<std::string> named_columns(const SourceSpec& spec);
 
-/// Whether two column names differ at most in letter case and surrounding spaces.
-[[nodiscard]] bool same_column(std::string_view left, std::string_view right);
-
 /// As `find_field`, and "after.id" also reaches into a nested object. Absent if there is no such field.
 [[nodiscard]] Value value_at(const Fields& fields, std::string_view path);
+
+/// The texts of a record's `key` columns.
+[[nodiscard]] std::vector<std::string> key_of(const SourceSpec& spec, const Fields& record);
 
 /// The offset of the text's first JSON value, below any comments.
 [[nodiscard]] std::size_t start_of_json(const SourceSpec& spec, std::string_view text);

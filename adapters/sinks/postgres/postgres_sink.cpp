@@ -1,12 +1,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "adapters/relay/relay.h"
 #include "adapters/relay/variable.h"
 #include "adapters/sinks/postgres/admin.h"
 #include "adapters/sinks/postgres/database.h"
+#include "adapters/sinks/postgres/delivery.h"
 #include "adapters/sinks/postgres/open_delivery.h"
 #include "adapters/sinks/postgres/protocol.h"
 #include "adapters/sinks/postgres/tables.h"
