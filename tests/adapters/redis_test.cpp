@@ -142,6 +142,12 @@ TEST_F(Redis, ABlockedReadIsReportedAndWokenByADelivery) {
   EXPECT_THAT(user_error_of([&] { (void)cache->append("jobs", {}); }), HasSubstr("is a list, not a stream"));
 }
 
+TEST_F(Redis, ADeliveryThatTheStreamRefusesIsAnError) {
+  commands("XADD orders 18446744073709551615-18446744073709551615 id last");
+  EXPECT_THAT(user_error_of([&] { (void)cache->append("orders", {{{"id", Value::of_text("a")}}}); }),
+              HasSubstr("exhausted the last possible ID"));
+}
+
 TEST_F(Redis, PublishedMessagesAndSilencedRepliesKeepTheCodecInStep) {
   EXPECT_EQ(cache.run_python(with_client(R"py(
 news = r.pubsub()

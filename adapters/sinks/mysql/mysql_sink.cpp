@@ -100,7 +100,12 @@ class MysqlSink final : public Sink {
       open_delivery_.emplace(connect()).run("BEGIN");
     }
     if (changes.stays_open) {
-      return try_changes(open_delivery_.value(), changes);
+      // A lock that is not granted undoes only the statement that waited for it.
+      Connection& open = open_delivery_.value();
+      open.run("SAVEPOINT changes");
+      const bool is_done = try_changes(open, changes);
+      open.run(is_done ? "RELEASE SAVEPOINT changes" : "ROLLBACK TO changes");
+      return is_done;
     }
     own_.run("BEGIN");
     const bool is_done = try_changes(own_, changes);

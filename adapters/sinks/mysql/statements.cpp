@@ -72,6 +72,10 @@ Effect nature_of_one(const Words& words, SessionState& state) {
       is_among(verb, {"create", "drop"}) &&
       std::ranges::count(words.begin(), words.begin() + std::min<std::ptrdiff_t>(std::ssize(words), 4), "temporary") >
           0;
+  // A block of statements, which like a procedure may commit anywhere.
+  if (verb == "begin" && has("atomic")) {
+    return {.commits = true};
+  }
   if (verb == "begin" || verb == "start") {
     const bool was_open = std::exchange(state.in_transaction, true);
     return {.commits = was_open, .session_only = !was_open && words.size() <= 2};

@@ -131,11 +131,12 @@ void write_changes(Connection& connection, const TableChanges& changes) {
 
 bool change_rows(Connection& connection, const TableChanges& changes) {
   try {
-    connection.run("BEGIN; SET LOCAL lock_timeout = 1");
+    // An open transaction may hold earlier changes, which must outlast a failure of these.
+    connection.run(fmt::format("BEGIN; SET LOCAL lock_timeout = 1{}", changes.stays_open ? "; SAVEPOINT changes" : ""));
     write_changes(connection, changes);
-    connection.run(changes.stays_open ? "SELECT" : "COMMIT");
+    connection.run(changes.stays_open ? "RELEASE changes" : "COMMIT");
   } catch (const SqlError& error) {
-    connection.run("ROLLBACK");
+    connection.run(changes.stays_open ? "ROLLBACK TO changes" : "ROLLBACK");
     if (error.is_lock_timeout()) {
       return false;
     }

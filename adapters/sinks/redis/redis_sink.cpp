@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "adapters/relay/relay.h"
 #include "adapters/relay/variable.h"
 #include "adapters/sinks/redis/client.h"
@@ -72,7 +74,10 @@ class RedisSink final : public Sink {
       commands.push_back(std::move(entry));
     }
     commands.push_back({"EXEC"});
-    client_.call_all(commands);
+    const std::vector<Reply> added = client_.call_all(commands).back().items;
+    if (const auto refused = std::ranges::find(added, Reply::Kind::kError, &Reply::kind); refused != added.end()) {
+      throw UserError(fmt::format("cannot deliver into {}.{}: {}", name_, table, refused->text));
+    }
     return true;
   }
 
