@@ -145,6 +145,17 @@ class Init(Drafting):
             spec = self.spec_for(self.project({"orders.csv": ORDERS}), job, flags=["--setup", "mkdir -p inbox"])
             self.assertEqual(spec["source"]["mode"], mode)
 
+    def test_a_folder_that_is_not_there_yet_may_be_the_inbox(self):
+        job = "[ ! -d inbox ] || cat inbox/* >> all.csv"
+        self.assertEqual(self.spec_for(self.project({"orders.csv": ORDERS}), job)["source"]["dir"], "inbox")
+
+    def test_the_key_is_not_that_of_a_table_of_totals(self):
+        job = UPSERT + ("CREATE TABLE IF NOT EXISTS daily (updated_at PRIMARY KEY, amount);\n"
+                        "REPLACE INTO daily SELECT updated_at, sum(amount) FROM orders GROUP BY 1;\n")
+        orders = "order_id,amount,updated_at\n1,10,2024-01-01\n2,20,2024-01-01\n3,30,2024-01-02\n"
+        spec = self.spec_for(self.project({"orders.csv": orders, "load.sql": job}), "sqlite3 shop.db < load.sql")
+        self.assertEqual(spec["source"]["key"], ["order_id"])
+
     def test_a_table_with_a_row_for_each_record_is_compared_whatever_its_name_and_a_backup_is_not(self):
         load = UPSERT + "CREATE TABLE IF NOT EXISTS hashed_state AS SELECT hex(amount) || 'x' FROM input;"
         project = self.project({"orders.csv": ORDERS, "load.sql": load})

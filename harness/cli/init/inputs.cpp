@@ -67,19 +67,31 @@ std::vector<std::string> empty_folders(const Watch& watch) {
       folders.push_back(folder);
     }
   }
+  // A glob first asks whether its folder is there.
+  for (const std::string& name : watch.paths_of(Op::kStat)) {
+    if (!any_glob_matches({"", "*.*", "/*", "~*", "$*"}, name) && !originals.contains(name) && !watch.wrote(name) &&
+        std::ranges::count(folders, name) == 0) {
+      folders.push_back(name);
+    }
+  }
   return folders;
 }
 
-bool is_unique(const std::vector<Fields>& rows, const std::vector<std::string>& columns) {
+std::size_t count_distinct(const std::vector<Fields>& rows, const std::vector<std::string>& columns) {
   std::set<std::vector<std::string>> seen;
-  return std::ranges::all_of(rows, [&](const Fields& row) {
+  for (const Fields& row : rows) {
     std::vector<std::string> values;
     for (const std::string& column : columns) {
       const Value* value = find_field(row, column);
       values.push_back(value == nullptr ? "" : value->text);
     }
-    return seen.insert(values).second;
-  });
+    seen.insert(values);
+  }
+  return seen.size();
+}
+
+bool is_unique(const std::vector<Fields>& rows, const std::vector<std::string>& columns) {
+  return count_distinct(rows, columns) == rows.size();
 }
 
 /// Whether a run's result rests on its own input alone, as a full refresh's does. Batches would each undo the last.
@@ -197,6 +209,8 @@ void guess_key(const Servers& servers, const std::vector<std::vector<std::string
   std::vector<std::vector<std::string>> keys;
   std::ranges::copy_if(primary_keys, std::back_inserter(keys),
                        [&](const auto& key) { return !key.empty() && std::ranges::all_of(key, is_column); });
+  // A coarser one is that of a table of totals.
+  std::ranges::stable_sort(keys, std::greater{}, [&](const auto& key) { return count_distinct(rows, key); });
   std::ranges::transform(named({"id", "*_id", "*id", "key", "sku", "*_no"}), std::back_inserter(keys),
                          [](const std::string& name) { return std::vector{name}; });
   const std::vector<std::string> orders =
