@@ -23,16 +23,21 @@ std::string folder_of(const std::string& path) {
   return slash == std::string::npos ? "." : path.substr(0, slash);
 }
 
-std::vector<std::string> paths_dated_by(const Effect& effect) {
+std::vector<std::string> folders_dated_by(const Effect& effect) {
   std::vector<std::string> paths;
-  if (effect.op == Op::kCreate || effect.op == Op::kWrite || effect.op == Op::kTruncate || effect.op == Op::kTouch) {
-    paths.push_back(effect.path);
-  }
   if (effect.changes_names() && (effect.op != Op::kLink || effect.target.empty())) {
     paths.push_back(folder_of(effect.path));
   }
   if (!effect.target.empty()) {
     paths.push_back(folder_of(effect.target));
+  }
+  return paths;
+}
+
+std::vector<std::string> paths_dated_by(const Effect& effect) {
+  std::vector<std::string> paths = folders_dated_by(effect);
+  if (effect.op == Op::kCreate || effect.op == Op::kWrite || effect.op == Op::kTruncate || effect.op == Op::kTouch) {
+    paths.push_back(effect.path);
   }
   return paths;
 }

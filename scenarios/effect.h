@@ -111,6 +111,9 @@ struct Effect {
 /// The folder that holds `path`, spelt as effects spell paths.
 [[nodiscard]] std::string folder_of(const std::string& path);
 
+/// The folders whose names it changes.
+[[nodiscard]] std::vector<std::string> folders_dated_by(const Effect& effect);
+
 /// The files and folders whose modification time it sets.
 [[nodiscard]] std::vector<std::string> paths_dated_by(const Effect& effect);
 

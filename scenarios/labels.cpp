@@ -28,7 +28,7 @@ std::vector<std::string_view> pieces_of(std::string_view text) {
   return pieces;
 }
 
-std::set<std::string, std::less<>> words_of(const std::vector<std::string>& labels) {
+std::set<std::string, std::less<>> plain_words_in(const std::vector<std::string>& labels) {
   std::set<std::string, std::less<>> words;
   for (const std::string& label : std::set(labels.begin(), labels.end())) {
     for (const std::string_view piece : pieces_of(label)) {
@@ -66,7 +66,7 @@ std::string generalise(std::string_view text, std::size_t longest,
 }  // namespace
 
 Vocabulary::Vocabulary(const std::vector<std::string>& first, const std::vector<std::string>& second) {
-  std::ranges::set_intersection(words_of(first), words_of(second), std::inserter(words_, words_.end()));
+  std::ranges::set_intersection(plain_words_in(first), plain_words_in(second), std::inserter(words_, words_.end()));
   const std::set<std::string_view> in_first(first.begin(), first.end());
   for (const std::string& label : second) {
     if (in_first.contains(label)) {

@@ -30,6 +30,9 @@ namespace samesink {
 [[nodiscard]] std::string_view trim(std::string_view text);
 [[nodiscard]] std::string join(const std::vector<std::string>& parts, std::string_view separator);
 
+/// Its runs of letters, digits and underscores.
+[[nodiscard]] std::vector<std::string> words_of(std::string_view text);
+
 /// The end of what a program printed, for a message.
 [[nodiscard]] std::string last_lines(std::string_view text);
 

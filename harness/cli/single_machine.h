@@ -9,8 +9,13 @@
 
 namespace samesink {
 
+/// The error for a command that fails with no fault, with what it did.
+struct FailedCommand : UserError {
+  Attempt attempt;
+};
+
 /// One machine and its player, for the commands that make a few runs and judge none. A command that fails with no
-/// fault throws a UserError.
+/// fault throws a FailedCommand.
 class SingleMachine {
  public:
   SingleMachine(Spec spec, const std::filesystem::path& out)
@@ -37,7 +42,7 @@ class SingleMachine {
     try {
       return work();
     } catch (const CommandFails& failure) {
-      throw explain_failure(failure, servers.spec);
+      throw FailedCommand{explain_failure(failure, servers.spec), failure.attempt};
     }
   }
 };

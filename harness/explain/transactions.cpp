@@ -1,8 +1,6 @@
 #include "harness/explain/transactions.h"
 
 #include <algorithm>
-#include <boost/algorithm/string/classification.hpp>
-#include <boost/algorithm/string/split.hpp>
 #include <cctype>
 #include <set>
 #include <utility>
@@ -64,13 +62,7 @@ Words tables_in_sql(const std::string& sql) {
 Words names_in(const Effect& request, bool is_sql) {
   // A request's label is the sink's name and the statement.
   const std::string statement = lower_case(request.label.substr(std::min(request.sink.size(), request.label.size())));
-  if (is_sql) {
-    return tables_in_sql(statement);
-  }
-  Words words;
-  boost::split(words, statement, !(boost::is_alnum() || boost::is_any_of("_")), boost::token_compress_on);
-  std::erase(words, "");
-  return words;
+  return is_sql ? tables_in_sql(statement) : words_of(statement);
 }
 
 std::vector<Transaction> transactions_in(const Clues& clues, const Attempt& attempt) {

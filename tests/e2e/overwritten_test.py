@@ -9,10 +9,6 @@ SWAP = "echo part $n > out/new; perl -e 'rename shift, shift' out/new out/$n.txt
 RETRY = "[ $SAMESINK_ATTEMPT != 1 ]"
 
 
-def saved(result):
-    return next(reduction["points"] for reduction in result.report["reductions"] if reduction["name"] == "overwritten")
-
-
 class Overwritten(Case):
     def check(self, each, before="", fault="kill", **more):
         job = f"cat in.jsonl > /dev/null; {before}{PARTS.format(each)}"
@@ -24,7 +20,7 @@ class Overwritten(Case):
                 result = self.check(each)
                 self.assert_passes(result)
                 self.assertLess(result.report["faults"]["kill"]["trials"], 10, result.output)
-                self.assertGreater(saved(result), 20)
+                self.assertGreater(result.saved_by("overwritten")["points"], 20)
 
     def test_a_retry_that_looks_first(self):
         for before, each in (("", f"[ $n = 5 ] && {RETRY} && [ -e out/5.txt ] || {WRITE}"),
@@ -47,7 +43,7 @@ class Overwritten(Case):
 
     def test_no_kill_is_merged_that_a_reader_could_tell_from_another(self):
         always = '[sinks.out]\ntype = "files"\npath = "out"\natomic = true\n'
-        self.assertEqual(saved(self.check(WRITE, sinks=always)), 0)
+        self.assertEqual(self.check(WRITE, sinks=always).saved_by("overwritten")["points"], 0)
 
 
 if __name__ == "__main__":

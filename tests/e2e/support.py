@@ -73,6 +73,9 @@ class Result:
         """Each finding's id and saved scenario, which hold all that must not vary between checks."""
         return [(finding["id"], finding["scenario_text"]) for finding in self.report["findings"]]
 
+    def saved_by(self, reduction: str) -> dict[str, Any]:
+        return next(one for one in self.report["reductions"] if one["name"] == reduction)
+
 
 class Project:
     """A pipeline's folder, beside a scratch folder of its own that shows whatever a check leaves behind."""

@@ -77,7 +77,7 @@ class Time(Case):
         sinks = '[sinks.out]\ntype = "command"\ndump = "cat out/rows.jsonl"\nreset = "true"\n'
         result = self.pipeline(APPEND, sinks=sinks).check("rerun")
         self.assert_finds(result, "duplicate")
-        self.assertGreater({one["name"]: one["waits"] for one in result.report["reductions"]}["no-wait"], 0)
+        self.assertGreater(result.saved_by("no-wait")["waits"], 0)
 
 
 if __name__ == "__main__":

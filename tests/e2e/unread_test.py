@@ -8,10 +8,6 @@ LITTER = "d=$(mktemp -d); for n in $(seq 8); do echo $n > $d/$n; done; "
 PUBLISH = "sort -u in.jsonl > out/.new; mv out/.new out/rows.jsonl"
 
 
-def saved(result):
-    return next(reduction for reduction in result.report["reductions"] if reduction["name"] == "unread")
-
-
 class Unread(Case):
     def check(self, job, fault="kill", **more):
         return self.pipeline(job, records=numbered(1), **more).check(fault, trials=0)
@@ -21,7 +17,7 @@ class Unread(Case):
             with self.subTest(noise):
                 result = self.check(noise + PUBLISH)
                 self.assert_passes(result)
-                self.assertEqual(saved(result)["off"], "")
+                self.assertEqual(result.saved_by("unread")["off"], "")
                 self.assertLess(result.report["faults"]["kill"]["trials"], 12, result.output)
                 self.assertGreater(result.report["faults"]["kill"]["points"], 24)
 
@@ -29,14 +25,14 @@ class Unread(Case):
         make = "[ $SAMESINK_ATTEMPT != 1 ] && [ -d a ] || mkdir a; [ -d a/b ] || mkdir a/b; "
         result = self.check(make + BUILD.replace("built", "a/b/built") + PUBLISH)
         self.assert_passes(result)
-        self.assertEqual(saved(result)["off"], "")
-        self.assertGreater(saved(result)["points"], 12, result.output)
+        self.assertEqual(result.saved_by("unread")["off"], "")
+        self.assertGreater(result.saved_by("unread")["points"], 12, result.output)
 
     def test_the_lines_of_a_log_are_one_place_for_other_faults_too(self):
         for fault in ("concurrent", "outage", "terminate"):
             result = self.check(f"exec 9> lock; flock 9; {LOG}{PUBLISH}", fault)
             self.assert_passes(result)
-            self.assertGreater(saved(result)["points"], 30, result.output)
+            self.assertGreater(result.saved_by("unread")["points"], 30, result.output)
 
     def test_a_flaw_among_them_is_still_found(self):
         self.assert_finds(self.check(f"{LOG}{BUILD}[ -e done ] || {APPEND}; {LITTER}: > done"), "duplicate")
@@ -51,14 +47,14 @@ class Unread(Case):
     def test_the_other_files_stay_merged_when_a_retry_reads_one(self):
         result = self.check(f"[ $SAMESINK_ATTEMPT = 1 ] || cat note || :; echo hello > note; {LOG}{BUILD}{PUBLISH}")
         self.assert_passes(result)
-        self.assertEqual(saved(result)["off"], "")
+        self.assertEqual(result.saved_by("unread")["off"], "")
         self.assertLess(result.report["faults"]["kill"]["trials"], 16, result.output)
 
     def test_it_is_given_up_when_retries_keep_finding_more_to_read(self):
         notes = "for n in 1 2 3 4 5; do echo $n > note$n; echo $n > at; done; "
         result = self.check(f"[ $SAMESINK_ATTEMPT = 1 ] || cat note$(cat at) || :; {notes}{BUILD}{PUBLISH}")
         self.assert_passes(result)
-        self.assertIn("a run looked at", saved(result)["off"])
+        self.assertIn("a run looked at", result.saved_by("unread")["off"])
 
     def test_a_random_name_that_is_kept_for_the_retry(self):
         job = ("[ -s name ] || { mktemp -u > new; mv new name; }; d=$(cat name); mkdir $d 2> /dev/null || exit 0; "
@@ -76,7 +72,7 @@ class Unread(Case):
         self.assert_finds(self.check(job, sinks=FILES, more=assertion), "assertion")
         linked = self.check(job, setup="mkdir out; : > out/rows.jsonl; : > built; ln -s ../built out/built.txt")
         self.assert_exit(linked, 1)
-        self.assertEqual(saved(linked)["points"], 0)
+        self.assertEqual(linked.saved_by("unread")["points"], 0)
 
 
 if __name__ == "__main__":

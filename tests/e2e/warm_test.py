@@ -14,10 +14,6 @@ def save(name):
 SOUND = "save('part-' + os.environ['SAMESINK_BATCH'])"
 
 
-def saved(result):
-    return next(reduction for reduction in result.report["reductions"] if reduction["name"] == "warm-start")
-
-
 class WarmCase(Case):
     def python(self, job, library="", *, run="python3 job.py", batches=1, more="", files={}):
         """A job that imports `library`, which is installed in the project's .venv."""
@@ -30,8 +26,8 @@ class WarmCase(Case):
             **files})
 
     def assert_warm(self, result):
-        self.assertEqual(saved(result)["off"], "", result.output)
-        self.assertGreater(saved(result)["starts"], 0, result.output)
+        self.assertEqual(result.saved_by("warm-start")["off"], "", result.output)
+        self.assertGreater(result.saved_by("warm-start")["starts"], 0, result.output)
 
     def assert_passes_warm(self, result):
         self.assert_passes(result)
@@ -58,7 +54,7 @@ class WhereItStarts(WarmCase):
         job = f"assert library.PID == os.getpid(); {SOUND}"
         result = self.python(job, "import os; PID = os.getpid()").check("rerun")
         self.assert_passes(result)
-        self.assertIn("a warm clean run ends otherwise", saved(result)["off"])
+        self.assertIn("a warm clean run ends otherwise", result.saved_by("warm-start")["off"])
 
     def test_so_are_one_that_draws_a_number_and_one_that_starts_threads_unless_told_not_to(self):
         threads = ("import threading, time\nif os.environ.get('NUMEXPR_NUM_THREADS') != '1':\n"
@@ -67,14 +63,14 @@ class WhereItStarts(WarmCase):
             with self.subTest(library):
                 job = f"assert library.PID == os.getpid(); {SOUND}"
                 result = self.python(job, "import os; PID = os.getpid()\n" + library).check("rerun")
-                self.assertIn("a warm clean run ends otherwise", saved(result)["off"])
+                self.assertIn("a warm clean run ends otherwise", result.saved_by("warm-start")["off"])
         self.assert_passes_warm(self.python(f"assert 'NUMEXPR_NUM_THREADS' not in os.environ; {SOUND}").check("rerun"))
 
     def test_never_with_no_prune_or_with_a_umask_of_its_own(self):
         self.assertEqual(self.python(SOUND).check("rerun", "--no-prune").report["reductions"], [])
         result = self.python(SOUND, run="umask 077; python3 job.py").check("rerun")
         self.assert_passes(result)
-        self.assertIn("umask", saved(result)["off"])
+        self.assertIn("umask", result.saved_by("warm-start")["off"])
 
     def test_a_fork_has_the_runs_arguments_variables_and_descriptors(self):
         job = ("assert sys.argv[1:] == [os.environ['OWN'], ''] and not sys.stdin.seekable()\n"
@@ -171,7 +167,7 @@ class WhatForksShare(WarmCase):
                        f"library.SKIPS and os.path.exists('begun') and sys.exit()\nopen('begun', 'w'); {SOUND}")
                 result = self.python(job, library).check("kill")
                 self.assert_finds(result, "missing")
-                self.assertIn(what, saved(result)["off"])
+                self.assertIn(what, result.saved_by("warm-start")["off"])
 
     def test_an_import_that_starts_a_thread_or_keeps_a_file_open(self):
         for library in ("import queue, threading\nasked, told = queue.Queue(), queue.Queue()\n"
@@ -235,7 +231,7 @@ class Jvm(WarmCase):
                            check=True)
             result = project.check("rerun")
             self.assert_passes(result)
-            self.assertIn("a warm clean run ends otherwise", saved(result)["off"])
+            self.assertIn("a warm clean run ends otherwise", result.saved_by("warm-start")["off"])
 
 
 if __name__ == "__main__":

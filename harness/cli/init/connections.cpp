@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <boost/algorithm/string.hpp>
 #include <map>
 #include <regex>
 #include <sstream>
@@ -132,13 +131,11 @@ bool add_server_for_variable(const std::string& output, Draft& draft) {
       {"postgres", {"*DATABASE_UR[LI]", "*DB_UR[LI]", "*POSTGRES*_UR[LI]", "*_DSN"}, ""},
       {"http", {"*_URL", "*_ENDPOINT"}, ""}};
   const std::string_view said = trim(output);
-  std::vector<std::string> words;
-  boost::split(words, said.substr(said.rfind('\n') + 1), !(boost::is_alnum() || boost::is_any_of("_")));
   const Environment known = known_variables();
-  for (const std::string& word : words) {
+  for (const std::string& word : words_of(said.substr(said.rfind('\n') + 1))) {
     for (const auto& [type, urls, parts] : types) {
       const bool is_url = any_glob_matches(urls, word);
-      if (word.empty() || known.contains(word) || std::ranges::count(draft.sinks, word, &Draft::Sink::env) > 0 ||
+      if (known.contains(word) || std::ranges::count(draft.sinks, word, &Draft::Sink::env) > 0 ||
           (!is_url && (!glob_matches(parts, word) || draft.sink_of_type(type) != nullptr))) {
         continue;
       }

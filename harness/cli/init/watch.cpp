@@ -64,9 +64,8 @@ Watch::Watch(Draft& draft) {
       if (!add_server(server.visit, draft)) {
         passed_over.push_back(server.visit.address);
       }
-    } catch (const UserError& in_setup) {
-      // Its hint ends with what `setup` printed.
-      if (++failures > kMostResourcesAdded || !add_server_for_variable(in_setup.hint(), draft)) {
+    } catch (const FailedCommand& setup) {
+      if (++failures > kMostResourcesAdded || !add_server_for_variable(setup.attempt.endings[0].output, draft)) {
         throw;
       }
     }
@@ -104,14 +103,14 @@ void Watch::play(const Draft& draft, const std::vector<Address>& passed_over) {
   const auto began = std::chrono::steady_clock::now();
   failure_.reset();
   try {
-    const History history = watch_clean_run(single_->player, clean_scenario(single_->servers.data));
+    const History history = single_->clean_run();
     run_ = history.attempts.front();
     std::for_each(history.attempts.begin() + 1, history.attempts.end(), [&](const Attempt& attempt) {
       run_.events.insert(run_.events.end(), attempt.events.begin(), attempt.events.end());
     });
-  } catch (const CommandFails& failed) {
+  } catch (const FailedCommand& failed) {
     run_ = failed.attempt;
-    failure_ = explain_failure(failed, single_->servers.spec);
+    failure_ = UserError(failed.what(), failed.hint());
   }
   duration_ = std::chrono::ceil<std::chrono::seconds>(std::chrono::steady_clock::now() - began);
   left_ = take_files_left(*single_);

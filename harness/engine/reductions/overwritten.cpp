@@ -1,22 +1,18 @@
 // A retry that writes a file anew, with no look at it first, ends alike whatever a crash left in that file. So one
 // retry stands for all the crashes whose states differ only in files that it was seen to overwrite.
 //
-// That is sound while runs do not go by the time or size of a folder that they are still filling.
+// That is sound while runs do not go by the size of a folder that they are still filling, or by whether its time moves.
 
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "adapters/base/text.h"
 #include "harness/engine/reductions/reduction.h"
 
 namespace samesink {
 namespace {
-
-std::set<std::string> folders_dated_by(const Effect& effect) {
-  return effect.changes_names() ? std::set{folder_of(effect.path), folder_of(effect.resulting_path())}
-                                : std::set<std::string>{};
-}
 
 class OverwrittenFiles {
  public:
@@ -29,6 +25,8 @@ class OverwrittenFiles {
       named_.insert({effect.path, effect.target});
       if (effect.op == Op::kList) {
         listed_.insert(effect.path);
+      } else if (effect.op == Op::kStat) {
+        asked_about_.insert(effect.path);
       } else if (effect.op == Op::kRename || effect.op == Op::kRemove) {
         moved_.insert({effect.path, effect.target});
       }
@@ -57,6 +55,12 @@ class OverwrittenFiles {
            std::ranges::all_of(folders_dated_by(effect), changes_again);
   }
 
+  /// Those whose times the retry could hold against each other.
+  [[nodiscard]] std::set<std::string> comparable_among(std::set<std::string> folders) const {
+    std::erase_if(folders, [&](const std::string& folder) { return !asked_about_.contains(folder); });
+    return folders;
+  }
+
  private:
   [[nodiscard]] bool is_shown(const std::string& path) const {
     for (std::size_t end = path.find('/', 1); end != std::string::npos; end = path.find('/', end + 1)) {
@@ -73,6 +77,7 @@ class OverwrittenFiles {
   std::map<std::string, std::uint32_t> files_;  ///< With their permissions.
   std::set<std::string> named_;
   std::set<std::string> listed_;
+  std::set<std::string> asked_about_;
   std::set<std::string> moved_;
   std::map<std::string, std::string> last_names_;  ///< Of each folder: the name that the retry gave or took last.
 };
@@ -84,10 +89,15 @@ PointKeys among_overwritten(const Points& points, const Listing& retry, std::siz
   std::vector<std::size_t> effects = {0};
   // A folder's first change in a stretch puts its time after all that came before.
   std::set<std::string> dated;
+  // A later one may put it after another folder's again.
+  std::set<std::string> newest;
   for (const Effect& effect : points.listing.events) {
-    const std::set<std::string> folders = folders_dated_by(effect);
+    const std::vector<std::string> own = folders_dated_by(effect);
+    const std::set<std::string> folders(own.begin(), own.end());
+    const std::set<std::string> comparable = files.comparable_among(folders);
+    const bool keeps_order = comparable.empty() || std::exchange(newest, comparable) == comparable;
     const bool is_undone = files.undo(effect);
-    if (is_undone && std::ranges::includes(dated, folders)) {
+    if (is_undone && keeps_order && std::ranges::includes(dated, folders)) {
       effects.back() += effect.is_look() ? 0 : 1;
     } else {
       effects.push_back(0);

@@ -46,30 +46,44 @@ void sort_into_classes(Classes& points, const Search& search, const Reductions& 
       }
     }
   }
-  std::map<std::pair<Digest, Digest>, std::size_t> by_key;
+  PointKeys joined;
   for (std::size_t index = 0; index < keys.size(); ++index) {
-    std::size_t own = points.classes.size();
-    if (keys[index]) {
-      own = by_key.emplace(std::pair(*keys[index], points.acceptance_of(index, search.spec)), own).first->second;
-    }
-    points.classes.resize(std::max(points.classes.size(), own + 1));
-    points.classes[own].members.push_back(index);
-    points.classes[own].share += Share(points.candidates[index].core ? Tier::kCore : Tier::kPoint);
-    points.classes[own].key = keys[index];
+    joined.push_back(points.key_of(index, keys, search.spec));
   }
-  for (Classes::Class& one : points.classes) {
-    one.tried = member_to_try(points, one.members);
+  for (const std::vector<std::size_t>& members : groups_of(joined)) {
+    Classes::Class one{.members = members, .tried = member_to_try(points, members), .key = keys[members.front()]};
+    for (const std::size_t member : members) {
+      one.share += Share(points.candidates[member].core ? Tier::kCore : Tier::kPoint);
+    }
+    points.classes.push_back(std::move(one));
   }
 }
 
 }  // namespace
 
-Digest Classes::acceptance_of(std::size_t candidate, const Spec& spec) const {
+std::optional<Digest> Classes::key_of(std::size_t candidate, const PointKeys& keys, const Spec& spec) const {
+  const std::optional<Digest> key = keys.empty() ? std::nullopt : keys[candidate];
+  if (!key) {
+    return std::nullopt;
+  }
   Hasher hasher;
+  hasher.add(*key);
   for (const Acceptance& entry : spec.acceptances) {
     hasher.add(glob_matches(entry.effect, listing->events[candidates[candidate].event].label) ? 1 : 0);
   }
   return hasher.digest();
+}
+
+std::vector<std::vector<std::size_t>> groups_of(const PointKeys& keys) {
+  std::vector<std::vector<std::size_t>> groups;
+  std::map<Digest, std::size_t> by_key;
+  for (std::size_t index = 0; index < keys.size(); ++index) {
+    const std::optional<Digest>& key = keys[index];
+    const std::size_t own = key ? by_key.emplace(*key, groups.size()).first->second : groups.size();
+    groups.resize(std::max(groups.size(), own + 1));
+    groups[own].push_back(index);
+  }
+  return groups;
 }
 
 Classes list_points(const Search& search, Player& player, const Job& job, const Scenario& scenario, std::size_t step,
@@ -125,6 +139,18 @@ std::vector<Rank> enter_in_strip(Search& search, const std::string& account, con
         .count = end - first};
   }
   return entries;
+}
+
+std::vector<std::size_t> merge_into(Trial& trial, Classes& points, std::size_t index, const Covered& covered) {
+  std::vector<std::size_t> members = points.classes[index].members;
+  for (const auto& [other, reduction] : covered) {
+    const Classes::Class& one = points.classes[other];
+    members.insert(members.end(), one.members.begin(), one.members.end());
+    trial.share += one.share;
+    points.merged_by[one.tried] = reduction;
+  }
+  std::ranges::sort(members);
+  return members;
 }
 
 std::optional<MergedPoint> count_merged(Search& search, const Classes& points, const std::vector<std::size_t>& members,

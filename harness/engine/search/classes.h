@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -28,9 +29,13 @@ struct Classes {
   std::vector<std::string> merged_by;  ///< For each candidate, the reduction that gave its key.
   std::vector<Class> classes;
 
-  /// Of `[[accept]]`, which is matched point by point: only points that its entries treat alike may be merged.
-  [[nodiscard]] Digest acceptance_of(std::size_t candidate, const Spec& spec) const;
+  /// A candidate's key among `keys`, joined with what `[[accept]]` makes of it. That is matched point by point, so only
+  /// points that its entries treat alike may be merged.
+  [[nodiscard]] std::optional<Digest> key_of(std::size_t candidate, const PointKeys& keys, const Spec& spec) const;
 };
+
+/// Places in `keys`, in order: together where their keys are equal, and alone where they have none.
+[[nodiscard]] std::vector<std::vector<std::size_t>> groups_of(const PointKeys& keys);
 
 /// For a job's `work`: watches the attempt that follows `scenario`'s injections in `step`. A first attempt that fails
 /// is watched again, since it has no fault to fail by. `beside` is the code of a race that it is a run of.
@@ -49,6 +54,13 @@ struct Classes {
 /// Enters `members` in the account's strip, neighbours as one entry.
 [[nodiscard]] std::vector<Rank> enter_in_strip(Search& search, const std::string& account, const Classes& points,
                                                const std::vector<std::size_t>& members);
+
+/// Classes that another's trial stands for, and by which reduction.
+using Covered = std::map<std::size_t, std::string>;
+
+/// Adds their shares to `trial`, which is that of class `index`. Returns the members of them all, in order.
+[[nodiscard]] std::vector<std::size_t> merge_into(Trial& trial, Classes& points, std::size_t index,
+                                                  const Covered& covered);
 
 /// Counts as saved all `members` but `tried`, and returns a seeded one of them for the audit, a core's if there is one.
 [[nodiscard]] std::optional<MergedPoint> count_merged(Search& search, const Classes& points,

@@ -134,8 +134,8 @@ class Stretch : public std::enable_shared_from_this<Stretch> {
   /// What one trial has shown.
   struct Shown {
     Outcome outcome;
-    std::map<std::size_t, std::string> covered;  ///< Classes that it stands for, and by which reduction.
-    Span alike;                                  ///< Places whose second switches would be those of this one.
+    Covered covered;
+    Span alike;  ///< Places whose second switches would be those of this one.
     std::vector<SecondSwitch> seconds;
   };
 
@@ -156,10 +156,9 @@ class Stretch : public std::enable_shared_from_this<Stretch> {
             reduction.key_points
                 ? reduction.key_points({*points.listing, points.candidates, vocabulary, tried, attempt})
                 : PointKeys{};
+        const std::optional<Digest> key = points.key_of(tried, keys, search_.spec);
         for (const std::size_t other : open_) {
-          const std::size_t member = points.classes[other].tried;
-          if (other != index && !keys.empty() && keys[tried] && keys[member] == keys[tried] &&
-              points.acceptance_of(member, search_.spec) == points.acceptance_of(tried, search_.spec)) {
+          if (other != index && key && points.key_of(points.classes[other].tried, keys, search_.spec) == key) {
             shown->covered.emplace(other, reduction.name);
           }
         }
@@ -175,16 +174,8 @@ class Stretch : public std::enable_shared_from_this<Stretch> {
 
   void enter(Trial trial, std::size_t index, Shown& shown) {
     const Classes::Class& own = points_->classes[index];
-    std::vector<std::size_t> members = own.members;
-    open_.erase(index);
-    for (const auto& [other, reduction] : shown.covered) {
-      const Classes::Class& covered = points_->classes[other];
-      members.insert(members.end(), covered.members.begin(), covered.members.end());
-      trial.share += covered.share;
-      points_->merged_by[covered.tried] = reduction;
-      open_.erase(other);
-    }
-    std::ranges::sort(members);
+    std::erase_if(open_, [&](std::size_t other) { return other == index || shown.covered.contains(other); });
+    const std::vector<std::size_t> members = merge_into(trial, *points_, index, shown.covered);
     trial.strip_entries = enter_in_strip(search_, account_, *points_, members);
     search_.record(trial, shown.outcome, count_merged(search_, *points_, members, own.tried));
     // Repeats would thin the sample, whether or not a reduction has left their first switches out.

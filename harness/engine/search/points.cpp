@@ -2,7 +2,6 @@
 // classes, the first of them is tried, and then those that it turns out not to stand for.
 
 #include <algorithm>
-#include <map>
 #include <span>
 
 #include "harness/engine/search/classes.h"
@@ -26,8 +25,7 @@ class PointTrials : public std::enable_shared_from_this<PointTrials> {
 
   [[nodiscard]] const Classes& classes() const { return points_; }
 
-  void plan() {
-    const bool is_scripted = !fault_named(base_.account);
+  void plan(bool is_scripted) {
     for (const Classes::Class& one : points_.classes) {
       trials_.push_back(trial_of(
           base_, points_, one, extended(base_.rank, {rank_of(one.share.tier()), points_.step + 1, one.members.front()}),
@@ -36,7 +34,8 @@ class PointTrials : public std::enable_shared_from_this<PointTrials> {
       trials_.back().strip_entries =
           is_scripted ? std::vector<Rank>{} : enter_in_strip(search_, base_.account, points_, one.members);
     }
-    for (const Group& group : likely_groups()) {
+    // As the groups would be if a retry did what the listed attempt did.
+    for (const Group& group : groups_of(keys_after(points_.listing.get()))) {
       const std::size_t first = points_.classes[group.front()].members.front();
       if (!is_scripted && !search_.is_ours(extended(base_.rank, {points_.step, first}))) {
         search_.results.accounts[base_.account].elsewhere = true;
@@ -51,34 +50,20 @@ class PointTrials : public std::enable_shared_from_this<PointTrials> {
  private:
   /// Places in `classes`, in order.
   using Group = std::vector<std::size_t>;
-  using Key = std::optional<std::pair<Digest, Digest>>;
 
   [[nodiscard]] Manner manner() const { return {.captures = points_.classes.size() >= kWorthCapturing}; }
 
-  /// For each class.
-  [[nodiscard]] std::vector<Key> keys_after(const Listing& retry) const {
+  /// One for each class.
+  [[nodiscard]] PointKeys keys_after(const Listing* retry) const {
     const PointKeys own =
-        by_retry_->key_by_retry({*points_.listing, points_.candidates, search_.clean_run.vocabulary}, retry);
-    std::vector<Key> keys;
+        by_retry_ != nullptr && retry != nullptr
+            ? by_retry_->key_by_retry({*points_.listing, points_.candidates, search_.clean_run.vocabulary}, *retry)
+            : PointKeys{};
+    PointKeys keys;
     for (const Classes::Class& one : points_.classes) {
-      const std::size_t member = one.members.front();
-      keys.push_back(own[member] ? Key({*own[member], points_.acceptance_of(member, search_.spec)}) : std::nullopt);
+      keys.push_back(points_.key_of(one.members.front(), own, search_.spec));
     }
     return keys;
-  }
-
-  /// As they would be if a retry did what the listed attempt did.
-  [[nodiscard]] std::vector<Group> likely_groups() const {
-    const std::vector<Key> keys =
-        by_retry_ != nullptr && points_.listing ? keys_after(*points_.listing) : std::vector<Key>(trials_.size());
-    std::vector<Group> groups;
-    std::map<Key, std::size_t> by_key;
-    for (std::size_t index = 0; index < keys.size(); ++index) {
-      const std::size_t own = keys[index] ? by_key.emplace(keys[index], groups.size()).first->second : groups.size();
-      groups.resize(std::max(groups.size(), own + 1));
-      groups[own].push_back(index);
-    }
-    return groups;
   }
 
   void try_alone(std::size_t index) {
@@ -90,9 +75,12 @@ class PointTrials : public std::enable_shared_from_this<PointTrials> {
     Share share;
     std::ranges::for_each(group, [&](std::size_t index) { share += trials_[index].share; });
     search_.results.accounts[base_.account].owed += share;
-    search_.add(
-        {base_.account, trials_[group.front()].rank, share.tier(),
-         [self = shared_from_this(), group](Player& player, Job& job) { return self->try_first(player, job, group); }});
+    search_.add({.account = base_.account,
+                 .rank = trials_[group.front()].rank,
+                 .tier = share.tier(),
+                 .work = [self = shared_from_this(), group](Player& player,
+                                                            Job& job) { return self->try_first(player, job, group); },
+                 .is_at_sink = trials_[group.front()].is_at_sink});
   }
 
   Job::Then try_first(Player& player, Job& job, const Group& group) {
@@ -101,28 +89,25 @@ class PointTrials : public std::enable_shared_from_this<PointTrials> {
     const Outcome outcome = Search::play(player, job, first, manner());
     // Each failure is tried for itself, so that a finding starts from its simplest point.
     const bool stands = outcome.kind == Outcome::Kind::kPassed && retry && retry->failure.empty();
-    return
-        [self = shared_from_this(), group, outcome,
-         keys = stands ? keys_after(*retry) : std::vector<Key>(trials_.size())] { self->enter(group, outcome, keys); };
+    return [self = shared_from_this(), group, outcome, keys = keys_after(stands ? retry.get() : nullptr)] {
+      self->enter(group, outcome, keys);
+    };
   }
 
-  void enter(const Group& group, const Outcome& outcome, const std::vector<Key>& keys) {
+  void enter(const Group& group, const Outcome& outcome, const PointKeys& keys) {
     Trial& trial = trials_[group.front()];
-    const Classes::Class& first = points_.classes[group.front()];
-    std::vector<std::size_t> members = first.members;
+    Covered covered;
     for (const std::size_t index : std::span(group).subspan(1)) {
-      if (!keys[index] || keys[index] != keys[group.front()]) {
+      if (keys[index] && keys[index] == keys[group.front()]) {
+        covered.emplace(index, by_retry_->name);
+        std::ranges::move(trials_[index].strip_entries, std::back_inserter(trial.strip_entries));
+      } else {
         search_.results.accounts[base_.account].owed -= trials_[index].share;
         try_alone(index);
-        continue;
-      }
-      trial.share += trials_[index].share;
-      std::ranges::move(trials_[index].strip_entries, std::back_inserter(trial.strip_entries));
-      for (const std::size_t member : points_.classes[index].members) {
-        points_.merged_by[members.emplace_back(member)] = by_retry_->name;
       }
     }
-    search_.record(trial, outcome, count_merged(search_, points_, members, first.tried));
+    const std::vector<std::size_t> members = merge_into(trial, points_, group.front(), covered);
+    search_.record(trial, outcome, count_merged(search_, points_, members, points_.classes[group.front()].tried));
   }
 
   Search& search_;
@@ -145,7 +130,7 @@ void plan_points(Search& search, const Trial& base, std::size_t step, Fault faul
           // After a scripted fault, an attempt may well fail, or not be needed.
           if ((is_scripted && !base.scenario.steps[step].injections.empty()) ||
               are_all_listed(search, base.account, points->classes())) {
-            points->plan();
+            points->plan(is_scripted);
           }
         };
       });

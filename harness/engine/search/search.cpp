@@ -183,12 +183,14 @@ void Search::plan_later(const std::string& account, Rank rank, Tier tier,
 void Search::try_later(Trial trial, const Manner& manner, std::optional<MergedPoint> merged) {
   results.accounts[trial.account].owed += trial.share;
   const auto shared = std::make_shared<const Trial>(std::move(trial));
-  add({shared->account, shared->rank, shared->share.tier(),
-       [this, shared, manner, merged = std::move(merged)](Player& player, Job& job) -> Job::Then {
+  add({.account = shared->account,
+       .rank = shared->rank,
+       .tier = shared->share.tier(),
+       .work = [this, shared, manner, merged = std::move(merged)](Player& player, Job& job) -> Job::Then {
          return
              [this, shared, merged, outcome = play(player, job, *shared, manner)] { record(*shared, outcome, merged); };
        },
-       shared->is_at_sink});
+       .is_at_sink = shared->is_at_sink});
 }
 
 void Search::record(const Trial& trial, const Outcome& outcome, std::optional<MergedPoint> merged) {
