@@ -77,7 +77,8 @@ class FileHabits {
     later.lead = kMuchLater;
     later_ = single.run(scenario, later).history.reading ? take_files_left(single) : first;
     scenario.steps.push_back({.batch = scenario.steps.back().batch, .rerun = true});
-    for (const Event& event : single.run(scenario).history.attempts.back().events) {
+    const History twice = single.run(scenario).history;
+    for (const Event& event : twice.attempts.back().events) {
       if (event.effect.op == Op::kRead && !made_.contains(event.effect.path)) {
         read_back_.insert(event.effect.path);
       } else if (event.effect.op <= Op::kRename) {
