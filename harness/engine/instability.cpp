@@ -26,7 +26,8 @@ std::vector<std::string> globs_to_ignore(const Difference& difference, const Spe
 std::string lines_to_ignore(const std::vector<Difference>& differences, const Spec& spec) {
   std::map<std::pair<std::string, std::string>, std::vector<std::string>> lists;
   for (const Difference& difference : differences) {
-    if (difference.symptom == Symptom::kAssertion || difference.symptom == Symptom::kStuck) {
+    // A step that is stuck has no sink, nor has an assertion that is broken for a moment.
+    if (difference.symptom == Symptom::kAssertion || difference.sink.empty()) {
       continue;
     }
     const CompareRules& rules = spec.sink(difference.sink).spec().rules;

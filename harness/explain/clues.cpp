@@ -36,7 +36,7 @@ Clues::Clues(const Evidence& seen, const Spec& own_spec)
     }
   }
   for (const Attempt& attempt : seen.attempts) {
-    retry = struck == &attempt - 1 && attempt.is_retry ? &attempt : retry;
+    retry = struck != nullptr && struck + 1 == &attempt && attempt.is_retry ? &attempt : retry;
     if (attempt.move.kind == Move::Kind::kInject) {
       struck = &attempt;
       retry = nullptr;

@@ -29,7 +29,8 @@ struct Clues {
   std::string table;
   std::vector<Fault> faults;
   std::vector<Cell> changed;  ///< The cells that differ in `first`.
-  /// The attempt of the last fault at a point, and the one after it. Either may be null.
+  /// The attempt of the last fault at a point, and the one after it. Either may be null, as when an earlier step
+  /// is stuck.
   const Attempt* struck = nullptr;
   const Attempt* retry = nullptr;
   std::vector<std::pair<RecordId, Fields>> deliveries;  ///< In order; the first few.

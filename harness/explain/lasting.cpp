@@ -138,6 +138,9 @@ bool has_lasting_fault(const Clues& clues) {
 }
 
 std::optional<Diagnosis> diagnose_lasting(const Clues& clues) {
+  if (clues.struck == nullptr) {
+    return std::nullopt;
+  }
   for (const auto& [fault, pattern] :
        {std::pair(Fault::kBlackout, &after_blackout), std::pair(Fault::kStraggler, &after_straggler),
         std::pair(Fault::kLateApply, &after_late_request), std::pair(Fault::kPause, &after_pause),

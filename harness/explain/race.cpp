@@ -95,6 +95,9 @@ std::optional<Diagnosis> removed_unread(const Clues& clues) {
 }  // namespace
 
 std::optional<Diagnosis> diagnose_race(const Clues& clues) {
+  if (clues.struck == nullptr) {
+    return std::nullopt;
+  }
   if (clues.has_only({Fault::kConcurrent}) && clues.struck->programs[0] != clues.struck->programs[1]) {
     return removed_unread(clues);
   }
