@@ -6,7 +6,6 @@
 #include <set>
 
 #include "adapters/base/text.h"
-#include "harness/explain/diagnosis.h"
 
 namespace samesink {
 namespace {
@@ -129,30 +128,6 @@ bool clean_run_does(const Clues& clues, const EffectTest& test) {
 
 EffectTest does(Op op, const std::string& path) {
   return [op, path](const Effect& effect) { return effect.op == op && effect.path == path; };
-}
-
-std::optional<Diagnosis> diagnose(const Evidence& evidence, const Spec& spec) {
-  const Clues clues(evidence, spec);
-  if (clues.faults.empty() && clues.first.symptom == Symptom::kAssertion) {
-    return Diagnosis{"wrong-without-faults", "wrong without faults",
-                     "A clean run breaks the assertion, so no crash, retry or order of arrival is to blame.",
-                     "Correct the pipeline's logic, or the assertion if it asks too much."};
-  }
-  for (const auto family : {diagnose_exposure, diagnose_comparison, diagnose_lasting, diagnose_changing_source}) {
-    if (std::optional<Diagnosis> diagnosis = family(clues)) {
-      return diagnosis;
-    }
-  }
-  if (has_lasting_fault(clues)) {
-    return std::nullopt;
-  }
-  for (const auto family : {diagnose_time, diagnose_tie, diagnose_stream, diagnose_interruption, diagnose_race,
-                            diagnose_order, diagnose_loss, diagnose_repetition}) {
-    if (std::optional<Diagnosis> diagnosis = family(clues)) {
-      return diagnosis;
-    }
-  }
-  return std::nullopt;
 }
 
 }  // namespace samesink

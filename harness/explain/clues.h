@@ -77,6 +77,11 @@ using EffectTest = std::function<bool(const Effect&)>;
 
 [[nodiscard]] std::optional<double> number_in(const Value& value);
 
+using Diagnoser = std::optional<Diagnosis> (*)(const Clues&);
+
+/// Asks each in turn, until one has an answer.
+[[nodiscard]] std::optional<Diagnosis> first_diagnosis(const Clues& clues, std::initializer_list<Diagnoser> diagnosers);
+
 // The diagnoses of an interrupted run that turn on what it left for the next one to find. They require `struck`.
 
 [[nodiscard]] std::optional<Diagnosis> stale_lock(const Clues& clues);

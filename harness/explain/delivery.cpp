@@ -1,3 +1,5 @@
+// Rows that are lost or stale because of the order and the batches in which records arrive.
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -165,19 +167,6 @@ bool precedes_its_partner(const Clues& clues, const Row& row) {
   return false;
 }
 
-/// Whether a run wrote to a server whose keys can expire.
-bool uses_expiring_store(const Clues& clues) {
-  return clean_run_does(clues, [&](const Effect& effect) {
-    return clues.lasts(effect) && !effect.sink.empty() && clues.spec.sink(effect.sink).traits().evicts;
-  });
-}
-
-/// Whether a changed cell holds a value that the pipeline must have worked out, as it is neither empty nor a record's.
-bool is_worked_out(const Clues& clues, const Clues::Cell& cell) {
-  return !cell.clean.text.empty() && !cell.now.text.empty() &&
-         std::ranges::none_of(clues.operands(), [&](const auto& field) { return field.second.text == cell.now.text; });
-}
-
 }  // namespace
 
 // Shrinking keeps the tied record only if the trial passes without it.
@@ -196,25 +185,6 @@ std::optional<Diagnosis> diagnose_tie(const Clues& clues) {
                                "value never reaches {}.",
                                column, clues.table),
                    "Add a unique column to the cursor, or resume at that value and deduplicate."};
-}
-
-// Shrinking keeps a day's delay or an eviction only if the trial passes without it.
-std::optional<Diagnosis> diagnose_time(const Clues& clues) {
-  // A day also outlasts many a TTL, and a repeat does not show which of the two is to blame.
-  const bool may_have_expired = clues.applied_twice() && uses_expiring_store(clues);
-  if (clues.has({Fault::kClock}) && clues.evidence.is_minimal && !may_have_expired) {
-    return Diagnosis{"wall-clock", "wall clock",
-                     "What a run does depends on the day on which it runs, and a retry may come after midnight.",
-                     "Take the date from the batch or from an argument, not from the clock."};
-  }
-  if (clues.has({Fault::kEvict}) && clues.evidence.is_minimal && clues.applied_twice()) {
-    return Diagnosis{
-        "expiring-dedup-key", "expiring dedup key",
-        fmt::format("Only a key with a TTL keeps a record from reaching {} twice, and such a key can go at any time.",
-                    clues.table),
-        "Make the write itself idempotent, and let the cache only save work."};
-  }
-  return std::nullopt;
 }
 
 std::optional<Diagnosis> diagnose_order(const Clues& clues) {
@@ -296,49 +266,6 @@ std::optional<Diagnosis> diagnose_loss(const Clues& clues) {
                                  "earlier one stored there.",
                                  clues.table),
                      "Merge by key, or rebuild the partition from all of its records."};
-  }
-  return std::nullopt;
-}
-
-std::optional<Diagnosis> diagnose_repetition(const Clues& clues) {
-  const bool redelivered =
-      clues.has({Fault::kRerun, Fault::kReplay, Fault::kDuplicate}) && !clues.has({Fault::kClock, Fault::kEvict});
-  const bool repeated = redelivered || (clues.struck != nullptr && !clues.evidence.survives_rerun);
-  if (clues.first.symptom == Symptom::kDuplicate && clues.is_http()) {
-    return Diagnosis{
-        "request-without-idempotency-key", "request without an idempotency key",
-        fmt::format(
-            "The request to {} is sent again with nothing by which the server could tell that it is the same one.",
-            clues.table),
-        "Send a key that comes from the record, not from the attempt or from chance, and name it in the sink's "
-        "idempotency_header or idempotency_field."};
-  }
-  if (repeated && clues.first.symptom == Symptom::kDuplicate) {
-    const bool has_null = std::ranges::all_of(clues.first.rows, [](const RowDifference& row) {
-      return std::ranges::count(row.cells, Value::Kind::kNull, &Value::kind) > 0;
-    });
-    return Diagnosis{"blind-append", "blind append",
-                     fmt::format("Rows are added to {} though they are there already.", clues.table),
-                     std::string("Give them a key and upsert, or replace the batch's rows as a whole.") +
-                         (has_null && !clues.first.rows.empty()
-                              ? " If they have a key, see whether the NULL is in it: no NULL matches another."
-                              : "")};
-  }
-  if (may_be_lineage(clues)) {
-    return std::nullopt;
-  }
-  if (repeated && clues.counted_twice()) {
-    return Diagnosis{"accumulating-counter", "accumulating counter",
-                     fmt::format("{} in {} is added to, so a record that is processed twice counts twice.",
-                                 clues.changed.front().column, clues.table),
-                     "Work the total out from keyed facts, or add only in the transaction that first records the key."};
-  }
-  if (repeated && clues.first.symptom == Symptom::kChanged && !clues.changed.empty() &&
-      is_worked_out(clues, clues.changed.front()) && distinct_records(clues.evidence.scenario).size() == 1) {
-    return Diagnosis{"relative-update", "relative update",
-                     fmt::format("The same record gives {} in {} another value when it is processed again.",
-                                 clues.changed.front().column, clues.table),
-                     "Set the value that the record states, not one worked out from what is stored."};
   }
   return std::nullopt;
 }

@@ -163,17 +163,12 @@ std::optional<Diagnosis> torn_append(const Clues& clues) {
 }  // namespace
 
 std::optional<Diagnosis> diagnose_interruption(const Clues& clues) {
-  if (!clues.interrupted() || clues.struck == nullptr) {
+  const bool resends = clues.first.symptom == Symptom::kDuplicate && clues.is_http();
+  if (!clues.interrupted() || clues.struck == nullptr || resends) {
     return std::nullopt;
   }
-  const bool resends = clues.first.symptom == Symptom::kDuplicate && clues.is_http();
-  for (const auto pattern : {stale_lock, blind_resend, swallowed_error, fragile_recovery, missing_sync,
-                             written_in_place, torn_append, checkpoint_after_data, work_skipped}) {
-    if (std::optional<Diagnosis> diagnosis = resends ? std::nullopt : pattern(clues)) {
-      return diagnosis;
-    }
-  }
-  return std::nullopt;
+  return first_diagnosis(clues, {stale_lock, blind_resend, swallowed_error, fragile_recovery, missing_sync,
+                                 written_in_place, torn_append, checkpoint_after_data, work_skipped});
 }
 
 }  // namespace samesink

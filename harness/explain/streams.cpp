@@ -115,13 +115,8 @@ std::optional<Diagnosis> diagnose_stream(const Clues& clues) {
   if (clues.struck == nullptr || !(clues.interrupted() || clues.has_only({Fault::kRebalance}))) {
     return std::nullopt;
   }
-  for (const auto pattern :
-       {acknowledged_too_early, stale_position, produced_outside_transaction, acknowledged_after_data}) {
-    if (std::optional<Diagnosis> diagnosis = pattern(clues)) {
-      return diagnosis;
-    }
-  }
-  return std::nullopt;
+  return first_diagnosis(
+      clues, {acknowledged_too_early, stale_position, produced_outside_transaction, acknowledged_after_data});
 }
 
 }  // namespace samesink
