@@ -69,6 +69,10 @@ bool Clues::is_compared(const Effect& effect) const {
   return !effect.sink.empty() && spec.sink(effect.sink).spec().compare;
 }
 
+bool Clues::sink_is(const std::string& sink, bool SinkType::Traits::* trait) const {
+  return !sink.empty() && spec.sink(sink).traits().*trait;
+}
+
 bool Clues::in_database(const Effect& effect) const {
   return !effect.sink.empty() && (effect.op == Op::kRequest || spec.sink(effect.sink).traits().sql);
 }
@@ -113,7 +117,10 @@ std::optional<RecordId> Clues::record_behind(const Row& row) const {
 
 std::vector<Effect> done_in(const Attempt* attempt, const EffectTest& test) {
   std::vector<Effect> effects;
-  for (const Event& event : attempt == nullptr ? std::vector<Event>{} : attempt->events) {
+  if (attempt == nullptr) {
+    return effects;
+  }
+  for (const Event& event : attempt->events) {
     if (event.fate == Event::Fate::kDone && !event.effect.is_bookkeeping() && test(event.effect)) {
       effects.push_back(event.effect);
     }

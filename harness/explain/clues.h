@@ -51,7 +51,9 @@ struct Clues {
   /// The delivered fields that could have gone into the changed cells: neither keys, nor copied to other cells.
   [[nodiscard]] Fields operands() const;
   [[nodiscard]] bool is_compared(const Effect& effect) const;
-  [[nodiscard]] bool is_http() const { return !first.sink.empty() && spec.sink(first.sink).traits().http; }
+  /// False for no sink.
+  [[nodiscard]] bool sink_is(const std::string& sink, bool SinkType::Traits::* trait) const;
+  [[nodiscard]] bool is_http() const { return sink_is(first.sink, &SinkType::Traits::http); }
   [[nodiscard]] bool in_database(const Effect& effect) const;
   /// Leaves something that a later run can find.
   [[nodiscard]] bool lasts(const Effect& effect) const;

@@ -41,9 +41,9 @@ std::optional<Diagnosis> blind_resend(const Clues& clues) {
       "blind-resend", "blind resend",
       fmt::format("`{}` took effect but its reply was lost, and the run sent the work again without checking.",
                   hit->effect.label),
-      !hit->effect.sink.empty() && clues.spec.sink(hit->effect.sink).traits().cloud
+      clues.sink_is(hit->effect.sink, &SinkType::Traits::cloud)
           ? "Give the write a key that comes from the record; a stream has none, so its readers must drop repeats."
-      : !hit->effect.sink.empty() && clues.spec.sink(hit->effect.sink).traits().broker
+      : clues.sink_is(hit->effect.sink, &SinkType::Traits::broker)
           ? "Use an idempotent producer (enable.idempotence), whose resends the broker drops."
           : "Make the check part of the write itself, or repeat the check before sending again."};
 }

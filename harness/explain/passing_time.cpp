@@ -10,7 +10,7 @@ namespace {
 /// Whether a run wrote to a server whose keys can expire.
 bool uses_expiring_store(const Clues& clues) {
   return clean_run_does(clues, [&](const Effect& effect) {
-    return clues.lasts(effect) && !effect.sink.empty() && clues.spec.sink(effect.sink).traits().evicts;
+    return clues.lasts(effect) && clues.sink_is(effect.sink, &SinkType::Traits::evicts);
   });
 }
 

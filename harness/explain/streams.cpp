@@ -28,9 +28,7 @@ std::optional<Effect> last_before_fault(const Clues& clues) {
   return effects.empty() ? std::nullopt : std::optional(effects.back());
 }
 
-bool is_in_cloud(const Clues& clues, const std::string& sink) {
-  return !sink.empty() && clues.spec.sink(sink).traits().cloud;
-}
+bool is_in_cloud(const Clues& clues, const std::string& sink) { return clues.sink_is(sink, &SinkType::Traits::cloud); }
 
 /// Whether acknowledgements decide what a run gets, as they always do in a queue.
 bool resumes_from_group(const Clues& clues) {
@@ -68,7 +66,7 @@ std::optional<Diagnosis> produced_outside_transaction(const Clues& clues) {
     return effect.sink == clues.first.sink && !effect.is_look() && !effect.commits;
   };
   const bool starts_again = clues.retry != nullptr || clues.has({Fault::kRebalance});
-  if (clues.first.sink.empty() || !clues.spec.sink(clues.first.sink).traits().broker || !starts_again ||
+  if (!clues.sink_is(clues.first.sink, &SinkType::Traits::broker) || !starts_again ||
       clues.first.symptom != Symptom::kDuplicate || !clues.evidence.survives_rerun ||
       clean_run_does(clues, is_transactional)) {
     return std::nullopt;
