@@ -137,4 +137,11 @@ Spec spec_of(Draft draft) {
   return read_spec(TomlTable::parse(text_of(draft), kSpecName), kSpecName);
 }
 
+std::string glob_sparing(const Draft::Names& spared, const std::string& name, const std::vector<std::string>& globs) {
+  const auto fit = std::ranges::find_if(globs, [&](const std::string& glob) {
+    return std::ranges::none_of(spared, [&](const std::string& other) { return glob_matches(glob, other); });
+  });
+  return fit != globs.end() ? *fit : glob_escape(name);
+}
+
 }  // namespace samesink

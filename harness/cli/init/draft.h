@@ -72,4 +72,8 @@ struct Draft {
 /// As `samesink run` would read that text here. A draft with no sink yet gets one that stays empty.
 [[nodiscard]] Spec spec_of(Draft draft);
 
+/// The first of `globs` that matches none of `spared`, or else a glob for `name` alone.
+[[nodiscard]] std::string glob_sparing(const Draft::Names& spared, const std::string& name,
+                                       const std::vector<std::string>& globs);
+
 }  // namespace samesink

@@ -12,6 +12,7 @@
 #include "harness/cli/init/bookkeeping.h"
 #include "harness/cli/init/inputs.h"
 #include "harness/cli/init/outputs.h"
+#include "harness/cli/init/tables.h"
 #include "harness/cli/init/tools.h"
 #include "harness/explain/code_search.h"
 #include "harness/machine/tracer/tracer.h"
