@@ -39,16 +39,13 @@ bool strikes_at_point(Fault fault) { return type_of(fault).at_point.has_value();
 
 bool is_race(Fault fault) { return strikes_at_point(fault) && at_point_of(fault).races; }
 
-bool stops_at_looks(Fault fault) {
-  return strikes_at_point(fault) && at_point_of(fault).reach == AtPoint::Reach::kLooks;
-}
-
 bool needs_tracing(Fault fault) { return strikes_at_point(fault) || type_of(fault).builds_on.has_value(); }
 
 bool can_strike(Fault fault, const Effect& effect) {
   const AtPoint& at_point = at_point_of(fault);
-  const bool in_reach = at_point.reach == AtPoint::Reach::kRequests ? effect.op == Op::kRequest && !effect.sink.empty()
-                                                                    : stops_at_looks(fault) || !effect.is_look();
+  const bool in_reach = at_point.reach == AtPoint::Reach::kRequests
+                            ? effect.op == Op::kRequest && !effect.sink.empty()
+                            : at_point.reach == AtPoint::Reach::kLooks || !effect.is_look();
   return in_reach && (at_point.can_strike == nullptr || at_point.can_strike(effect));
 }
 

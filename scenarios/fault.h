@@ -56,8 +56,6 @@ enum class Fault {
 
 /// Two runs at once.
 [[nodiscard]] bool is_race(Fault fault);
-/// Its points include locks and looks.
-[[nodiscard]] bool stops_at_looks(Fault fault);
 /// Its attempt is the step's last, however it ends.
 [[nodiscard]] bool ends_step(Fault fault);
 

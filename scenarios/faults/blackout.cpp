@@ -25,7 +25,7 @@ FaultType blackout_fault() {
           .why_skipped = why_no_request,
           .at_point = AtPoint{.reach = AtPoint::Reach::kRequests,
                               .lasts = true,
-                              .moments = {{"at", When::kBefore}, {"before", When::kBefore}},
+                              .moments = only_before(),
                               .openings = blackout_openings,
                               .inject = inject_blackout,
                               .mark = mark_blackout}};

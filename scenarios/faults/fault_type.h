@@ -70,6 +70,11 @@ struct Opening {
   return site.is_last ? std::vector<Opening>{{When::kBefore}, {When::kAfter}} : std::vector<Opening>{{When::kBefore}};
 }
 
+/// The `moments` of a fault that takes an effect's place.
+[[nodiscard]] inline std::map<std::string, When> only_before() {
+  return {{"at", When::kBefore}, {"before", When::kBefore}};
+}
+
 /// An injection in its place.
 struct Target {
   const Injection& injection;
@@ -172,6 +177,7 @@ template <Fault kFault, int kValues>
 // The `why_skipped` of several faults.
 [[nodiscard]] std::string why_no_request(const PipelineShape& shape);
 [[nodiscard]] std::string why_no_log(const PipelineShape& shape);
+[[nodiscard]] std::string why_no_second_batch(const PipelineShape& shape);
 [[nodiscard]] std::string why_no_later_run_takes_over(const PipelineShape& shape);
 
 /// For a fault whose trials are made of another's points.

@@ -35,7 +35,7 @@ FaultType http_error_fault() {
           .why_skipped = why_no_status,
           .at_point = AtPoint{.reach = AtPoint::Reach::kRequests,
                               .can_strike = [](const Effect& effect) { return effect.takes_status; },
-                              .moments = {{"at", When::kBefore}, {"before", When::kBefore}},
+                              .moments = only_before(),
                               .code_key = "status",
                               .read_code = read_status,
                               .write_code = [](int status) { return std::to_string(status); },

@@ -28,7 +28,7 @@ FaultType late_apply_fault() {
           .why_skipped = why_no_request,
           .at_point = AtPoint{.reach = AtPoint::Reach::kRequests,
                               .can_strike = [](const Effect& effect) { return effect.commits && !effect.reads_only; },
-                              .moments = {{"at", When::kBefore}, {"before", When::kBefore}},
+                              .moments = only_before(),
                               .code_key = "behind",
                               .read_code = read_delay,
                               .write_code = write_delay,

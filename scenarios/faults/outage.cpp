@@ -30,7 +30,7 @@ FaultType outage_fault() {
   return {.name = "outage",
           .on_by_default = true,
           .at_point = AtPoint{.can_strike = can_fail,
-                              .moments = {{"at", When::kBefore}, {"before", When::kBefore}},
+                              .moments = only_before(),
                               .code_key = "error",
                               .read_code = read_errno,
                               .write_code = write_errno,

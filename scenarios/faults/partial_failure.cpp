@@ -27,7 +27,7 @@ FaultType partial_failure_fault() {
           .why_skipped = why_no_batch,
           .at_point = AtPoint{.reach = AtPoint::Reach::kRequests,
                               .can_strike = [](const Effect& effect) { return effect.is_batch; },
-                              .moments = {{"at", When::kBefore}, {"before", When::kBefore}},
+                              .moments = only_before(),
                               .code_key = "refuse",
                               .read_code = read_refused,
                               .write_code = write_refused,

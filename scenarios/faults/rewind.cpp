@@ -33,16 +33,12 @@ AtStep::Lines tell_rewind(int value) {
   return {.after_step = "the files that are neither sink nor source go back by " + plural(value + 1, "step")};
 }
 
-std::string why_no_earlier_step(const PipelineShape& shape) {
-  return shape.data.batches() > 1 ? "" : "needs two batches; set source.batches";
-}
-
 }  // namespace
 
 FaultType rewind_fault() {
   return {.name = "rewind",
           .needs_records = true,
-          .why_skipped = why_no_earlier_step,
+          .why_skipped = why_no_second_batch,
           .scheduling = at_each_step<Fault::kRewind, kFurthestTried>(),
           .at_step = AtStep{.read = read_distance,
                             .write = [](int value) { return std::to_string(value + 1); },

@@ -28,7 +28,7 @@ AtStep::Lines tell_rotation(int value) {
 }
 
 std::string why_nothing_rotates(const PipelineShape& shape) {
-  return shape.has_log && shape.data.batches() == 1 ? "needs two batches; set source.batches" : why_no_log(shape);
+  return shape.has_log ? why_no_second_batch(shape) : why_no_log(shape);
 }
 
 }  // namespace

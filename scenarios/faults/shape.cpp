@@ -11,11 +11,15 @@ std::string why_no_request(const PipelineShape& shape) {
 
 std::string why_no_log(const PipelineShape& shape) { return shape.has_log ? "" : "needs a source in log mode"; }
 
+std::string why_no_second_batch(const PipelineShape& shape) {
+  return shape.data.batches() > 1 ? "" : "needs two batches; set source.batches";
+}
+
 std::string why_no_later_run_takes_over(const PipelineShape& shape) {
   if (!shape.all_input_accumulates) {
     return "needs every source in log, files, table or http mode, so that a later run finds what is left";
   }
-  return shape.data.batches() > 1 ? "" : "needs two batches; set source.batches";
+  return why_no_second_batch(shape);
 }
 
 }  // namespace samesink

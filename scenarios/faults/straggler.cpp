@@ -40,7 +40,7 @@ FaultType straggler_fault() {
           .why_skipped = why_nothing_overtakes,
           .at_point = AtPoint{.nature = AtPoint::Nature::kOvertaking,
                               .can_strike = can_be_held,
-                              .moments = {{"at", When::kBefore}, {"before", When::kBefore}},
+                              .moments = only_before(),
                               .code_key = "then",
                               .read_code = read_end,
                               .write_code = write_end,
