@@ -15,7 +15,7 @@ void add_step(const Scenario& scenario, std::size_t index, Extras extras, std::v
     moves.push_back({.kind = Move::Kind::kStop, .step = index - 1});
   }
   if (step.evict) {
-    moves.push_back({.kind = Move::Kind::kEvict, .step = index});
+    moves.push_back({.kind = Move::Kind::kDisturb, .step = index, .disturbance = Disturb::kEvict});
   }
   const bool arrived = index > 0 && scenario.steps[index - 1].brings_next_delivery();
   moves.push_back(

@@ -10,7 +10,6 @@ namespace samesink {
 /// The smallest part of a trial that leads from one state with no run at work to another.
 struct Move {
   enum class Kind {
-    kEvict,
     kDeliver,
     kNextDay,
     kInject,  ///< One attempt, with a fault.

@@ -5,7 +5,6 @@
 #include "adapters/base/text.h"
 #include "harness/engine/results.h"
 #include "reports/wording.h"
-#include "scenarios/faults/fault_type.h"
 
 namespace samesink {
 namespace {

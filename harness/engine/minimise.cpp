@@ -1,8 +1,7 @@
 #include "harness/engine/minimise.h"
 
 #include <algorithm>
-#include <map>
-#include <set>
+#include <cctype>
 
 #include "scenarios/shrink.h"
 

@@ -17,6 +17,8 @@ using Status = Progress::Status;
 // Between an attempt or a delivery and the next, so that even times in whole seconds tell them apart.
 constexpr std::chrono::seconds kPause{1};
 
+constexpr const char* kLockedByNoRun = "a delivery found its table locked while no run was alive";
+
 /// Puts a fault's mark on the event at which `run` stands.
 void mark(Attempt& attempt, const Injection& injection, int run, const Effect& effect, When when) {
   std::string text = at_point_of(injection.fault).mark(effect, when, injection.code);
@@ -54,9 +56,6 @@ Progress Mover::make_own(const Move& move, const Progress& before) {
   switch (move.kind) {
     case Move::Kind::kStop:
       stop_service(move);
-      return {};
-    case Move::Kind::kEvict:
-      std::ignore = machine_.perform(Disturb::kEvict);
       return {};
     case Move::Kind::kDeliver:
       deliver(move.step, move.part, move.cut);
@@ -106,7 +105,7 @@ void Mover::deliver(std::size_t step, Deliver::Part part, Deliver::Cut cut) {
   Reply reply = machine_.perform(Deliver{&scenario_, step, part, cut});
   if (!reply.done) {
     throw UserError(serving_ ? "a delivery found its table locked by the service, which had gone quiet"
-                             : "a delivery found its table locked while no run was alive");
+                             : kLockedByNoRun);
   }
   std::ranges::move(reply.seen.offered, std::back_inserter(offered_));
 }
@@ -212,7 +211,7 @@ void Mover::strike(const Injection& injection, const Start& first, Attempt& atte
       // A delivery that a lock holds up lands before the first event at which that is free.
       for (++action; !perform(attempt, *action).done; when = When::kBefore) {
         if (!reply.done) {
-          throw UserError("a delivery found its table locked while no run was alive");
+          throw UserError(kLockedByNoRun);
         }
         reply = perform(attempt, Advance{0, Point{When::kBefore, "*", when == When::kBefore ? 2U : 1U}});
       }

@@ -88,7 +88,8 @@ class Player::Walk {
       const Progress& progress = here().progress;
       follow_readers(move, progress);
       outcome.labels.insert(outcome.labels.end(), progress.labels.begin(), progress.labels.end());
-      outcome.history.evicted = outcome.history.evicted || move.kind == Move::Kind::kEvict;
+      const bool evicts = move.kind == Move::Kind::kDisturb && move.disturbance == Disturb::kEvict;
+      outcome.history.evicted = outcome.history.evicted || evicts;
       if (progress.attempt && (!outcome.attempt || progress.status != Status::kStuck)) {
         outcome.attempt = progress.attempt;
       }
