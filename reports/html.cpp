@@ -181,18 +181,14 @@ Object scene_of(const Scene& scene) {
           {"moments", list_of(scene.moments, row_of)}};
 }
 
-/// What each attempt printed.
-List texts_of(const Finding& finding) {
-  List texts;
-  const auto add = [&](const std::string& title, const std::string& text) {
-    if (!text.empty()) {
-      texts.emplace_back(Object{{"title", title}, {"text", block(text)}});
-    }
-  };
+List outputs_of(const Finding& finding) {
+  List outputs;
   for (const AttemptRecord& attempt : finding.attempts) {
-    add("Output of " + attempt_title(attempt), attempt.output);
+    if (!attempt.output.empty()) {
+      outputs.emplace_back(Object{{"title", "Output of " + attempt_title(attempt)}, {"text", block(attempt.output)}});
+    }
   }
-  return texts;
+  return outputs;
 }
 
 Object finding_of(const FindingGroup& group, const Report& report) {
@@ -221,7 +217,7 @@ Object finding_of(const FindingGroup& group, const Report& report) {
                  {"has_timeline", !scenes.empty()},
                  {"short_timeline", moments <= kMostMomentsUnfolded},
                  {"scenes", list_of(scenes, scene_of)},
-                 {"texts", texts_of(finding)},
+                 {"outputs", outputs_of(finding)},
                  {"has_alike", !group.alike.empty()},
                  {"alike", list_of(group.alike, brief_of)}});
   return object;

@@ -5,7 +5,7 @@
 namespace samesink {
 
 // Mustache. Jenkins strips styles and scripts, so the elements alone must carry the meaning: tables have a `border`,
-// and a fault is a <mark>. Only the style sheet and `prose`, which escapes its own input, go in unescaped.
+// and a fault is a <mark>. Only the style sheet goes in unescaped, and what `prose` and `moment_html` have escaped.
 inline constexpr std::string_view kHtmlTemplate = R"html(<!DOCTYPE html>
 <html lang="en">
 <head>
@@ -106,9 +106,9 @@ title="{{title}}"><b>{{sign}}</b></span><wbr>{{/strip}}</div>{{/has_strip}}
 {{/scenes}}
 </details>
 {{/has_timeline}}
-{{#texts}}
+{{#outputs}}
 <details><summary>{{title}}</summary><pre>{{text}}</pre></details>
-{{/texts}}
+{{/outputs}}
 {{#scenario}}<details><summary>Scenario file</summary><pre>{{.}}</pre></details>{{/scenario}}
 {{#has_alike}}
 <h4>The same cause also shows under</h4>
