@@ -88,7 +88,7 @@ struct TimelineEvent {
 struct AttemptRecord {
   std::size_t step = 0;  ///< From 1.
   std::string name;      ///< "run", "retry", "run B", "settle".
-  std::string ending;    ///< "exit 0", "killed", "timed out after 60 s".
+  std::string ending;    ///< "exit 0", "killed", "timed out after 60s".
   std::vector<TimelineEvent> events;
   std::size_t events_omitted = 0;
   std::string output;  ///< The end of what it printed.

@@ -35,7 +35,7 @@ namespace samesink {
 /// "load.py:12".
 [[nodiscard]] std::string place_of(const CodeLine& line);
 
-/// "9 of 131 points failed (9 distinct states), exhaustive", or why it was not judged.
+/// "9 of 131 points failed (9 distinct states); exhaustive", or why it was not judged.
 [[nodiscard]] std::string result_text(const FaultResult& result);
 
 /// "2 findings; 5 passed, 2 failed, 1 skipped; 131 runs in 4.2s, seed 7".

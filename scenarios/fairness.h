@@ -11,7 +11,8 @@ namespace samesink {
 
 struct Fairness {
   std::optional<std::uint32_t> max_late;
-  /// A replayed batch can be told from new records by its run id or its file's name: no source is a log or a table.
+  /// A replayed batch can be told from new records by its run id or its file's name: no source is in log, table or
+  /// http mode.
   bool replays_are_marked = true;
   /// The inputs that show only each key's latest record. A version that no run is shown cannot be asked of a pipeline.
   std::set<std::size_t> snapshots;

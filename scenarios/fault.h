@@ -7,8 +7,7 @@
 
 namespace samesink {
 
-/// A place in the list of faults/registry.cpp, which is the order of reports. A fault that no code singles out needs
-/// no name here.
+/// A place in the list of faults/registry.cpp, which is the order of reports.
 enum class Fault {
   kRerun,
   kReplay,

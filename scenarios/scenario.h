@@ -30,7 +30,7 @@ struct Injection {
   Fault fault = Fault::kKill;
   /// One, or a race's switches. They stop the two runs in turn, and count events from the switch before.
   std::vector<Point> points;
-  int code = 0;        ///< An `http-error`'s status, or an `outage`'s errno.
+  int code = 0;        ///< Which way the fault strikes, such as an `http-error`'s status or an `outage`'s errno.
   bool joins = false;  ///< It strikes the attempt of the injection before it, and counts events from that one's point.
 
   bool operator==(const Injection&) const = default;

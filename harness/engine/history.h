@@ -91,7 +91,7 @@ struct Seen {
   std::vector<Event> events;
   std::array<Ending, 2> endings;
   std::vector<Effect> delivered;  ///< What deliveries changed.
-  /// The files among those that a run must open or move in order to take its records.
+  /// The files among those that a run must open or move in order to take its records, each with its source.
   std::vector<std::pair<std::size_t, std::string>> offered;
   std::set<Refusal> refusals;
   std::set<std::string> copied;      ///< Files whose bytes were taken in bulk.
