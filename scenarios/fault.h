@@ -7,8 +7,7 @@
 
 namespace samesink {
 
-/// A place in the list of faults/registry.cpp, which is the order of reports. A fault that no code singles out needs
-/// no name here.
+/// A place in the list of faults/registry.cpp, which is the order of reports.
 enum class Fault {
   kRerun,
   kReplay,
@@ -56,8 +55,6 @@ enum class Fault {
 
 /// Two runs at once.
 [[nodiscard]] bool is_race(Fault fault);
-/// Its points include locks and looks.
-[[nodiscard]] bool stops_at_looks(Fault fault);
 /// Its attempt is the step's last, however it ends.
 [[nodiscard]] bool ends_step(Fault fault);
 

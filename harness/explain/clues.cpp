@@ -6,7 +6,6 @@
 #include <set>
 
 #include "adapters/base/text.h"
-#include "harness/explain/diagnosis.h"
 
 namespace samesink {
 namespace {
@@ -36,7 +35,7 @@ Clues::Clues(const Evidence& seen, const Spec& own_spec)
     }
   }
   for (const Attempt& attempt : seen.attempts) {
-    retry = struck == &attempt - 1 && attempt.is_retry ? &attempt : retry;
+    retry = struck != nullptr && struck + 1 == &attempt && attempt.is_retry ? &attempt : retry;
     if (attempt.move.kind == Move::Kind::kInject) {
       struck = &attempt;
       retry = nullptr;
@@ -68,6 +67,10 @@ bool Clues::interrupted() const {
 
 bool Clues::is_compared(const Effect& effect) const {
   return !effect.sink.empty() && spec.sink(effect.sink).spec().compare;
+}
+
+bool Clues::sink_is(const std::string& sink, bool SinkType::Traits::* trait) const {
+  return !sink.empty() && spec.sink(sink).traits().*trait;
 }
 
 bool Clues::in_database(const Effect& effect) const {
@@ -114,7 +117,10 @@ std::optional<RecordId> Clues::record_behind(const Row& row) const {
 
 std::vector<Effect> done_in(const Attempt* attempt, const EffectTest& test) {
   std::vector<Effect> effects;
-  for (const Event& event : attempt == nullptr ? std::vector<Event>{} : attempt->events) {
+  if (attempt == nullptr) {
+    return effects;
+  }
+  for (const Event& event : attempt->events) {
     if (event.fate == Event::Fate::kDone && !event.effect.is_bookkeeping() && test(event.effect)) {
       effects.push_back(event.effect);
     }
@@ -129,30 +135,6 @@ bool clean_run_does(const Clues& clues, const EffectTest& test) {
 
 EffectTest does(Op op, const std::string& path) {
   return [op, path](const Effect& effect) { return effect.op == op && effect.path == path; };
-}
-
-std::optional<Diagnosis> diagnose(const Evidence& evidence, const Spec& spec) {
-  const Clues clues(evidence, spec);
-  if (clues.faults.empty() && clues.first.symptom == Symptom::kAssertion) {
-    return Diagnosis{"wrong-without-faults", "wrong without faults",
-                     "A clean run breaks the assertion, so no crash, retry or order of arrival is to blame.",
-                     "Correct the pipeline's logic, or the assertion if it asks too much."};
-  }
-  for (const auto family : {diagnose_exposure, diagnose_comparison, diagnose_lasting, diagnose_changing_source}) {
-    if (std::optional<Diagnosis> diagnosis = family(clues)) {
-      return diagnosis;
-    }
-  }
-  if (has_lasting_fault(clues)) {
-    return std::nullopt;
-  }
-  for (const auto family : {diagnose_time, diagnose_tie, diagnose_stream, diagnose_interruption, diagnose_race,
-                            diagnose_order, diagnose_loss, diagnose_repetition}) {
-    if (std::optional<Diagnosis> diagnosis = family(clues)) {
-      return diagnosis;
-    }
-  }
-  return std::nullopt;
 }
 
 }  // namespace samesink

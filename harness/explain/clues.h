@@ -29,7 +29,8 @@ struct Clues {
   std::string table;
   std::vector<Fault> faults;
   std::vector<Cell> changed;  ///< The cells that differ in `first`.
-  /// The attempt of the last fault at a point, and the one after it. Either may be null.
+  /// The attempt of the last fault at a point, and the one after it. Either may be null, as when an earlier step
+  /// is stuck.
   const Attempt* struck = nullptr;
   const Attempt* retry = nullptr;
   std::vector<std::pair<RecordId, Fields>> deliveries;  ///< In order; the first few.
@@ -50,7 +51,9 @@ struct Clues {
   /// The delivered fields that could have gone into the changed cells: neither keys, nor copied to other cells.
   [[nodiscard]] Fields operands() const;
   [[nodiscard]] bool is_compared(const Effect& effect) const;
-  [[nodiscard]] bool is_http() const { return !first.sink.empty() && spec.sink(first.sink).traits().http; }
+  /// False for no sink.
+  [[nodiscard]] bool sink_is(const std::string& sink, bool SinkType::Traits::* trait) const;
+  [[nodiscard]] bool is_http() const { return sink_is(first.sink, &SinkType::Traits::http); }
   [[nodiscard]] bool in_database(const Effect& effect) const;
   /// Leaves something that a later run can find.
   [[nodiscard]] bool lasts(const Effect& effect) const;
@@ -75,6 +78,11 @@ using EffectTest = std::function<bool(const Effect&)>;
 [[nodiscard]] EffectTest does(Op op, const std::string& path);
 
 [[nodiscard]] std::optional<double> number_in(const Value& value);
+
+using Diagnoser = std::optional<Diagnosis> (*)(const Clues&);
+
+/// Asks each in turn, until one has an answer.
+[[nodiscard]] std::optional<Diagnosis> first_diagnosis(const Clues& clues, std::initializer_list<Diagnoser> diagnosers);
 
 // The diagnoses of an interrupted run that turn on what it left for the next one to find. They require `struck`.
 

@@ -41,9 +41,9 @@ std::optional<Diagnosis> blind_resend(const Clues& clues) {
       "blind-resend", "blind resend",
       fmt::format("`{}` took effect but its reply was lost, and the run sent the work again without checking.",
                   hit->effect.label),
-      !hit->effect.sink.empty() && clues.spec.sink(hit->effect.sink).traits().cloud
+      clues.sink_is(hit->effect.sink, &SinkType::Traits::cloud)
           ? "Give the write a key that comes from the record; a stream has none, so its readers must drop repeats."
-      : !hit->effect.sink.empty() && clues.spec.sink(hit->effect.sink).traits().broker
+      : clues.sink_is(hit->effect.sink, &SinkType::Traits::broker)
           ? "Use an idempotent producer (enable.idempotence), whose resends the broker drops."
           : "Make the check part of the write itself, or repeat the check before sending again."};
 }
@@ -163,17 +163,12 @@ std::optional<Diagnosis> torn_append(const Clues& clues) {
 }  // namespace
 
 std::optional<Diagnosis> diagnose_interruption(const Clues& clues) {
-  if (!clues.interrupted() || clues.struck == nullptr) {
+  const bool resends = clues.first.symptom == Symptom::kDuplicate && clues.is_http();
+  if (!clues.interrupted() || clues.struck == nullptr || resends) {
     return std::nullopt;
   }
-  const bool resends = clues.first.symptom == Symptom::kDuplicate && clues.is_http();
-  for (const auto pattern : {stale_lock, blind_resend, swallowed_error, fragile_recovery, missing_sync,
-                             written_in_place, torn_append, checkpoint_after_data, work_skipped}) {
-    if (std::optional<Diagnosis> diagnosis = resends ? std::nullopt : pattern(clues)) {
-      return diagnosis;
-    }
-  }
-  return std::nullopt;
+  return first_diagnosis(clues, {stale_lock, blind_resend, swallowed_error, fragile_recovery, missing_sync,
+                                 written_in_place, torn_append, checkpoint_after_data, work_skipped});
 }
 
 }  // namespace samesink
