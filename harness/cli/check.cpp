@@ -194,12 +194,10 @@ class RealCheck {
       const auto is_named_like = [&](const std::string& own) {
         return !own.empty() && family_of(full_path(own).string()) == family_of(file.string());
       };
-      const ReportFiles& files = options_.files;
       const auto is_shards = [&] {
         return error_of([&] { std::ignore = parse_json_report(read_file(file), ""); }, nullptr) == std::nullopt;
       };
-      return std::ranges::any_of(std::array{files.json, files.junit, files.html, files.markdown}, is_named_like) ||
-             (file.extension() == ".json" && is_shards());
+      return std::ranges::any_of(options_.files.all(), is_named_like) || (file.extension() == ".json" && is_shards());
     };
     return fmt::format("{:016x}", servers_.project.digest(is_report).low);
   }
@@ -268,8 +266,7 @@ Report run_check(const fs::path& where, RunOptions options) {
   }
   bool is_made = false;
   const auto make = [&] {
-    for (const std::string& file :
-         {options.files.json, options.files.junit, options.files.html, options.files.markdown}) {
+    for (const std::string& file : options.files.all()) {
       if (!file.empty()) {
         require_writable(file, false);
       }

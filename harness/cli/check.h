@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <filesystem>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "harness/engine/options.h"
@@ -16,6 +18,8 @@ struct ReportFiles {
   std::string junit;
   std::string html;
   std::string markdown;
+
+  [[nodiscard]] std::array<std::string, 4> all() const { return {json, junit, html, markdown}; }
 };
 
 /// What `run` is asked. With no faults and no scenarios, it takes the spec's.

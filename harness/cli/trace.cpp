@@ -37,8 +37,7 @@ std::size_t print_events(const std::vector<Event>& events, bool everything) {
 
 int trace_command(const std::filesystem::path& where, bool everything) {
   Spec spec = load_spec(where);
-  if (!why_tracing_is_forbidden().empty()) {
-    const Note why = forbidden_tracing();
+  if (const Note why = forbidden_tracing(); !why.text.empty()) {
     throw UserError(why.text, why.hint);
   }
   const ProjectLock lock(spec.project);

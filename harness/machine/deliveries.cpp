@@ -246,8 +246,7 @@ std::string Deliveries::standard_input(std::size_t step) const {
 }
 
 std::string Deliveries::place_of(std::size_t source) const {
-  const std::string file =
-      layout_.name_of(around_.paths.resolve(Tracee{::getpid()}, AT_FDCWD, layout_.seen(file_of(source, 1)), true));
+  const std::string file = layout_.name_of(around_.paths.resolve_own(file_of(source, 1), true));
   return mode_of(spec_.sources[source].mode).file_per_batch ? folder_of(file) : file;
 }
 

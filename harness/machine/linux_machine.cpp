@@ -81,10 +81,10 @@ LinuxMachine::LinuxMachine(Servers& servers, std::size_t number)
       around_{Paths(layout_for(servers, number)), Network(spec_.workspace.connect)},
       workspace_(servers.project, around_.paths, around_.identities),
       file_parts_(workspace_, layout(), layout().root + "-recovery") {
-  if (spec_.pipeline.service && !limits_.untraced.text.empty()) {
+  if (spec_.pipeline.service && !is_traced()) {
     throw UserError("a service cannot be seen to go quiet: " + limits_.untraced.text, limits_.untraced.hint);
   }
-  if (spec_.has_addresses() && !limits_.untraced.text.empty()) {
+  if (spec_.has_addresses() && !is_traced()) {
     throw UserError("connections to a sink's address would reach the real server: " + limits_.untraced.text,
                     limits_.untraced.hint);
   }
@@ -110,9 +110,7 @@ LinuxMachine::LinuxMachine(Servers& servers, std::size_t number)
 void LinuxMachine::open_sinks() {
   sinks_.open({layout().work(), layout().root + "-sinks", &requests_,
                [this](const Command& command) { return run_untraced(command); },
-               [this](const fs::path& path) {
-                 return around_.paths.resolve(Tracee{::getpid()}, AT_FDCWD, layout().seen(path), true);
-               },
+               [this](const fs::path& path) { return around_.paths.resolve_own(path, true); },
                [this](const fs::path& path) { return dates_.writable(path, true); },
                [this](const Command& command) { return options_for(command); }});
   for (std::size_t index = 0; index < spec_.sinks.size(); ++index) {
@@ -138,7 +136,7 @@ void LinuxMachine::open_sinks() {
   if (!spec_.workspace.connect.empty()) {
     limits_.unmoved_clock = "the clock of " + spec_.workspace.connect.front();
   }
-  if (!limits_.untraced.text.empty()) {
+  if (!is_traced()) {
     limits_.unmoved_clock = "the clock of an untraced run";
   }
   if (spec_.any_sink(&SinkType::Traits::external) || !spec_.workspace.connect.empty()) {
@@ -215,7 +213,7 @@ Reply LinuxMachine::with_seen(Reply reply) {
       log::debug("the run has ended: {}", describe_ending(ending, spec_.pipeline));
     }
   }
-  if (!limits_.untraced.text.empty()) {
+  if (!is_traced()) {
     reply.seen.uncaptured.insert("what only tracing would show");
     workspace_.note_anything();
   }
@@ -406,7 +404,7 @@ Reply LinuxMachine::act(const Garble& garble) {
   for (const std::string& name : garble.files) {
     const std::string path = layout().path_of(name);
     const std::optional<struct stat> status = link_status(path);
-    const std::string real = around_.paths.resolve(Tracee{::getpid()}, AT_FDCWD, layout().seen(path), false);
+    const std::string real = around_.paths.resolve_own(path, false);
     if (real == path && is_within(path, layout().root) && (!status || S_ISREG(status->st_mode)) &&
         ::access((status ? path : folder_of(path)).c_str(), W_OK) == 0 && fs::is_directory(folder_of(path))) {
       write_file(dates_.writable(path, false), "\x01 garbled\n");
@@ -440,7 +438,7 @@ void LinuxMachine::describe(Call& call) {
 }
 
 void LinuxMachine::set_clock(nanoseconds ahead) {
-  if (limits_.untraced.text.empty()) {
+  if (is_traced()) {
     around_.clock.ahead = ahead;
     // One that cannot be moved is in `limits_`.
     std::ranges::for_each(sinks_.all(), [&](const auto& sink) { std::ignore = sink->set_clock(ahead); });

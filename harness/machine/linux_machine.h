@@ -64,6 +64,7 @@ class LinuxMachine : public Machine, private Stores {
 
   /// Says which sink and which database an event on a file belongs to.
   void describe_file(Effect& effect);
+  [[nodiscard]] bool is_traced() const { return limits_.untraced.text.empty(); }
   void open_sinks();
   void set_up();
   [[nodiscard]] int in_gate(int run) const { return swapped_ ? 1 - run : run; }

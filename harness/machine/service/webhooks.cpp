@@ -69,7 +69,11 @@ void Webhooks::end_exchange(std::optional<int> status) {
     refusals_ = 0;
     return;
   }
-  last_refusal_ = status ? fmt::format("status {}", *status) : "no reply";
+  note_refusal(status ? fmt::format("status {}", *status) : "no reply");
+}
+
+void Webhooks::note_refusal(std::string how) {
+  last_refusal_ = std::move(how);
   next_try_ = std::chrono::steady_clock::now() + kBackOff * ++refusals_;
 }
 
@@ -86,8 +90,7 @@ void Webhooks::post(const std::vector<pid_t>& threads) {
   try {
     socket = connect_tcp(url.host == "[::1]" ? "::1" : url.host, std::to_string(url.port));
   } catch (const std::system_error& error) {
-    last_refusal_ = error.code().message();
-    next_try_ = std::chrono::steady_clock::now() + kBackOff * ++refusals_;
+    note_refusal(error.code().message());
     return;
   }
   network_.expect_reply(local_port(socket.get()), url.target.substr(0, url.target.find('?')));

@@ -40,6 +40,7 @@ class Webhooks {
 
  private:
   void end_exchange(std::optional<int> status);
+  void note_refusal(std::string how);
 
   Network& network_;
   Queue queue_;

@@ -119,6 +119,10 @@ std::string Paths::resolve(const Tracee& tracee, int fd) const {
              : "";
 }
 
+std::string Paths::resolve_own(const std::string& path, bool follow) const {
+  return resolve(Tracee{::getpid()}, AT_FDCWD, layout_.seen(path), follow);
+}
+
 void Paths::note_link(const std::string& real) {
   if (struct stat status{}; ::lstat(real.c_str(), &status) == 0) {
     linked_[{status.st_dev, status.st_ino}] = real;
@@ -156,7 +160,7 @@ Zone Paths::zone_of(const std::string& real) const {
 }
 
 std::string Paths::writable(const std::string& path, bool follow) const {
-  std::string real = resolve(Tracee{::getpid()}, AT_FDCWD, layout_.seen(path), follow);
+  std::string real = resolve_own(path, follow);
   if (!is_within(real, layout_.root) && !is_stray(real)) {
     throw UserError(fmt::format("{} lies in a shared or linked folder, which is never written: it leads to {}",
                                 layout_.name_of(path), real.empty() ? "a loop of links" : real),

@@ -62,6 +62,8 @@ class Paths {
                                     std::vector<std::string>* links = nullptr) const;
   /// The same for an open descriptor.
   [[nodiscard]] std::string resolve(const Tracee& tracee, int fd) const;
+  /// The same for one of our own paths, whose links are followed as a run would follow them.
+  [[nodiscard]] std::string resolve_own(const std::string& path, bool follow) const;
 
   [[nodiscard]] Zone zone_of(const std::string& real) const;
 

@@ -205,8 +205,7 @@ std::vector<sock_filter> compile(bool watched) {
   };
   for (const Syscall& call : kSyscalls) {
     for (const Condition& condition : conditions_of(call, watched)) {
-      const bool syncs = call.family == kSync || call.family == kSyncAll || call.family == kSyncMap;
-      add(syncs && !watched ? SCMP_ACT_ERRNO(0) : SCMP_ACT_TRACE(0), call.name, condition);
+      add(call.syncs() && !watched ? SCMP_ACT_ERRNO(0) : SCMP_ACT_TRACE(0), call.name, condition);
     }
   }
   // With no vDSO, every reading of a monotonic clock goes through the filter too.

@@ -70,6 +70,10 @@ struct Syscall {
   int offset = kNone;   ///< The argument with a write's offset, or a pointer to a copy's.
   bool follows = true;  ///< Whether a link in the last component is followed, unless the flags say otherwise.
   int buffer = kNone;   ///< The argument that points to a status or a time; or an owner, which the group follows.
+
+  [[nodiscard]] bool syncs() const {
+    return family == Family::kSync || family == Family::kSyncAll || family == Family::kSyncMap;
+  }
 };
 
 /// Null for one that is never traced.

@@ -370,18 +370,18 @@ void Tracer::proceed(pid_t thread) {
 
 void Tracer::follow(pid_t thread, bool without_waiting) {
   Thread& known = threads_.at(thread);
-  const Family family = syscall_numbered(known.entry.number())->family;
+  const Syscall& syscall = *syscall_numbered(known.entry.number());
   known.at_entry = false;
   known.reports = true;
   Registers registers = known.entry;
-  if (family == Family::kSync || family == Family::kSyncAll || family == Family::kSyncMap) {
+  if (syscall.syncs()) {
     // Nothing here has to survive a real power cut.
     registers.skip(0);
     registers.apply(thread);
   } else if (without_waiting) {
     const int request = registers.integer(1);
     const int fcntl_request = request == F_SETLKW ? F_SETLK : F_OFD_SETLK;
-    registers.set_argument(1, family == Family::kFlock ? request | LOCK_NB : fcntl_request);
+    registers.set_argument(1, syscall.family == Family::kFlock ? request | LOCK_NB : fcntl_request);
     registers.apply(thread);
     known.altered = true;
   }

@@ -91,10 +91,7 @@ std::vector<StatePart> FileParts::changes(std::int64_t first, std::int64_t last,
       StatePart& part = parts.emplace_back(part_of(file, first, last));
       part.role = file == database.files.front() ? StatePart::Role::kDatabase : StatePart::Role::kSidecar;
       if (const Entry* main = workspace_.entry_at(database.files.front()); database.rows && main != nullptr) {
-        Entry without_bytes = *main;
-        without_bytes.content = {};
-        part.rows =
-            Hasher().add(*database.rows).add(without_bytes.digest()).add(main->content.size() == 0 ? 1 : 0).digest();
+        part.rows = Hasher().add(*database.rows).add(main->shape()).add(main->content.size() == 0 ? 1 : 0).digest();
       }
     }
   }
