@@ -44,6 +44,13 @@ class LinuxMachine : public Machine, private Stores {
  private:
   struct Stored;
 
+  // Setting up, and reading the sinks: linux_machine.cpp.
+  [[nodiscard]] bool is_traced() const { return limits_.untraced.text.empty(); }
+  void open_sinks();
+  void set_up();
+  [[nodiscard]] ProgramResult run_untraced(const Command& command);
+
+  // Actions: linux_machine_actions.cpp.
   Reply act(const Deliver& delivery);
   Reply act(const Start& start);
   Reply act(const Advance& advance);
@@ -53,7 +60,16 @@ class LinuxMachine : public Machine, private Stores {
   Reply act(const Elapse& elapse);
   Reply act(Disturb disturbance);
   Reply act(const Garble& garble);
+  [[nodiscard]] int in_gate(int run) const { return swapped_ ? 1 - run : run; }
+  void start(int run, Launch launch);
+  /// For a warm run: one that the runs just before it did not have.
+  [[nodiscard]] int next_variant();
+  /// Adds what the gate has seen, and clears up once its runs are over.
+  [[nodiscard]] Reply with_seen(Reply reply);
+  void clear_up();
+  void set_clock(std::chrono::nanoseconds ahead);
 
+  // What the gate tells of effects: linux_machine_effects.cpp.
   bool prepare_for(int run) override { return deliveries_.show(steps_.at(run)); }
   void describe(Call& call) override;
   bool mappings_changed() override { return mappings_.look(); }
@@ -61,24 +77,13 @@ class LinuxMachine : public Machine, private Stores {
   void before(const Call& call) override;
   void after(const Call& done) override;
   void check() override;
-
   /// Says which sink and which database an event on a file belongs to.
   void describe_file(Effect& effect);
-  [[nodiscard]] bool is_traced() const { return limits_.untraced.text.empty(); }
-  void open_sinks();
-  void set_up();
-  [[nodiscard]] int in_gate(int run) const { return swapped_ ? 1 - run : run; }
-  void start(int run, Launch launch);
-  /// For a warm run: one that the runs just before it did not have.
-  [[nodiscard]] int next_variant();
-  /// Adds what the gate has seen, and clears up once its runs are over.
-  [[nodiscard]] Reply with_seen(Reply reply);
   /// Keeps what a reader could see after that effect, if it is anything new.
   void look_as_reader(const Effect& effect);
-  void clear_up();
-  void set_clock(std::chrono::nanoseconds ahead);
+
+  // Capturing and restoring: linux_machine_states.cpp.
   [[nodiscard]] std::shared_ptr<const Stored> store(Blob::Keep keep);
-  [[nodiscard]] ProgramResult run_untraced(const Command& command);
 
   Servers& servers_;
   const Spec& spec_;

@@ -36,4 +36,7 @@ class PipelineClock {
   [[nodiscard]] bool translate_deadline(const Syscall& syscall, Registers& registers, const Tracee& tracee) const;
 };
 
+/// The real time of day, in nanoseconds since 1970.
+[[nodiscard]] inline std::int64_t real_time() { return PipelineClock{}.now(); }
+
 }  // namespace samesink
