@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "harness/machine/held.h"
+#include "harness/machine/held_locks.h"
 #include "harness/machine/output.h"
 #include "harness/machine/tracer/tracer.h"
 #include "harness/machine/waiting.h"

@@ -4,10 +4,9 @@
 #include <cstddef>
 #include <functional>
 #include <set>
-#include <string>
-#include <vector>
 
-#include "harness/machine/tracer/call.h"
+#include "adapters/base/digest.h"
+#include "scenarios/effect.h"
 
 namespace samesink {
 
@@ -61,17 +60,6 @@ class Waiting {
   std::chrono::nanoseconds rest_{0};
   std::chrono::nanoseconds rest_since_news_{0};
   std::chrono::nanoseconds idle_{0};
-};
-
-/// Finds the locks that a run has let go of by closing a file or a socket, for which there is no call to stop at.
-class HeldLocks {
- public:
-  void note(const Call& done);
-  /// Unlock events for those that are free now. `threads` gives the run's.
-  [[nodiscard]] std::vector<Effect> released(const std::function<std::vector<pid_t>()>& threads);
-
- private:
-  std::vector<std::pair<std::string, Effect>> held_;  ///< Each with its real path or its socket.
 };
 
 }  // namespace samesink

@@ -7,6 +7,7 @@
 #include <system_error>
 
 #include "adapters/relay/socket.h"
+#include "harness/machine/tracer/sockets.h"
 
 namespace samesink {
 namespace {

@@ -13,11 +13,11 @@
 #include <cstring>
 #include <filesystem>
 #include <memory>
-#include <sstream>
 
 #include "adapters/base/error.h"
 #include "adapters/os/files.h"
 #include "harness/machine/tracer/file_calls.h"
+#include "harness/machine/tracer/sockets.h"
 
 namespace samesink {
 namespace {
@@ -55,55 +55,6 @@ bool is_this_machine(const std::string& host) {
   return probe.valid() && ::bind(probe.get(), address->ai_addr, address->ai_addrlen) == 0;
 }
 
-enum class End { kListening, kRemote };
-
-/// The names ("socket:[7]") of the sockets that have `port` at that end.
-std::set<std::string> sockets_on(std::uint16_t port, End end, bool datagram) {
-  std::set<std::string> sockets;
-  for (const char* version : {"", "6"}) {
-    std::istringstream lines(
-        try_read_file(fmt::format("/proc/net/{}{}", datagram ? "udp" : "tcp", version)).value_or(""));
-    for (std::string line; std::getline(lines, line);) {
-      std::array<std::string, 10> fields;
-      std::istringstream words(line);
-      std::ranges::for_each(fields, [&](std::string& field) { words >> field; });
-      if (fields[end == End::kRemote ? 2 : 1].ends_with(fmt::format(":{:04X}", port)) &&
-          (datagram || end == End::kRemote || fields[3] == "0A")) {
-        sockets.insert(fmt::format("socket:[{}]", fields[9]));
-      }
-    }
-  }
-  return sockets;
-}
-
-/// The same for an abstract address, spelt with an @.
-std::set<std::string> sockets_named(const std::string& name) {
-  std::set<std::string> sockets;
-  std::istringstream lines(try_read_file("/proc/net/unix").value_or(""));
-  for (std::string line; std::getline(lines, line);) {
-    std::array<std::string, 7> fields;
-    std::istringstream words(line);
-    std::ranges::for_each(fields, [&](std::string& field) { words >> field; });
-    if (line.ends_with(" " + name)) {
-      sockets.insert(fmt::format("socket:[{}]", fields[6]));
-    }
-  }
-  return sockets;
-}
-
-bool holds_any(const std::vector<pid_t>& threads, const std::set<std::string>& sockets) {
-  return !sockets.empty() && std::ranges::any_of(threads, [&](pid_t thread) {
-    std::error_code gone;
-    for (std::filesystem::directory_iterator entry(fmt::format("/proc/{}/fd", thread), gone), end; entry != end;
-         entry.increment(gone)) {
-      if (sockets.contains(read_link(entry->path()).value_or(""))) {
-        return true;
-      }
-    }
-    return false;
-  });
-}
-
 /// The bytes of 127.0.0.1 with that port, for a socket of either family.
 std::string loopback_address(sa_family_t family, std::uint16_t port) {
   const Addresses address =
@@ -134,12 +85,6 @@ Call send_to(const std::string& entry) {
 }
 
 }  // namespace
-
-bool holds_socket(const std::vector<pid_t>& threads, const std::string& socket) { return holds_any(threads, {socket}); }
-
-bool listens_on(const std::vector<pid_t>& threads, std::uint16_t port) {
-  return holds_any(threads, sockets_on(port, End::kListening, false));
-}
 
 struct Network::Attempt {
   const Syscall& syscall;
@@ -213,7 +158,7 @@ void Network::expect_reply(std::uint16_t port, std::string target) {
 bool Network::leads_to_sender(const std::string& socket) {
   const auto [known, is_new] = leads_to_sender_.try_emplace(socket);
   if (is_new && socket.starts_with("socket:")) {
-    known->second = sockets_on(sender_port_, End::kRemote, false).contains(socket);
+    known->second = sockets_on(sender_port_, SocketEnd::kRemote, false).contains(socket);
   }
   return known->second;
 }
@@ -332,7 +277,7 @@ Call Network::reach_internet(const Attempt& attempt, const std::string& host, st
   }
   const bool datagram = attempt.is_datagram();
   const bool local = is_this_machine(host);
-  if (local && holds_any(attempt.threads(), sockets_on(port, End::kListening, datagram))) {
+  if (local && holds_any(attempt.threads(), sockets_on(port, SocketEnd::kListening, datagram))) {
     return {};
   }
   // getaddrinfo connects datagram sockets only to rank addresses, and "localhost" tries ::1 before a sink's address.

@@ -16,12 +16,6 @@
 
 namespace samesink {
 
-/// Whether any of the threads has "socket:[7]" open.
-[[nodiscard]] bool holds_socket(const std::vector<pid_t>& threads, const std::string& socket);
-
-/// Whether any of them waits for TCP connections on that port.
-[[nodiscard]] bool listens_on(const std::vector<pid_t>& threads, std::uint16_t port);
-
 /// The guard on connections: a run may reach its sinks, its own listeners, name services and `workspace.connect`.
 class Network {
  public:

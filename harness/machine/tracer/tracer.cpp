@@ -18,6 +18,7 @@
 #include "harness/machine/tracer/alarm.h"
 #include "harness/machine/tracer/file_calls.h"
 #include "harness/machine/tracer/isolation.h"
+#include "harness/machine/tracer/signals.h"
 #include "harness/machine/tracer/start_stack.h"
 
 namespace samesink {

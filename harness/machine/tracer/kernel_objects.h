@@ -3,7 +3,6 @@
 #include <functional>
 #include <map>
 #include <string>
-#include <vector>
 
 #include "harness/machine/tracer/call.h"
 #include "harness/machine/tracer/registers.h"
@@ -11,13 +10,6 @@
 #include "harness/machine/tracer/tracee.h"
 
 namespace samesink {
-
-/// As `kill` takes it, with the sender's own group spelt out.
-[[nodiscard]] pid_t target_of_signal(const Syscall& syscall, const Registers& registers, const Tracee& tracee);
-
-/// The guard on signals: a run may signal only the trial's own processes, whose threads are `threads`.
-[[nodiscard]] Call decode_signal(const Syscall& syscall, const Registers& registers, const Tracee& tracee,
-                                 const std::vector<pid_t>& threads);
 
 /// System V semaphores, shared memory and queues, and POSIX queues. They outlive a run and cannot be captured, so all
 /// that can be done is to remove those that a trial made, and to keep it from anybody else's.
