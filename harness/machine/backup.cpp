@@ -6,6 +6,7 @@
 
 #include "adapters/base/text.h"
 #include "adapters/os/files.h"
+#include "harness/machine/tracer/links.h"
 
 namespace samesink {
 namespace {

@@ -10,6 +10,7 @@
 
 #include "adapters/os/files.h"
 #include "adapters/sources/messages.h"
+#include "harness/machine/tracer/links.h"
 
 namespace samesink {
 namespace {

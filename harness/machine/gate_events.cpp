@@ -9,6 +9,7 @@
 #include "adapters/os/files.h"
 #include "adapters/os/log.h"
 #include "harness/machine/gate.h"
+#include "harness/machine/tracer/links.h"
 
 namespace samesink {
 

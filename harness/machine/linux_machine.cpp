@@ -6,6 +6,7 @@
 #include "harness/machine/environment.h"
 #include "harness/machine/launchers/registry.h"
 #include "harness/machine/tracer/isolation.h"
+#include "harness/machine/tracer/links.h"
 #include "harness/machine/tracer/redirected.h"
 
 namespace samesink {

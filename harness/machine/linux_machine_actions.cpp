@@ -9,6 +9,7 @@
 #include "adapters/os/log.h"
 #include "harness/machine/line_marks.h"
 #include "harness/machine/linux_machine.h"
+#include "harness/machine/tracer/links.h"
 
 namespace samesink {
 

@@ -6,6 +6,7 @@
 
 #include "harness/engine/oracles/oracle.h"
 #include "harness/machine/linux_machine.h"
+#include "harness/machine/tracer/links.h"
 
 namespace samesink {
 namespace {

@@ -15,6 +15,7 @@
 #include "adapters/os/log.h"
 #include "harness/machine/launchers/fork_server.h"
 #include "harness/machine/launchers/registry.h"
+#include "harness/machine/tracer/links.h"
 
 namespace samesink {
 namespace {

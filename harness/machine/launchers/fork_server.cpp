@@ -13,7 +13,7 @@
 #include "adapters/os/files.h"
 #include "adapters/os/log.h"
 #include "harness/machine/tracer/isolation.h"
-#include "harness/machine/workspace/entry.h"
+#include "harness/machine/tracer/links.h"
 
 asm(".pushsection .rodata\n"
     "samesink_fork_server: .incbin \"" SAMESINK_FORK_SERVER

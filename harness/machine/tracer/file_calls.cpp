@@ -1,7 +1,6 @@
 #include "harness/machine/tracer/file_calls.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
@@ -11,17 +10,13 @@
 #include <cerrno>
 #include <climits>
 #include <cstdio>
+#include <map>
 #include <utility>
+
+#include "harness/machine/tracer/links.h"
 
 namespace samesink {
 namespace {
-
-std::optional<struct stat> status_of(const std::string& real) {
-  struct stat status{};
-  return ::lstat(real.c_str(), &status) == 0 ? std::optional(status) : std::nullopt;
-}
-
-bool exists(const std::string& real) { return status_of(real).has_value(); }
 
 /// Whether it is all one to a run that overwrites it. A program is read with no call, by whoever executes it.
 bool is_replaceable(mode_t permissions) { return (permissions & (S_IWUSR | S_IXUSR)) == S_IWUSR; }
@@ -29,8 +24,6 @@ bool is_replaceable(mode_t permissions) { return (permissions & (S_IWUSR | S_IXU
 bool is_absent_or_replaceable(const std::optional<struct stat>& status) {
   return !status || (S_ISREG(status->st_mode) && status->st_nlink == 1 && is_replaceable(status->st_mode));
 }
-
-bool parent_exists(const std::string& real) { return exists(real.substr(0, real.rfind('/') + 1)); }
 
 class Decoder {
  public:
@@ -95,7 +88,7 @@ class Decoder {
       return contended(real);
     }
     Call call = change(Op::kCreate, real);
-    if (parent_exists(real)) {
+    if (exists(real.substr(0, real.rfind('/') + 1))) {
       return call;
     }
     // Another thread may make the parent before the call runs, so a forbidden one is still not made.
@@ -103,6 +96,17 @@ class Decoder {
   }
 
  private:
+  /// The kernel is asked only once for each path.
+  [[nodiscard]] std::optional<struct stat> status_of(const std::string& real) const {
+    const auto [known, is_new] = statuses_.try_emplace(real);
+    if (is_new) {
+      known->second = link_status(real);
+    }
+    return known->second;
+  }
+
+  [[nodiscard]] bool exists(const std::string& real) const { return status_of(real).has_value(); }
+
   [[nodiscard]] int flags() const { return syscall_.flags == kNone ? 0 : registers_.integer(syscall_.flags); }
 
   [[nodiscard]] bool follows() const {
@@ -364,6 +368,7 @@ class Decoder {
   const Tracee& tracee_;
   const Paths& paths_;
   mutable std::vector<std::string> links_;
+  mutable std::map<std::string, std::optional<struct stat>> statuses_;
 };
 
 }  // namespace

@@ -10,6 +10,7 @@
 
 #include "adapters/base/error.h"
 #include "adapters/os/files.h"
+#include "harness/machine/tracer/links.h"
 
 namespace samesink {
 namespace {
@@ -124,8 +125,8 @@ std::string Paths::resolve_own(const std::string& path, bool follow) const {
 }
 
 void Paths::note_link(const std::string& real) {
-  if (struct stat status{}; ::lstat(real.c_str(), &status) == 0) {
-    linked_[{status.st_dev, status.st_ino}] = real;
+  if (const std::optional<struct stat> status = link_status(real)) {
+    linked_[{status->st_dev, status->st_ino}] = real;
   }
 }
 
@@ -147,13 +148,13 @@ Zone Paths::zone_of(const std::string& real) const {
   if (real.empty() || std::ranges::any_of(layout_.writable, [&](const auto& path) { return is_within(real, path); })) {
     return Zone::kUnmanaged;
   }
-  struct stat status{};
   if (in_shared_temporary(real)) {
     if (real.starts_with("/tmp/hsperfdata_")) {
       return Zone::kUnmanaged;
     }
-    return is_stray(real) || ::lstat(real.c_str(), &status) != 0 ? Zone::kManaged : Zone::kForbidden;
+    return is_stray(real) || !link_status(real) ? Zone::kManaged : Zone::kForbidden;
   }
+  struct stat status{};
   const bool is_device = is_within(real, "/dev") && ::stat(real.c_str(), &status) == 0 && S_ISCHR(status.st_mode);
   const bool is_own_setting = is_within(real, "/proc") && !is_within(real, "/proc/sys");
   return is_device || is_own_setting ? Zone::kUnmanaged : Zone::kForbidden;

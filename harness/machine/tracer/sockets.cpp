@@ -8,7 +8,7 @@
 #include <sstream>
 
 #include "adapters/os/files.h"
-#include "harness/machine/tracer/tracee.h"
+#include "harness/machine/tracer/links.h"
 
 namespace samesink {
 

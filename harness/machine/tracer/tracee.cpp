@@ -15,6 +15,7 @@
 #include <utility>
 
 #include "adapters/os/files.h"
+#include "harness/machine/tracer/links.h"
 
 namespace samesink {
 namespace {
@@ -127,15 +128,6 @@ char Tracee::state() const {
   const std::string status = head_of(fmt::format("/proc/{0}/task/{0}/stat", thread));
   const std::size_t name_end = status.rfind(") ");
   return name_end == std::string::npos ? 'X' : status[name_end + 2];
-}
-
-std::optional<std::string> read_link(const std::string& path) {
-  std::array<char, PATH_MAX> buffer;  // NOLINT(cppcoreguidelines-pro-type-member-init)
-  const ssize_t size = ::readlink(path.c_str(), buffer.data(), buffer.size());
-  if (size < 0) {
-    return std::nullopt;
-  }
-  return std::string(buffer.data(), static_cast<std::size_t>(size));
 }
 
 }  // namespace samesink

@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -62,8 +61,5 @@ struct Tracee {
   /// The letter that `ps` shows.
   [[nodiscard]] char state() const;
 };
-
-/// Nothing if `path` is not a link.
-[[nodiscard]] std::optional<std::string> read_link(const std::string& path);
 
 }  // namespace samesink

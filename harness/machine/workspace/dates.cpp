@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "harness/machine/tracer/links.h"
+
 namespace samesink {
 
 std::int64_t Dates::next() { return latest_ = std::max(latest_ + 1, around_.clock.now()); }

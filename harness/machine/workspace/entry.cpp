@@ -32,11 +32,6 @@ Digest Entry::shape() const {
   return hasher.digest();
 }
 
-std::optional<struct stat> link_status(const std::string& path) {
-  struct stat status{};
-  return ::lstat(path.c_str(), &status) == 0 ? std::optional(status) : std::nullopt;
-}
-
 void set_mtime(const std::string& path, std::int64_t mtime) {
   const std::array times = {timespec_of(mtime), timespec_of(mtime)};
   if (::utimensat(AT_FDCWD, path.c_str(), times.data(), AT_SYMLINK_NOFOLLOW) != 0 && errno != ENOENT) {

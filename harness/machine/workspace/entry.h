@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <map>
 #include <memory>
-#include <optional>
 #include <string>
 
 #include "harness/machine/tracer/identities.h"
@@ -38,7 +37,6 @@ using EntryPtr = std::shared_ptr<const Entry>;
 
 // None of these follows a link.
 
-[[nodiscard]] std::optional<struct stat> link_status(const std::string& path);
 void set_mtime(const std::string& path, std::int64_t mtime);
 [[nodiscard]] Attributes attributes_of(const std::string& path);
 /// Leaves out those that the file system or our rights do not allow, as they would not have allowed a run.

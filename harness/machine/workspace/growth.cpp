@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "adapters/base/error.h"
-#include "harness/machine/workspace/entry.h"
+#include "harness/machine/tracer/links.h"
 
 namespace samesink {
 

@@ -1,6 +1,7 @@
 #include "harness/machine/workspace/mappings.h"
 
 #include "adapters/os/files.h"
+#include "harness/machine/tracer/links.h"
 
 namespace samesink {
 namespace {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "adapters/os/files.h"
+#include "harness/machine/tracer/links.h"
 
 namespace samesink {
 

@@ -7,6 +7,7 @@
 
 #include "adapters/os/files.h"
 #include "harness/machine/tracer/clock.h"
+#include "harness/machine/tracer/links.h"
 #include "harness/machine/workspace/borrowed.h"
 #include "harness/machine/workspace/entry.h"
 

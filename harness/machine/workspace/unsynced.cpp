@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "adapters/os/files.h"
+#include "harness/machine/tracer/links.h"
 #include "harness/machine/workspace/borrowed.h"
 
 namespace samesink {
@@ -30,9 +31,10 @@ std::pair<dev_t, ino_t> inode_behind(const std::string& path) {
 void Unsynced::remember(const std::string& path) {
   if (const struct stat status = status_behind(path); S_ISREG(status.st_mode)) {
     const Borrowed readable(path, R_OK);
-    files_[inode_behind(path)] = {open_file(path, O_PATH), path,
-                                  Blob::read(open_file(path, O_RDONLY).get(), {}, {.whole = true}, Blob::Keep::kAlways),
-                                  nanoseconds_of(status.st_mtim)};
+    files_[{status.st_dev, status.st_ino}] = {
+        open_file(path, O_PATH), path,
+        Blob::read(open_file(path, O_RDONLY).get(), {}, {.whole = true}, Blob::Keep::kAlways),
+        nanoseconds_of(status.st_mtim)};
   }
 }
 

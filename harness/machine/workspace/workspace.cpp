@@ -11,6 +11,7 @@
 #include "adapters/os/interrupt.h"
 #include "adapters/os/spawn.h"
 #include "harness/machine/tracer/clock.h"
+#include "harness/machine/tracer/links.h"
 #include "harness/machine/workspace/borrowed.h"
 
 namespace samesink {
