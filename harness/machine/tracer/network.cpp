@@ -230,14 +230,16 @@ Call Network::reach(const Attempt& attempt, const std::string& address) {
     }
     return port == 0 ? Call{} : lock_on(fmt::format(":{}", port), attempt.tracee.target_of(attempt.fd), "a fixed port");
   }
-  if (constexpr std::size_t kName = offsetof(sockaddr_un, sun_path);
-      storage.ss_family == AF_UNIX && address.size() > kName && address[kName] == '\0') {
+  constexpr std::size_t kName = offsetof(sockaddr_un, sun_path);
+  const bool has_name = storage.ss_family == AF_UNIX && address.size() > kName;
+  if (has_name && address[kName] == '\0') {
     std::string name = address.substr(kName);
     std::ranges::replace(name, '\0', '@');
     return binds ? lock_on(name, attempt.tracee.target_of(attempt.fd), "the socket " + name)
                  : reach_abstract(attempt, name);
   }
-  const std::string path = storage.ss_family == AF_UNIX ? reinterpret_cast<const sockaddr_un&>(storage).sun_path : "";
+  // The run need not end the path with a NUL, but `address` has one.
+  const std::string path = has_name ? address.c_str() + kName : "";
   const std::string real = path.empty() ? "" : attempt.paths.resolve(attempt.tracee, AT_FDCWD, path, !binds);
   const Zone zone = attempt.paths.zone_of(real);
   if (binds) {
