@@ -94,6 +94,7 @@ void LinuxMachine::restore(const StatePtr& state) {
     set_up();
     return;
   }
+  require(state || start_, "the start was captured, or else what `setup` began with");
   const auto& stored = dynamic_cast<const Stored&>(state ? *state : *start_);
   // Time goes on from where the state left it, but never falls behind what is not restored with it.
   const std::chrono::nanoseconds ahead(stored.time - real_time());

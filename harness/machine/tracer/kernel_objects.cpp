@@ -42,8 +42,8 @@ Call KernelObjects::decode(const Syscall& syscall, const Registers& registers, c
   if (syscall.file.path != kNone) {
     const std::string path = "/" + tracee.text(registers.argument(syscall.file.path));
     const UniqueFd queue(::mq_open(path.c_str(), O_RDONLY | O_CLOEXEC));
-    name = "the message queue " + path;
     exists = queue.valid() || errno != ENOENT;
+    name = "the message queue " + path;
     remove = [path] { ::mq_unlink(path.c_str()); };
   } else if (const key_t key = registers.integer(0); key != IPC_PRIVATE) {
     const ObjectKind kind = kind_made_by(syscall.name);
