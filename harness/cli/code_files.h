@@ -1,7 +1,7 @@
 #pragma once
 
 #include "harness/explain/code_search.h"
-#include "harness/machine/servers.h"
+#include "harness/machine/workspace/project.h"
 
 namespace samesink {
 

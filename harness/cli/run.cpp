@@ -1,7 +1,6 @@
 #include <fmt/core.h>
-#include <unistd.h>
 
-#include <cstdlib>
+#include <cstdio>
 
 #include "adapters/base/error.h"
 #include "adapters/base/printable.h"

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
+#include <set>
 
 #include "adapters/base/text.h"
 #include "adapters/os/files.h"

@@ -107,18 +107,20 @@ bool Deliveries::insert(const Deliver& delivery, std::size_t source, Seen& seen)
     return true;
   }
   const Input& input = delivery.scenario->data->inputs()[source];
-  const bool inserted =
-      mode.insert(spec, spec_.sink(spec.into_sink), sinks_.named(spec.into_sink), input, records_for(delivery, source),
-                  delivery.scenario->steps[delivery.step].batch, delivery.part != Deliver::Part::kUncommitted);
-  if (const std::string& path = spec_.sink(spec.into_sink).spec().path; inserted && path.empty()) {
+  const SinkType& sink = spec_.sink(spec.into_sink);
+  if (!mode.insert(spec, sink, sinks_.named(spec.into_sink), input, records_for(delivery, source),
+                   delivery.scenario->steps[delivery.step].batch, delivery.part != Deliver::Part::kUncommitted)) {
+    return false;
+  }
+  if (const std::string& path = sink.spec().path; path.empty()) {
     seen.delivered.push_back({.op = Op::kRequest, .sink = spec.into_sink});
-  } else if (inserted) {
+  } else {
     const std::string real = around_.paths.writable(layout_.work() + "/" + path, true);
     unsynced_.forget(real);
     seen.delivered.push_back({.op = Op::kWrite, .path = layout_.name_of(real)});
   }
-  inserted_.insert(inserted_.end(), inserted ? 1 : 0, source);
-  return inserted;
+  inserted_.push_back(source);
+  return true;
 }
 
 void Deliveries::post(const Deliver& delivery, std::size_t source, Seen& seen) {

@@ -1,10 +1,8 @@
 #include "harness/machine/environment.h"
 
-#include <fcntl.h>
-#include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
-#include <cstring>
 #include <filesystem>
 
 namespace samesink {

@@ -162,7 +162,11 @@ void EffectGate::conclude(Held held) {
   const bool failed = effect.op < Op::kRead && (held.result < 0 || (effect.op == Op::kWrite && held.result == 0));
   if (held.phase == Held::Phase::kRelease || failed) {
     const bool is_taken = held.result == -EAGAIN || held.result == -EACCES || held.result == -EADDRINUSE;
-    effect.op == Op::kLock&& is_taken ? on_lock_taken(held) : release(held);
+    if (effect.op == Op::kLock && is_taken) {
+      on_lock_taken(held);
+    } else {
+      release(held);
+    }
     return;
   }
   effect.size = effect.op == Op::kWrite ? static_cast<std::uint64_t>(held.result) : effect.size;

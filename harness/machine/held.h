@@ -16,7 +16,7 @@ struct Held {
   pid_t thread = 0;
   Requests::Ticket ticket;
   long result = 0;
-  std::size_t decoded_at = 0;  ///< How many events had happened by then.
+  std::size_t decoded_at = 0;  ///< The gate's count of changes when `call` was decoded.
 };
 
 }  // namespace samesink

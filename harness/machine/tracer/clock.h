@@ -3,7 +3,6 @@
 #include <chrono>
 #include <cstdint>
 #include <ctime>
-#include <optional>
 
 #include "harness/machine/tracer/registers.h"
 #include "harness/machine/tracer/syscalls.h"

@@ -39,7 +39,6 @@ class Decoder {
       case Family::kOpenHow:
         return open(static_cast<int>(tracee_.value<std::uint64_t>(registers_.argument(syscall_.flags))));
       case Family::kMake:
-      case Family::kSymlink:
         return make(file());
       case Family::kRemove:
         return alter(Op::kRemove);

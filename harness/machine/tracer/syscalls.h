@@ -15,7 +15,6 @@ enum class Family {
   kRemove,
   kRename,
   kLink,
-  kSymlink,
   kTruncate,
   kAllocate,
   kChmod,

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <vector>
 
 #include "adapters/os/files.h"
 #include "harness/machine/tracer/links.h"
