@@ -3,7 +3,6 @@
 #include <chrono>
 #include <cstdint>
 #include <ctime>
-#include <optional>
 
 #include "harness/machine/tracer/registers.h"
 #include "harness/machine/tracer/syscalls.h"
@@ -35,5 +34,8 @@ class PipelineClock {
   /// Turns a call's deadline by this clock into one by the real clock. Returns whether it changed the registers.
   [[nodiscard]] bool translate_deadline(const Syscall& syscall, Registers& registers, const Tracee& tracee) const;
 };
+
+/// The real time of day, in nanoseconds since 1970.
+[[nodiscard]] inline std::int64_t real_time() { return PipelineClock{}.now(); }
 
 }  // namespace samesink

@@ -44,8 +44,8 @@ constexpr auto kSyscalls = std::to_array<Syscall>({
     {"renameat2", kRename, kAt, {2, 3}, 4, kNone, false},
     {"link", kLink, kPath, {.path = 1}, kNone, kNone, false},
     {"linkat", kLink, kAt, {2, 3}, 4, kNone, false},
-    {"symlink", kSymlink, {.path = 1}, {}, kNone, kNone, false},
-    {"symlinkat", kSymlink, {1, 2}, {}, kNone, kNone, false},
+    {"symlink", kMake, {.path = 1}, {}, kNone, kNone, false},
+    {"symlinkat", kMake, {1, 2}, {}, kNone, kNone, false},
     {"truncate", kTruncate, kPath},
     {"ftruncate", kTruncate, kFd},
     {"fallocate", kAllocate, kFd},
@@ -205,8 +205,7 @@ std::vector<sock_filter> compile(bool watched) {
   };
   for (const Syscall& call : kSyscalls) {
     for (const Condition& condition : conditions_of(call, watched)) {
-      const bool syncs = call.family == kSync || call.family == kSyncAll || call.family == kSyncMap;
-      add(syncs && !watched ? SCMP_ACT_ERRNO(0) : SCMP_ACT_TRACE(0), call.name, condition);
+      add(call.syncs() && !watched ? SCMP_ACT_ERRNO(0) : SCMP_ACT_TRACE(0), call.name, condition);
     }
   }
   // With no vDSO, every reading of a monotonic clock goes through the filter too.
