@@ -120,7 +120,7 @@ std::string finding_block(const FindingGroup& group, const Report& report) {
   return block;
 }
 
-std::vector<std::string> blocks_of(const Report& report) {
+std::vector<std::string> opening_of(const Report& report) {
   if (report.error) {
     return {note_block("Error", *report.error)};
   }
@@ -137,6 +137,11 @@ std::vector<std::string> blocks_of(const Report& report) {
       blocks.push_back(note_block("Inconclusive", {result->name + ": " + result->reason.text, result->reason.hint}));
     }
   }
+  return blocks;
+}
+
+std::vector<std::string> blocks_of(const Report& report) {
+  std::vector<std::string> blocks = opening_of(report);
   for (const FindingGroup& group : group_findings(report.findings)) {
     blocks.push_back(finding_block(group, report));
   }

@@ -178,6 +178,10 @@ Report merge_shards(const std::vector<Report>& shards) {
     if (whole.shard) {
       whole.error->text = fmt::format("shard {} of {}: {}", whole.shard->index, whole.shard->count, whole.error->text);
     }
+    whole.findings.clear();
+    for (const Report& shard : shards) {
+      merge_by(whole.findings, shard.findings, identity_of, merge_finding);
+    }
     whole.shard.reset();
     whole.verdict = Verdict::kError;
     return whole;

@@ -179,6 +179,9 @@ TEST(Markdown, ShowsTheVerdictTheTableAndEachFinding) {
                     HasSubstr("samesink replay .samesink/findings/kill-3f2a.toml"),
                     HasSubstr("The runbook removes the lock.")));
   EXPECT_THAT(markdown_as_html(error_report()), HasSubstr("did you mean &quot;mode&quot;?"));
+  Report cut_short = failed_report();
+  cut_short.error = error_report().error;
+  EXPECT_THAT(markdown_as_html(cut_short), HasSubstr("samesink replay"));
 }
 
 TEST(Markdown, UsersTextMakesNoMarkup) {

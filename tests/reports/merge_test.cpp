@@ -88,6 +88,7 @@ TEST(Merge, PassesOnlyIfEveryShardDoes) {
   const Report broken = merge_shards({shard(1), error_report(), shard(3)});
   EXPECT_EQ(broken.verdict, Verdict::kError);
   EXPECT_THAT(broken.error->text, HasSubstr("unknown key"));
+  EXPECT_EQ(merge_shards({shard(1, Verdict::kFail), error_report(), shard(3)}).findings.size(), 1);
 }
 
 TEST(Merge, KeepsEveryTriedPointWhenShardsSawDifferentOnes) {
