@@ -8,11 +8,17 @@ namespace {
 
 bool has_disorder(const Scenario& /*scenario*/, const Irregularities& irregular) { return irregular.disordered; }
 
+/// The record comes last in its batch, or its batch comes last of all.
 void move_one_last(Planner& planner, RecordId id, std::size_t distance) {
   if (distance == 0) {
     planner.offer([&](Scenario& scenario) {
       std::erase(scenario.steps[planner.step_of(id)].records, id);
       add_copies(scenario, {id}, planner.step_of(id), Place::kLast);
+    });
+  } else if (distance == 1) {
+    planner.offer([&](Scenario& scenario) {
+      const auto own = scenario.steps.begin() + static_cast<std::ptrdiff_t>(planner.step_of(id));
+      std::rotate(own, own + 1, scenario.steps.end());
     });
   }
 }

@@ -37,6 +37,11 @@ class Deliveries(Case):
         finding = self.assert_finds(project.check("reorder"), "changed", 2)
         self.assertIn("records = [3, 1]", finding["scenario_text"])
 
+    def test_a_quick_reorder_swaps_versions_that_lie_in_different_batches(self):
+        project = self.database(sql("REPLACE INTO t SELECT * FROM input;"), KEYED, records=VERSIONS,
+                                source=VERSIONED + "batches = 4")
+        self.assert_finds(project.check("reorder", "--quick"), "changed", 2)
+
     def test_reorder_passes_when_the_newest_version_wins(self):
         self.assert_passes(self.database(NEWEST_WINS, KEYED, records=VERSIONS, source=VERSIONED).check("reorder"))
 
