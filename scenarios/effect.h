@@ -95,6 +95,8 @@ struct Effect {
   [[nodiscard]] bool is_bookkeeping() const { return internal && !commits; }
   [[nodiscard]] bool can_be_torn() const { return op == Op::kWrite && size > 1; }
   [[nodiscard]] bool changes_file() const { return op < Op::kRequest; }
+  /// Gives a file its content or its name.
+  [[nodiscard]] bool makes_file() const { return op <= Op::kRename; }
   /// Shows others the result of what came before it. Most flaws lie on one side of such an effect.
   [[nodiscard]] bool publishes() const { return commits || op == Op::kRename || op == Op::kLink; }
   /// The name under which it leaves its file.

@@ -93,6 +93,8 @@ std::string misplaced_fault_in(const Scenario& scenario, std::size_t step) {
 
 bool Step::has_injection(Fault fault) const { return std::ranges::count(injections, fault, &Injection::fault) > 0; }
 
+std::string Step::run_id() const { return fmt::format("run-{:04}", batch); }
+
 bool Step::overlaps_next() const {
   return std::ranges::any_of(injections, [](const Injection& injection) {
     return is_race(injection.fault) && samesink::brings_next_delivery(injection.fault);

@@ -49,6 +49,8 @@ struct Step {
   /// The next step's run is its run B.
   [[nodiscard]] bool overlaps_next() const;
   [[nodiscard]] bool brings_next_delivery() const;
+  /// SAMESINK_RUN_ID.
+  [[nodiscard]] std::string run_id() const;
   bool operator==(const Step&) const = default;
 };
 

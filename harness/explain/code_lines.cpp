@@ -85,6 +85,9 @@ class Locator {
     if (const std::string name = " " + difference.table.substr(difference.table.rfind('/') + 1); writers.size() > 1) {
       writers = places_of([&](const Event& event) { return writes(event) && event.effect.label.ends_with(name); });
     }
+    if (writers.empty()) {
+      writers = places_of([&](const Event& event) { return writes(event) && event.effect.publishes(); });
+    }
     const bool is_file = std::ranges::any_of(evidence_.clean_attempts, [&](const Attempt& attempt) {
       return std::ranges::any_of(attempt.events, [&](const Event& event) {
         return writes(event) && event.effect.resulting_path().ends_with(difference.table);
@@ -99,6 +102,10 @@ class Locator {
       }
     }
     add("writes " + table_of(difference), place);
+  }
+
+  void add_deleter(const Difference& difference) {
+    add("deletes from " + table_of(difference), find_deleter(files_, difference.table));
   }
 
   std::vector<CodeLine> lines;
@@ -163,6 +170,9 @@ std::vector<CodeLine> locate_effects(const Finding& finding, const Evidence& evi
     }
   }
   if (const Difference& first = evidence.differences.front(); locator.lines.empty() && !first.sink.empty()) {
+    if (finding.diagnosis && finding.diagnosis->pattern == "partition-overwritten") {
+      locator.add_deleter(first);
+    }
     locator.add_writer(first);
   }
   return std::move(locator.lines);

@@ -91,15 +91,19 @@ std::optional<CodePlace> find_command(const CodeFiles& files, const Effect& effe
                                                            {Op::kRemove, {"rm", "rmdir"}}};
   const std::string path = lower_case(effect.resulting_path());
   return best_place(files, "_./-", [&](const std::string& file, const CodeWords& words, std::size_t at) -> std::size_t {
-    if (!is_shell_or_sql(file) || !commands.contains(effect.op) ||
-        (words[at].text != path && words[at].text != "./" + path)) {
+    const bool is_spelt_out = words[at].text == path || words[at].text == "./" + path;
+    // As in `mv "$file" "work/$name"`.
+    const bool ends_in_variable = words[at].text == folder_of(path) + "/" && at + 1 < words.size() &&
+                                  words[at + 1].line == words[at].line &&
+                                  (at + 2 == words.size() || words[at + 2].line != words[at].line);
+    if (!is_shell_or_sql(file) || !commands.contains(effect.op) || !(is_spelt_out || ends_in_variable)) {
       return 0;
     }
     // A redirection stands just before its file, and a command anywhere earlier in the line.
     for (std::size_t back = 1; back <= at && words[at - back].line == words[at].line; ++back) {
       const std::string& word = words[at - back].text;
       if (std::ranges::count(commands.at(effect.op), word) > 0 && (word != ">" || back == 1)) {
-        return 1;
+        return is_spelt_out ? 2 : 1;
       }
     }
     return 0;
@@ -107,6 +111,8 @@ std::optional<CodePlace> find_command(const CodeFiles& files, const Effect& effe
 }
 
 }  // namespace
+
+std::string bare_name_of(const std::string& table) { return lower_case(table.substr(table.rfind('.') + 1)); }
 
 bool is_named_like_code(const std::string& file) {
   return is_shell_or_sql(file) || any_glob_matches({"*.py", "*.js", "*.mjs", "*.ts", "*.rb", "*.pl", "*.r", "*.awk",
@@ -121,7 +127,7 @@ std::optional<CodePlace> find_effect(const CodeFiles& files, const Effect& effec
 }
 
 std::optional<CodePlace> find_writer(const CodeFiles& files, const std::string& table) {
-  const std::string name = lower_case(table.substr(table.rfind('.') + 1));
+  const std::string name = bare_name_of(table);
   for (const auto& [file, text] : files) {
     const bool is_model = any_glob_matches({"models/*.sql", "snapshots/*.sql"}, file) &&
                           lower_case(std::filesystem::path(file).stem().string()) == name;
@@ -131,7 +137,7 @@ std::optional<CodePlace> find_writer(const CodeFiles& files, const std::string& 
   }
   return best_place(
       files, "_.", [&](const std::string& /*file*/, const CodeWords& words, std::size_t at) -> std::size_t {
-        if (at + 1 == words.size() || (words[at + 1].text != name && !words[at + 1].text.ends_with("." + name))) {
+        if (at + 1 == words.size() || bare_name_of(words[at + 1].text) != name) {
           return 0;
         }
         const auto is_at = [&](std::size_t place, const std::vector<std::string>& any) {
@@ -143,6 +149,16 @@ std::optional<CodePlace> find_writer(const CodeFiles& files, const std::string& 
             (is_at(at, {"update"}) && (is_at(at + 2, {"set", "as"}) || is_at(at + 3, {"set"}))) || is_at(at, {"copy"});
         return is_statement ? 1 : 0;
       });
+}
+
+std::optional<CodePlace> find_deleter(const CodeFiles& files, const std::string& table) {
+  return best_place(files, "_.",
+                    [&](const std::string& /*file*/, const CodeWords& words, std::size_t at) -> std::size_t {
+                      return at + 2 < words.size() && words[at].text == "delete" && words[at + 1].text == "from" &&
+                                     bare_name_of(words[at + 2].text) == bare_name_of(table)
+                                 ? 1
+                                 : 0;
+                    });
 }
 
 }  // namespace samesink

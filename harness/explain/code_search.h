@@ -20,6 +20,9 @@ struct CodePlace {
   auto operator<=>(const CodePlace&) const = default;
 };
 
+/// As a statement may spell it: with no schema, in lower case.
+[[nodiscard]] std::string bare_name_of(const std::string& table);
+
 /// Whether the file could hold such code.
 [[nodiscard]] bool is_named_like_code(const std::string& file);
 
@@ -28,5 +31,8 @@ struct CodePlace {
 
 /// The dbt model of that name, or else the statement that writes that table.
 [[nodiscard]] std::optional<CodePlace> find_writer(const CodeFiles& files, const std::string& table);
+
+/// The statement that deletes rows from that table.
+[[nodiscard]] std::optional<CodePlace> find_deleter(const CodeFiles& files, const std::string& table);
 
 }  // namespace samesink

@@ -58,7 +58,7 @@ std::vector<std::string> made_up_names(const Clues& clues) {
   std::vector<std::string> names;
   for (const Attempt& attempt : clues.evidence.attempts) {
     const Step& step = delivering_step(clues.evidence.scenario, attempt.move.step);
-    names.push_back(fmt::format("run-{:04}", step.batch));  // SAMESINK_RUN_ID.
+    names.push_back(step.run_id());
     for (const auto& [source, path] : attempt.offered) {
       if (mode_of(clues.spec.sources[source].mode).file_per_batch) {
         const std::string file = path.substr(path.rfind('/') + 1);

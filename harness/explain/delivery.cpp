@@ -51,6 +51,13 @@ bool has_stale_extra(const Clues& clues) {
   });
 }
 
+/// Whether the changed cells hold a record's own values, where the clean run has none's: it has totals, not a version.
+bool replaces_a_total(const Clues& clues) {
+  return !clues.changed.empty() && std::ranges::all_of(clues.changed, [&](const Clues::Cell& cell) {
+    return number_in(cell.clean) && clues.record_behind({cell.now}) && !clues.record_behind({cell.clean});
+  });
+}
+
 /// How many of a row's cells a delivered record holds.
 std::ptrdiff_t cells_copied(const Clues& clues, const Row& row, RecordId id) {
   return std::ranges::count_if(row, [&](const Value& cell) {
@@ -199,7 +206,8 @@ std::optional<Diagnosis> diagnose_order(const Clues& clues) {
   const std::optional<RecordId> behind = clues.record_behind(clues.first.rows.front().cells);
   const std::optional<RecordId> last = last_of_its_key(clues);
   // Of two overlapping runs, the earlier one may be the last to write.
-  const bool stale_shows = behind && (clues.has({Fault::kOverlap}) ? behind < last : behind == last);
+  const bool stale_shows =
+      behind && (clues.has({Fault::kOverlap}) ? behind < last : behind == last) && !replaces_a_total(clues);
   const bool stale_delete =
       last && symptom == Symptom::kMissing && !clues.has({Fault::kOverlap}) && deletes_newer_version(clues, behind);
   if ((last && ((stale_shows && (symptom == Symptom::kChanged || symptom == Symptom::kExtra)) || stale_delete)) ||

@@ -36,9 +36,12 @@ std::vector<std::string> gaps_in(const Spec& spec, const Dataset& data) {
       gaps.push_back(spec.sources.size() > 1 ? fmt::format("in {}, {}", source.name, gap) : gap);
     };
     const std::vector<Fields> rows = fields_of(source, input, input.records);
-    if ((!source.order_by.empty() || source.keeps_latest()) && !source.key.empty() &&
-        std::ranges::count(input.records, 0U, &Record::version_of) == std::ssize(input.records)) {
+    const bool has_versions = std::ranges::any_of(input.records, &Record::version_of);
+    const bool is_ordered = !source.order_by.empty() || source.keeps_latest();
+    if (!source.key.empty() && is_ordered && !has_versions) {
       add("a key with two versions");
+    } else if (!source.key.empty() && !is_ordered && has_versions) {
+      add("another order among those that share a key (set order_by, or a finer key)");
     }
     if (!source.order_by.empty() && !has_tie(source, rows)) {
       add("a tie in " + source.order_by);

@@ -34,12 +34,12 @@ std::optional<Diagnosis> diagnose_repetition(const Clues& clues) {
     const bool has_null = std::ranges::all_of(clues.first.rows, [](const RowDifference& row) {
       return std::ranges::count(row.cells, Value::Kind::kNull, &Value::kind) > 0;
     });
-    return Diagnosis{"blind-append", "blind append",
-                     fmt::format("Rows are added to {} though they are there already.", clues.table),
-                     std::string("Give them a key and upsert, or replace the batch's rows as a whole.") +
-                         (has_null && !clues.first.rows.empty()
-                              ? " If they have a key, see whether the NULL is in it: no NULL matches another."
-                              : "")};
+    return Diagnosis{
+        "blind-append", "blind append", fmt::format("Rows are added to {} though they are there already.", clues.table),
+        std::string("Upsert by a key that comes from the record, or replace the batch's rows as a whole.") +
+            (has_null && !clues.first.rows.empty()
+                 ? " If they have a key, see whether the NULL is in it: no NULL matches another."
+                 : "")};
   }
   if (may_be_lineage(clues)) {
     return std::nullopt;

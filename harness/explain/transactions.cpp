@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "adapters/base/text.h"
+#include "harness/explain/code_search.h"
 
 namespace samesink {
 namespace {
@@ -16,9 +17,6 @@ struct Transaction {
   std::vector<Words> statements;  ///< Those that may change something.
   std::set<std::uint64_t> pages;  ///< By offset, but for the first, whose header every commit changes.
 };
-
-/// As a statement may spell it: with no schema.
-std::string bare(const std::string& table) { return lower_case(table.substr(table.rfind('.') + 1)); }
 
 /// Words, commas and brackets. A string is none, and a quoted name has lost its quotes.
 Words tokens_of(const std::string& sql) {
@@ -50,7 +48,7 @@ Words tables_in_sql(const std::string& sql) {
   for (const std::string& token : tokens_of(sql)) {
     const bool is_table = is_due && !leads.contains(token) && !fillers.contains(token);
     if (is_table) {
-      tables.push_back(bare(token));
+      tables.push_back(bare_name_of(token));
     }
     is_due = leads.contains(token) || (is_due && !is_table) || (follows_table && token == ",");
     follows_table = is_table;
@@ -86,7 +84,7 @@ std::vector<Transaction> transactions_in(const Clues& clues, const Attempt& atte
 }
 
 bool names_data(const Clues& clues, const Words& statement) {
-  return std::ranges::count(statement, bare(clues.first.table)) > 0;
+  return std::ranges::count(statement, bare_name_of(clues.first.table)) > 0;
 }
 
 bool writes_data(const Clues& clues, const Transaction& transaction) {
@@ -124,7 +122,7 @@ std::vector<std::string> side_tables(const Clues& clues) {
 /// A side table that is written with no data, and then named in a later transaction's statement about the data.
 std::string staged_by_statements(const Clues& clues, const std::vector<Transaction>& all) {
   std::vector<std::string> globs = side_tables(clues);
-  std::ranges::transform(globs, globs.begin(), bare);
+  std::ranges::transform(globs, globs.begin(), bare_name_of);
   std::erase(globs, "*");
   std::set<std::string> filled;
   for (const Transaction& transaction : all) {
@@ -155,7 +153,7 @@ bool is_staged_by_pages(const Clues& clues, const std::vector<Transaction>& all)
 }
 
 bool has_side_tables(const Clues& clues) {
-  return !clues.first.sink.empty() && clues.spec.sink(clues.first.sink).traits().sql && !side_tables(clues).empty();
+  return clues.sink_is(clues.first.sink, &SinkType::Traits::sql) && !side_tables(clues).empty();
 }
 
 }  // namespace

@@ -228,7 +228,7 @@ Reply Deliveries::deliver(const Deliver& delivery) {
 Environment Deliveries::variables(const Scenario& scenario, std::size_t step) const {
   const Step& delivered = delivering_step(scenario, step);
   Environment variables = {{"SAMESINK_BATCH", scenario.data->label(delivered.batch, delivered.records)},
-                           {"SAMESINK_RUN_ID", fmt::format("run-{:04}", delivered.batch)}};
+                           {"SAMESINK_RUN_ID", delivered.run_id()}};
   for (std::size_t source = 0; source < spec_.sources.size(); ++source) {
     const std::string path = layout_.seen(file_of(source, delivered.batch));
     variables.emplace("SAMESINK_INPUT", path);

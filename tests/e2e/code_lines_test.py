@@ -28,6 +28,17 @@ class Lines(Case):
         job = f"# {APPEND}\nwc out/rows.jsonl > /dev/null\n{APPEND}\n"
         self.assertEqual(self.places(self.pipeline(job).play(AFTER_WRITE)), ["job.sh:3"])
 
+    def test_shell_by_the_folder_where_a_variable_names_the_file(self):
+        job = f'{APPEND}\nmkdir -p work done; n=in; : > copy\nmv copy "work/$n"\nmv "work/$n" "done/$n"\n'
+        self.assertEqual(self.places(self.pipeline(job).play('[[step]]\nkill = { after = "rename copy*" }'))[0],
+                         "job.sh:3")
+
+    def test_the_delete_that_clears_a_partition(self):
+        job = sql("DELETE FROM t WHERE n IN (SELECT n FROM input);\nINSERT INTO t SELECT * FROM input;")
+        records = lines({"id": "a", "n": 7}, {"id": "b", "n": 7})
+        project = self.database(job, "CREATE TABLE t (id, n);", records=records, source='key = ["id"]')
+        self.assertEqual(self.places(project.check("late")), ["job.sh:3", "job.sh:4"])
+
     def test_two_lines_that_fit_equally_give_none(self):
         self.assertEqual(self.places(self.pipeline(f"{APPEND}\n: >> out/rows.jsonl\n").play(AFTER_WRITE)), [])
 
@@ -61,6 +72,11 @@ class Gaps(Case):
                          "a key with two versions; a tie in n")
         result = self.pipeline(MERGE, source='key = ["id"]\nmode = "snapshot"\ndelete_when = { n = 0 }').check("rerun")
         self.assertEqual(result.report["unexercised"][-1], "a delete")
+
+    def test_and_that_the_records_of_a_key_kept_their_order(self):
+        records = lines({"id": 1, "n": 1}, {"id": 2, "n": 1}, {"id": 1, "n": 2})
+        result = self.pipeline(MERGE, records=records, source='key = ["id"]').check("reorder")
+        self.assert_exit(result, 0, "another order among those that share a key")
 
     def test_and_nothing_if_they_have_it_all(self):
         records = lines({"id": 1, "n": 1}, {"id": 2, "n": 1}, {"id": 1, "n": 2})

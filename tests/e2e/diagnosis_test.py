@@ -106,6 +106,13 @@ class Causes(Blaming):
         result = project.play("[[step]]\nrecords = [1]\n[[step]]\nrecords = [2]")
         self.assert_blames(result, "partition-overwritten")
 
+    def test_a_total_that_a_batch_replaces_is_no_stale_version(self):
+        records = lines({"id": "a", "n": 70}, {"id": "a", "n": 900})
+        for value, pattern in ("max(n)", "last-arrival-wins"), ("sum(n)", None):
+            job = sql(f"REPLACE INTO t SELECT id, {value} FROM input GROUP BY id;")
+            project = self.database(job, KEYED, records=records, source='key = ["id"]\norder_by = "n"')
+            self.assert_blames(project.play("[[step]]\nrecords = [2]\n[[step]]\nrecords = [1]"), pattern)
+
     def test_a_relative_update(self):
         project = self.database(sql("UPDATE t SET n = NOT n WHERE id IN (SELECT id FROM input);"),
                                 f"{KEYED} INSERT INTO t VALUES (1, 0);", records=numbered(1))
