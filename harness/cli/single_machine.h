@@ -11,6 +11,9 @@ namespace samesink {
 
 /// The error for a command that fails with no fault, with what it did.
 struct FailedCommand : UserError {
+  FailedCommand(const CommandFails& failure, const Spec& spec)
+      : UserError(explain_failure(failure, spec)), attempt(failure.attempt) {}
+
   Attempt attempt;
 };
 
@@ -42,7 +45,7 @@ class SingleMachine {
     try {
       return work();
     } catch (const CommandFails& failure) {
-      throw FailedCommand{explain_failure(failure, servers.spec), failure.attempt};
+      throw FailedCommand(failure, servers.spec);
     }
   }
 };

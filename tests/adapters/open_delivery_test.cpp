@@ -35,8 +35,8 @@ TEST_P(OpenDeliveries, ChangesThatMeetALockAreUndoneAndEarlierOnesStay) {
   const SqlServer& server = GetParam();
   ServedSink db{"db", fmt::format("type = '{}'", server.type)};
   db.run(server.client + " 'CREATE TABLE inbox (n int PRIMARY KEY); INSERT INTO inbox VALUES (9)'");
-  const auto holder =
-      db.in_background(fmt::format("{} 'BEGIN; DELETE FROM inbox WHERE n = 9; SELECT {}'", server.client, server.sleep));
+  const auto holder = db.in_background(
+      fmt::format("{} 'BEGIN; DELETE FROM inbox WHERE n = 9; SELECT {}'", server.client, server.sleep));
   for (Table sleepers; sleepers.size() == 0; std::this_thread::sleep_for(std::chrono::milliseconds(10))) {
     sleepers = {};
     ASSERT_EQ(db->query(server.sleepers, sleepers), std::nullopt);

@@ -61,6 +61,14 @@ std::string findings_of(const Drawn& drawn, Reductions reductions, const Simulat
   return text;
 }
 
+/// A merged point that does not come may be stood in for by a neighbour, which brute force counts only for itself.
+bool leaves_points_unreached(const Drawn& drawn) {
+  const Report report = decide(simulate(drawn.model, {.faults = {drawn.fault}, .reductions = {}, .trials = 0}));
+  return std::ranges::any_of(report.faults, [](const FaultResult& result) { return result.untried > 0; });
+}
+
+std::string verdict_in(const std::string& findings) { return findings.substr(0, findings.find(';')); }
+
 class AgreesWithBruteForce : public testing::TestWithParam<std::uint64_t> {
  public:
   static constexpr std::uint64_t kParts = 2;
@@ -73,9 +81,12 @@ TEST_P(AgreesWithBruteForce, OnDrawnPipelines) {
   for (std::uint64_t number = GetParam(); number < cases; number += kParts) {
     const Drawn drawn = drawn_case(number);
     const std::string brute_force = findings_of(drawn, {});
-    EXPECT_EQ(findings_of(drawn, reductions_sound_for(drawn.model)), brute_force)
-        << "case " << number << ", " << name_of(drawn.fault) << ", " << drawn.model;
-    ++verdicts[brute_force.substr(0, brute_force.find(';'))];
+    const std::string pruned = findings_of(drawn, reductions_sound_for(drawn.model));
+    EXPECT_TRUE(pruned == brute_force ||
+                (verdict_in(pruned) == verdict_in(brute_force) && leaves_points_unreached(drawn)))
+        << "case " << number << ", " << name_of(drawn.fault) << ", " << drawn.model << ": " << pruned << ", not "
+        << brute_force;
+    ++verdicts[verdict_in(brute_force)];
   }
   EXPECT_GT(verdicts["pass"], cases / kParts / 10);
   EXPECT_GT(verdicts["fail"], cases / kParts / 10);
@@ -103,6 +114,21 @@ TEST(Reductions, CountAWriteToAFileThatIsLinkedIntoASink) {
       .model = {.statements = {{kReadInput}, {kPublish, kState}, {kLink, kState, kOutput}, {kAppend, kOutput}},
                 .is_log = true},
       .fault = Fault::kKill};
+  const std::string brute_force = findings_of(drawn, {});
+  EXPECT_TRUE(brute_force.starts_with("fail")) << brute_force;
+  EXPECT_EQ(findings_of(drawn, every_reduction()), brute_force);
+}
+
+TEST(Reductions, TellWhichOfTwoFoldersACrashLeftNewer) {
+  using enum Statement::Verb;
+  const Drawn drawn{.model = {.statements = {{kReadInput},
+                                             {kOverwrite, kOutput},
+                                             {kIfNewer, ".", "dir"},
+                                             {kSend},
+                                             {kPublish, kState, kState, true},
+                                             {kPublish, "spare", kState, true}},
+                              .is_log = true},
+                    .fault = Fault::kKill};
   const std::string brute_force = findings_of(drawn, {});
   EXPECT_TRUE(brute_force.starts_with("fail")) << brute_force;
   EXPECT_EQ(findings_of(drawn, every_reduction()), brute_force);

@@ -49,8 +49,9 @@ std::string NameServer::answer(const std::string& query) {
   const bool wants_ipv4 = question.ends_with("\0\1\0\1"s);
   std::string reply = query.substr(0, 2) + "\x81\x80\0\1\0"s + (wants_ipv4 ? '\1' : '\0') + "\0\0\0\0"s + question;
   if (wants_ipv4) {
-    const auto number = static_cast<unsigned char>(names_.size() + 1);
-    names_[fmt::format("127.83.1.{}", number)] = lower_case(join(labels, "."));
+    const std::string name = lower_case(join(labels, "."));
+    const auto number = static_cast<unsigned char>(numbers_.emplace(name, numbers_.size() + 1).first->second);
+    names_[fmt::format("127.83.1.{}", number)] = name;
     reply += "\xc0\x0c\0\1\0\1\0\0\0\0\0\4\x7f\x53\1"s + static_cast<char>(number);
   }
   return reply;

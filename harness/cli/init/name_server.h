@@ -26,6 +26,7 @@ class NameServer {
   std::string answer(const std::string& query);
 
   UniqueFd socket_;
+  std::map<std::string, std::size_t> numbers_;  ///< The last part of each name's address.
   std::map<std::string, std::string> names_;
 };
 

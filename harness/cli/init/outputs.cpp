@@ -78,7 +78,7 @@ class FileHabits {
     for (const Event& event : twice.attempts.back().events) {
       if (event.effect.op == Op::kRead && !made_.contains(event.effect.path)) {
         read_back_.insert(event.effect.path);
-      } else if (event.effect.op <= Op::kRename) {
+      } else if (event.effect.makes_file()) {
         made_.insert(event.effect.resulting_path());
       }
       if (event.effect.appends) {

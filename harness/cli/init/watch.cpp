@@ -117,7 +117,7 @@ void Watch::play(const Draft& draft, const std::vector<Address>& passed_over) {
   written_.clear();
   for (const Event& event : run_.events) {
     const Effect& effect = event.effect;
-    if (effect.op <= Op::kRename) {
+    if (effect.makes_file()) {
       written_.insert(effect.target.empty() ? effect.path : effect.target + "/");
     }
   }

@@ -122,7 +122,7 @@ std::string Search::why_skipped(Fault fault) const {
       .unmoved_clock = limits.unmoved_clock};
   std::string why = type.why_skipped == nullptr ? "" : type.why_skipped(shape);
   if (why.empty() && brings_next_delivery(fault) && steps_for(fault).empty()) {
-    return data.batches() == 1 ? "needs two batches; set source.batches"
+    return data.batches() == 1 ? why_no_second_batch(shape)
                                : "neighbouring batches share records that must keep their order";
   }
   return why;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cerrno>
 
 #include "adapters/base/error.h"
 #include "adapters/os/files.h"
@@ -19,12 +20,18 @@ std::atomic<std::size_t> stored_bytes{0};
 std::vector<std::size_t> chunks_with_data(int fd) {
   std::vector<std::size_t> indices;
   for (off_t from = 0; (from = ::lseek(fd, from, SEEK_DATA)) >= 0;) {
-    const auto end = static_cast<std::uint64_t>(::lseek(fd, from, SEEK_HOLE));
+    const off_t end = ::lseek(fd, from, SEEK_HOLE);
+    if (end < 0) {
+      break;
+    }
     std::size_t index = static_cast<std::uint64_t>(from) / kChunkSize;
-    for (; index * kChunkSize < end; ++index) {
+    for (; index * kChunkSize < static_cast<std::uint64_t>(end); ++index) {
       indices.push_back(index);
     }
     from = static_cast<off_t>(index * kChunkSize);
+  }
+  if (errno != ENXIO) {
+    throw_errno("cannot find the data in a file of the workspace");
   }
   return indices;
 }
