@@ -13,8 +13,8 @@ AFTER_WRITE = '[[step]]\nkill = { after = "write out/*" }'
 
 
 class Lines(Case):
-    def places(self, result):
-        return [f"{line['file']}:{line['line']}" for line in self.assert_finds(result, "duplicate")["lines"]]
+    def places(self, result, symptom="duplicate"):
+        return [f"{line['file']}:{line['line']}" for line in self.assert_finds(result, symptom)["lines"]]
 
     def test_python_by_the_line_that_was_running_in_the_projects_own_module(self):
         helper = "import shutil\ndef save(out):\n    shutil.copyfileobj(open('in.jsonl', 'rb'), out)\n"
@@ -37,7 +37,7 @@ class Lines(Case):
         job = sql("DELETE FROM t WHERE n IN (SELECT n FROM input);\nINSERT INTO t SELECT * FROM input;")
         records = lines({"id": "a", "n": 7}, {"id": "b", "n": 7})
         project = self.database(job, "CREATE TABLE t (id, n);", records=records, source='key = ["id"]')
-        self.assertEqual(self.places(project.check("late")), ["job.sh:3", "job.sh:4"])
+        self.assertEqual(self.places(project.check("late"), "missing"), ["job.sh:3", "job.sh:4"])
 
     def test_two_lines_that_fit_equally_give_none(self):
         self.assertEqual(self.places(self.pipeline(f"{APPEND}\n: >> out/rows.jsonl\n").play(AFTER_WRITE)), [])
