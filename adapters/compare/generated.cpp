@@ -4,9 +4,10 @@
 #include "adapters/compare/generated.h"
 
 #include <algorithm>
-#include <charconv>
 #include <numeric>
 #include <set>
+
+#include "adapters/base/number.h"
 
 namespace samesink {
 namespace {
@@ -27,10 +28,11 @@ Texts texts_in(const Table& table, const std::string& column) {
 Ids ids_in(const Table& table, const std::string& column) {
   Ids ids;
   for (const std::string_view text : texts_in(table, column)) {
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), ids.emplace_back());
-    if (error != std::errc{} || end != text.end()) {
+    const auto id = parse_number<Ids::value_type>(text);
+    if (!id) {
       return {};
     }
+    ids.push_back(*id);
   }
   std::ranges::sort(ids);
   return ids;

@@ -6,12 +6,13 @@
 #include "adapters/compare/matching.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <map>
 #include <numeric>
 #include <optional>
 #include <span>
+
+#include "adapters/base/number.h"
 
 namespace samesink {
 namespace {
@@ -51,14 +52,13 @@ struct Shape {
 };
 
 void add_number(std::string_view text, bool is_float, Shape& shape, Hasher& rest) {
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc{} || end != text.data() + text.size() || !std::isfinite(value)) {
+  const std::optional<double> value = parse_number<double>(text);
+  if (!value || !std::isfinite(*value)) {
     rest.add(text).add(is_float ? 1 : 0);
     return;
   }
   rest.add(UINT64_MAX);
-  shape.numbers.push_back({value, is_float, text});
+  shape.numbers.push_back({*value, is_float, text});
   shape.has_float = shape.has_float || is_float;
 }
 

@@ -17,7 +17,6 @@ constexpr std::uint64_t kMostPrinted = std::uint64_t{1} << 30U;
 /// Starts the child, and stays until it and its group are gone. Boost's timed and asynchronous waits take SIGCHLD for
 /// the whole process, so this blocks on a thread of its own.
 int own_child(const SpawnOptions& options, std::promise<pid_t> started) {
-  constexpr int kSignalled = 128;
   bp::child child;
   try {
     child = launch(options);
@@ -30,10 +29,15 @@ int own_child(const SpawnOptions& options, std::promise<pid_t> started) {
   const bp::group group(leader);
   started.set_value(leader);
   child.wait();
-  return child.exit_code() + (WIFSIGNALED(child.native_exit_code()) ? kSignalled : 0);
+  return shell_exit_code(child.native_exit_code());
 }
 
 }  // namespace
+
+int shell_exit_code(int status) {
+  constexpr int kSignalled = 128;
+  return WIFSIGNALED(status) ? kSignalled + WTERMSIG(status) : WEXITSTATUS(status);
+}
 
 Subprocess::Subprocess(const SpawnOptions& options) : stop_signal_(options.stop_signal) {
   std::promise<pid_t> started;

@@ -14,6 +14,9 @@
 
 namespace samesink {
 
+/// For a status from `waitpid`: 128 plus the number, for a signal.
+[[nodiscard]] int shell_exit_code(int status);
+
 /// An untraced child of our own: a server, or a tool. It dies with this object, and with this process.
 /// A thread of its own starts and reaps it, so that the tracer's waitpid never sees it.
 class Subprocess {
@@ -24,7 +27,7 @@ class Subprocess {
   Subprocess& operator=(const Subprocess&) = delete;
   ~Subprocess();
 
-  /// The exit code (128 plus the number, for a signal), or nothing if it is still running after `patience`.
+  /// The exit code, or nothing if it is still running after `patience`.
   [[nodiscard]] std::optional<int> wait_for(std::chrono::milliseconds patience) const;
 
  private:
@@ -41,7 +44,7 @@ class Subprocess {
 void await_server(const Subprocess& server, std::string_view name, int log, const std::function<bool()>& is_ready);
 
 struct ProgramResult {
-  int exit_code = 0;  ///< 128 plus the number, for a signal.
+  int exit_code = 0;
   std::string output;
   std::string errors;
 };

@@ -3,8 +3,7 @@
 #include <fmt/core.h>
 #include <sqlite3.h>
 
-#include <charconv>
-
+#include "adapters/base/number.h"
 #include "adapters/base/text.h"
 #include "adapters/os/interrupt.h"
 #include "adapters/sinks/sql_text.h"
@@ -53,13 +52,6 @@ int compare_bytes(void* /*unused*/, int left_size, const void* left, int right_s
       .compare(std::string_view(static_cast<const char*>(right), right_size));
 }
 
-template <typename Number>
-std::optional<Number> parse_whole(const std::string& text) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc{} && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
-}
-
 int bind_value(sqlite3_stmt* statement, int index, const Value& value) {
   if (value.kind <= Kind::kNull) {
     return sqlite3_bind_null(statement, index);
@@ -67,10 +59,10 @@ int bind_value(sqlite3_stmt* statement, int index, const Value& value) {
   if (value.kind == Kind::kBoolean) {
     return sqlite3_bind_int(statement, index, value.text == "true" ? 1 : 0);
   }
-  if (const auto whole = parse_whole<sqlite3_int64>(value.text); whole && value.kind == Kind::kExact) {
+  if (const auto whole = parse_number<sqlite3_int64>(value.text); whole && value.kind == Kind::kExact) {
     return sqlite3_bind_int64(statement, index, *whole);
   }
-  if (const auto real = parse_whole<double>(value.text); real && value.kind == Kind::kFloat) {
+  if (const auto real = parse_number<double>(value.text); real && value.kind == Kind::kFloat) {
     return sqlite3_bind_double(statement, index, *real);
   }
   return sqlite3_bind_text64(statement, index, value.text.data(), value.text.size(), SQLITE_TRANSIENT, SQLITE_UTF8);

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <limits>
 
+#include "adapters/base/number.h"
 #include "adapters/base/text.h"
 
 namespace samesink {
@@ -36,9 +36,8 @@ std::optional<double> float_in(std::string_view text) {
   if (!is_marked || (!is_decimal_digit(size[0]) && size[0] != '.') || (size[0] == '0' && is_decimal_digit(size[1]))) {
     return std::nullopt;
   }
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc{} && end == text.end() && was_a_double(text, number) ? std::optional(number) : std::nullopt;
+  const std::optional<double> number = parse_number<double>(text);
+  return number && was_a_double(text, *number) ? number : std::nullopt;
 }
 
 /// "1,5" and "1,50" may as well be lists, so a comma counts as a point only in the shortest spelling.

@@ -1,10 +1,10 @@
 #include "harness/explain/clues.h"
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 #include <set>
 
+#include "adapters/base/number.h"
 #include "adapters/base/text.h"
 
 namespace samesink {
@@ -14,12 +14,7 @@ constexpr std::size_t kMostDeliveries = 200;
 
 }  // namespace
 
-std::optional<double> number_in(const Value& value) {
-  const std::string_view text = trim(value.text);
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc{} && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
-}
+std::optional<double> number_in(const Value& value) { return parse_number<double>(trim(value.text)); }
 
 Clues::Clues(const Evidence& seen, const Spec& own_spec)
     : evidence(seen),

@@ -8,19 +8,19 @@
 #include <csignal>
 #include <cstdint>
 
+#include "adapters/os/subprocess.h"
 #include "harness/machine/tracer/registers.h"
 
 namespace samesink {
 namespace {
 
 void end_like(pid_t stand_in, int status) {
-  constexpr int kSignalled = 128;
   const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
   // Signals to its group have been waiting, and the fork may have handled them.
   const std::uint64_t blocked = ~(signal == 0 ? 0 : std::uint64_t{1} << static_cast<unsigned>(signal - 1));
   ::ptrace(PTRACE_SETSIGMASK, stand_in, sizeof blocked, &blocked);
   if (const std::optional<Registers> registers = Registers::of(stand_in)) {
-    registers->put_exit(stand_in, signal == 0 ? WEXITSTATUS(status) : kSignalled + signal);
+    registers->put_exit(stand_in, shell_exit_code(status));
   }
   ::kill(stand_in, signal);
   ::ptrace(PTRACE_CONT, stand_in, nullptr, 0);

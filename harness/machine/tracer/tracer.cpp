@@ -15,6 +15,7 @@
 #include <utility>
 
 #include "adapters/os/files.h"
+#include "adapters/os/subprocess.h"
 #include "harness/machine/tracer/alarm.h"
 #include "harness/machine/tracer/file_calls.h"
 #include "harness/machine/tracer/isolation.h"
@@ -24,7 +25,6 @@
 namespace samesink {
 namespace {
 
-constexpr int kSignalled = 128;
 constexpr int kSyscallStop = SIGTRAP | 0x80;
 constexpr long kOptions = PTRACE_O_EXITKILL | PTRACE_O_TRACESECCOMP | PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACECLONE |
                           PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC;
@@ -211,7 +211,7 @@ Stop Tracer::on_end(pid_t thread, int run, int status) {
   return {.kind = commands_.at(run) == thread ? Stop::Kind::kExit : Stop::Kind::kGone,
           .run = run,
           .thread = thread,
-          .result = WIFEXITED(status) ? WEXITSTATUS(status) : kSignalled + WTERMSIG(status)};
+          .result = shell_exit_code(status)};
 }
 
 Stop Tracer::on_status(pid_t thread, int status) {
