@@ -35,7 +35,7 @@ TEST_P(OpenDeliveries, ChangesThatMeetALockAreUndoneAndEarlierOnesStay) {
   const SqlServer& server = GetParam();
   ServedSink db{"db", fmt::format("type = '{}'", server.type)};
   db.run(server.client + " 'CREATE TABLE inbox (n int PRIMARY KEY); INSERT INTO inbox VALUES (9)'");
-  const auto holder = db.in_background(
+  auto holder = db.in_background(
       fmt::format("{} 'BEGIN; DELETE FROM inbox WHERE n = 9; SELECT {}'", server.client, server.sleep));
   for (Table sleepers; sleepers.size() == 0; std::this_thread::sleep_for(std::chrono::milliseconds(10))) {
     sleepers = {};
@@ -46,6 +46,7 @@ TEST_P(OpenDeliveries, ChangesThatMeetALockAreUndoneAndEarlierOnesStay) {
   EXPECT_FALSE(db->change(open_changes({"2", "9"})));
   db->commit_delivery();
   db->quiesce();
+  EXPECT_NE(holder.get().exit_code, 0);
   EXPECT_THAT(db.rows(), ElementsAre("inbox: n=1", "inbox: n=9"));
 }
 
