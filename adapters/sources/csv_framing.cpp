@@ -66,7 +66,8 @@ class RowCutter {
   /// Gives the offset to go on from. A comment ends with its line, whatever quotes it holds.
   std::size_t cut_until_comment(std::size_t start) {
     CsvReader reader(std::string_view(input_.bytes).substr(start), delimiter_);
-    while (const CsvRow* row = reader.next()) {
+    // The reader passes over a byte order mark at `start`, as in files that were joined. It is part of the record.
+    for (std::size_t last_end = start; const CsvRow* row = reader.next(); last_end = start + row->end) {
       const std::size_t begin = start + row->begin;
       if (row->filled() == 0) {
         add_blank(input_, start + row->end);
@@ -81,7 +82,7 @@ class RowCutter {
                 "close it, and write a quote inside a quoted field twice");
       } else {
         note_row(line, begin);
-        add_record(spec_, input_, begin, start + row->end);
+        add_record(spec_, input_, last_end, start + row->end);
       }
     }
     return input_.bytes.size();

@@ -75,6 +75,15 @@ TEST(Source, CsvAsPeopleSaveItGivesTheSameRecordsAndKeepsItsBytes) {
   }
 }
 
+TEST(Source, AByteOrderMarkBelowTheTopStaysWithItsRecord) {
+  const std::string mark = "\xEF\xBB\xBF";
+  const std::string first = mark + "1,ann\n";
+  const std::string second = mark + "2,bo\n";
+  for (const std::string& bytes : {"id,name\n" + first + second, "id,name\n" + first + "# page two\n" + second}) {
+    EXPECT_EQ(whole(split_source(spec_for("in.csv"), bytes)), bytes);
+  }
+}
+
 TEST(Source, TheLastLineGetsTheFilesOwnLineBreak) {
   EXPECT_THAT(texts_of(split_source(spec_for("in.csv"), "a,b\r\n1,2\r\n3,4")), ElementsAre("1,2\r\n", "3,4\r\n"));
   EXPECT_THAT(texts_of(split_source(spec_for("in.jsonl"), "{}\n{}")), ElementsAre("{}\n", "{}\n"));
