@@ -146,7 +146,7 @@ bool ForkServer::allows(const Call& call) {
   }
   const mode_t type = type_at(call.real);
   const bool only_finds = op == Op::kList ? on_path_.contains(call.real) : op >= Op::kRead && !S_ISREG(type);
-  if (only_finds && !is_ready_) {
+  if (const std::lock_guard lock(finding_); only_finds && !is_ready_) {
     found_[call.real] = type;
   }
   return only_finds;
@@ -188,6 +188,7 @@ bool ForkServer::load(PythonCommand& command) {
   if (reply.empty()) {
     command.obstacle = news_.breach.empty() ? "the interpreter ends or hangs before its script" : news_.breach;
   }
+  const std::lock_guard lock(finding_);
   is_ready_ = reply == Channel::Words{"ready"};
   return is_ready_;
 }

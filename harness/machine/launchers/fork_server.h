@@ -3,6 +3,7 @@
 #include <atomic>
 #include <chrono>
 #include <map>
+#include <mutex>
 #include <optional>
 #include <set>
 #include <string>
@@ -58,8 +59,10 @@ class ForkServer {
   // The tracing thread's, until the server is ready.
   Surroundings around_;
   std::atomic<bool> is_importing_{false};
-  std::atomic<bool> is_ready_{false};
   std::set<std::string> on_path_;  ///< The folders that the interpreter lists to find modules.
+
+  std::mutex finding_;  ///< Held to add to `found_` and for `is_ready_`, after which nothing is added.
+  bool is_ready_ = false;
   /// What imports have looked for: the file type of each, or 0 if it was not there.
   std::map<std::string, mode_t> found_;
   std::jthread tracing_;
