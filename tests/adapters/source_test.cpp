@@ -76,10 +76,7 @@ TEST(Source, CsvAsPeopleSaveItGivesTheSameRecordsAndKeepsItsBytes) {
 }
 
 TEST(Source, AByteOrderMarkBelowTheTopStaysWithItsRecord) {
-  const std::string mark = "\xEF\xBB\xBF";
-  const std::string first = mark + "1,ann\n";
-  const std::string second = mark + "2,bo\n";
-  for (const std::string& bytes : {"id,name\n" + first + second, "id,name\n" + first + "# page two\n" + second}) {
+  for (const std::string bytes : {"name,id\n\uFEFFann,1\n\uFEFFbo,2\n", "name,id\nann,1\n# page two\n\uFEFFbo,2\n"}) {
     EXPECT_EQ(whole(split_source(spec_for("in.csv"), bytes)), bytes);
   }
 }
