@@ -4,8 +4,8 @@
 #include <netinet/in.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <array>
-#include <vector>
 
 #include "adapters/base/error.h"
 #include "adapters/base/text.h"
@@ -22,6 +22,15 @@ NameServer::NameServer() : socket_(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC |
 }
 
 std::uint16_t NameServer::port() const { return local_port(socket_.get()); }
+
+std::string NameServer::name_of(const std::string& host) const {
+  for (std::size_t i = 0; i < names_.size(); ++i) {
+    if (host == fmt::format("127.83.1.{}", i + 1)) {
+      return names_[i];
+    }
+  }
+  return host;
+}
 
 void NameServer::serve() {
   std::array<char, 512> query{};
@@ -50,8 +59,10 @@ std::string NameServer::answer(const std::string& query) {
   std::string reply = query.substr(0, 2) + "\x81\x80\0\1\0"s + (wants_ipv4 ? '\1' : '\0') + "\0\0\0\0"s + question;
   if (wants_ipv4) {
     const std::string name = lower_case(join(labels, "."));
-    const auto number = static_cast<unsigned char>(numbers_.emplace(name, numbers_.size() + 1).first->second);
-    names_[fmt::format("127.83.1.{}", number)] = name;
+    const auto number = std::ranges::find(names_, name) - names_.begin() + 1;
+    if (number > std::ssize(names_)) {
+      names_.push_back(name);
+    }
     reply += "\xc0\x0c\0\1\0\1\0\0\0\0\0\4\x7f\x53\1"s + static_cast<char>(number);
   }
   return reply;

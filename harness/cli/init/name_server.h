@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <string>
+#include <vector>
 
 #include "adapters/os/unique_fd.h"
 
@@ -15,9 +15,7 @@ class NameServer {
 
   [[nodiscard]] std::uint16_t port() const;
   /// The name that was given this address, or else the address itself.
-  [[nodiscard]] std::string name_of(const std::string& host) const {
-    return names_.contains(host) ? names_.at(host) : host;
-  }
+  [[nodiscard]] std::string name_of(const std::string& host) const;
 
   /// Answers the queries that have come, and never waits.
   void serve();
@@ -26,8 +24,7 @@ class NameServer {
   std::string answer(const std::string& query);
 
   UniqueFd socket_;
-  std::map<std::string, std::size_t> numbers_;  ///< The last part of each name's address.
-  std::map<std::string, std::string> names_;
+  std::vector<std::string> names_;  ///< In the order of their addresses.
 };
 
 }  // namespace samesink
