@@ -99,7 +99,8 @@ struct Diagnosis {
   std::string name;     ///< "blind append".
   std::string cause;    ///< One sentence each.
   std::string remedy;
-  std::string spec_line;  ///< To paste, if the remedy is a change to the spec.
+  std::string spec_line;         ///< To paste, if the remedy is a change to the spec.
+  bool blames_deletion = false;  ///< Whether the statement that deletes from the table is a line to show.
 };
 
 /// The line of the user's code that made one of a story's effects.

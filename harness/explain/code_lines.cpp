@@ -170,7 +170,7 @@ std::vector<CodeLine> locate_effects(const Finding& finding, const Evidence& evi
     }
   }
   if (const Difference& first = evidence.differences.front(); locator.lines.empty() && !first.sink.empty()) {
-    if (finding.diagnosis && finding.diagnosis->pattern == "partition-overwritten") {
+    if (finding.diagnosis && finding.diagnosis->blames_deletion) {
       locator.add_deleter(first);
     }
     locator.add_writer(first);

@@ -269,11 +269,13 @@ std::optional<Diagnosis> diagnose_loss(const Clues& clues) {
   }
   if (behind && !came_last && cells_copied(clues, row, *behind) >= std::max<std::ptrdiff_t>(std::ssize(row) - 1, 2) &&
       !last_of_its_key(clues)) {
-    return Diagnosis{"partition-overwritten", "partition overwritten",
-                     fmt::format("A later run replaces part of {} with only its own records, and wipes out what an "
-                                 "earlier one stored there.",
-                                 clues.table),
-                     "Merge by key, or rebuild the partition from all of its records."};
+    return Diagnosis{.pattern = "partition-overwritten",
+                     .name = "partition overwritten",
+                     .cause = fmt::format("A later run replaces part of {} with only its own records, and wipes out "
+                                          "what an earlier one stored there.",
+                                          clues.table),
+                     .remedy = "Merge by key, or rebuild the partition from all of its records.",
+                     .blames_deletion = true};
   }
   return std::nullopt;
 }
