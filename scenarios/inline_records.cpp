@@ -128,12 +128,4 @@ std::shared_ptr<const Dataset> read_inline_records(const TomlTable& file, const 
   return std::make_shared<const Dataset>(std::move(inputs));
 }
 
-std::string quote_loosely(std::string_view text) {
-  std::string loose(text);
-  if (!is_utf8(text)) {
-    std::ranges::replace_if(loose, [](char byte) { return static_cast<signed char>(byte) < 0; }, '*');
-  }
-  return toml_quote(loose);
-}
-
 }  // namespace samesink

@@ -2,7 +2,6 @@
 
 #include <memory>
 #include <string>
-#include <string_view>
 
 #include "adapters/base/toml_table.h"
 #include "scenarios/scenario.h"
@@ -16,8 +15,5 @@ namespace samesink {
 
 /// `like` gives the spec's inputs, their order and their packaging. One that the file lacks comes back with no records.
 [[nodiscard]] std::shared_ptr<const Dataset> read_inline_records(const TomlTable& file, const Dataset& like);
-
-/// `text` as a TOML string, with a `*` for each byte outside ASCII if it is not UTF-8. For globs and prose.
-[[nodiscard]] std::string quote_loosely(std::string_view text);
 
 }  // namespace samesink

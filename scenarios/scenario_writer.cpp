@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "adapters/base/printable.h"
 #include "adapters/base/text.h"
 #include "scenarios/faults/fault_type.h"
 #include "scenarios/inline_records.h"

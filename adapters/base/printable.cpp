@@ -8,6 +8,8 @@
 #include <cctype>
 #include <utility>
 
+#include "adapters/base/text.h"
+
 namespace samesink {
 namespace {
 
@@ -155,6 +157,14 @@ std::vector<std::string> wrap(std::string_view text, std::size_t width) {
     used += display_width(word);
   }
   return lines;
+}
+
+std::string quote_loosely(std::string_view text) {
+  std::string loose(text);
+  if (!is_utf8(text)) {
+    std::ranges::replace_if(loose, [](char byte) { return static_cast<signed char>(byte) < 0; }, '*');
+  }
+  return toml_quote(loose);
 }
 
 }  // namespace samesink

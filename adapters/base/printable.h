@@ -32,4 +32,7 @@ namespace samesink {
 /// Whether a character starts at this byte.
 [[nodiscard]] constexpr bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80U; }
 
+/// `text` as a TOML string, with a `*` for each byte outside ASCII if it is not UTF-8. For globs and prose.
+[[nodiscard]] std::string quote_loosely(std::string_view text);
+
 }  // namespace samesink

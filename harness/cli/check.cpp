@@ -18,6 +18,7 @@
 #include "harness/explain/errors.h"
 #include "harness/explain/gaps.h"
 #include "harness/explain/story.h"
+#include "harness/explain/timeline.h"
 #include "reports/render.h"
 #include "scenarios/labels.h"
 

@@ -53,6 +53,7 @@ struct Clues {
   [[nodiscard]] bool is_compared(const Effect& effect) const;
   /// False for no sink.
   [[nodiscard]] bool sink_is(const std::string& sink, bool SinkType::Traits::* trait) const;
+  [[nodiscard]] bool is_in_cloud(const std::string& sink) const { return sink_is(sink, &SinkType::Traits::cloud); }
   [[nodiscard]] bool is_http() const { return sink_is(first.sink, &SinkType::Traits::http); }
   [[nodiscard]] bool in_database(const Effect& effect) const;
   /// Leaves something that a later run can find.

@@ -41,7 +41,7 @@ std::optional<Diagnosis> blind_resend(const Clues& clues) {
       "blind-resend", "blind resend",
       fmt::format("`{}` took effect but its reply was lost, and the run sent the work again without checking.",
                   hit->effect.label),
-      clues.sink_is(hit->effect.sink, &SinkType::Traits::cloud)
+      clues.is_in_cloud(hit->effect.sink)
           ? "Give the write a key that comes from the record; a stream has none, so its readers must drop repeats."
       : clues.sink_is(hit->effect.sink, &SinkType::Traits::broker)
           ? "Use an idempotent producer (enable.idempotence), whose resends the broker drops."

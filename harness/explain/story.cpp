@@ -19,7 +19,6 @@ constexpr std::size_t kRecordsNamed = 4;
 constexpr std::size_t kLongestValue = 40;
 constexpr std::size_t kLongestRaceLabel = 52;
 constexpr std::size_t kMostRaceLines = 24;
-constexpr std::size_t kMostTimelineEvents = 400;
 
 std::string quoted(const std::string& label) { return "`" + label + "`"; }
 
@@ -323,32 +322,5 @@ std::string name_of(const Attempt& attempt, const Spec& spec) {
 }
 
 std::vector<StoryLine> tell_story(const Evidence& evidence, const Spec& spec) { return Teller(evidence, spec).tell(); }
-
-std::vector<AttemptRecord> record_attempts(const Evidence& evidence, const Spec& spec) {
-  std::vector<AttemptRecord> records;
-  std::size_t order = 0;
-  for (const Attempt& attempt : evidence.attempts) {
-    const bool raced = attempt.endings[1].kind != Ending::Kind::kNotStarted;
-    const std::size_t first = records.size();
-    for (std::size_t run = 0; run < (raced ? 2 : 1); ++run) {
-      records.push_back({.step = attempt.move.step + 1,
-                         .name = raced ? std::array{"run A", "run B"}.at(run) : name_of(attempt, spec),
-                         .ending = describe_ending(attempt.endings.at(run), spec.pipeline),
-                         .output = attempt.endings.at(run).output});
-    }
-    for (const Event& event : attempt.events) {
-      AttemptRecord& record = records[first + event.run];
-      const bool is_fault = event.is_marked();
-      const bool shown =
-          event.fate == Event::Fate::kDone && !event.effect.is_bookkeeping() && (raced || !event.effect.is_look());
-      if (is_fault || (shown && record.events.size() < kMostTimelineEvents)) {
-        record.events.push_back({order++, event.effect.label, event.mark});
-      } else if (shown) {
-        ++record.events_omitted;
-      }
-    }
-  }
-  return records;
-}
 
 }  // namespace samesink

@@ -14,7 +14,4 @@ namespace samesink {
 /// notice.
 [[nodiscard]] std::vector<StoryLine> tell_story(const Evidence& evidence, const Spec& spec);
 
-/// Every attempt, with its events and output.
-[[nodiscard]] std::vector<AttemptRecord> record_attempts(const Evidence& evidence, const Spec& spec);
-
 }  // namespace samesink

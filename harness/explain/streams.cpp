@@ -28,12 +28,10 @@ std::optional<Effect> last_before_fault(const Clues& clues) {
   return effects.empty() ? std::nullopt : std::optional(effects.back());
 }
 
-bool is_in_cloud(const Clues& clues, const std::string& sink) { return clues.sink_is(sink, &SinkType::Traits::cloud); }
-
 /// Whether acknowledgements decide what a run gets, as they always do in a queue.
 bool resumes_from_group(const Clues& clues) {
   return clean_run_does(clues, [&](const Effect& effect) {
-    return effect.acknowledges && (effect.is_look() || is_in_cloud(clues, effect.sink));
+    return effect.acknowledges && (effect.is_look() || clues.is_in_cloud(effect.sink));
   });
 }
 
@@ -56,8 +54,8 @@ std::optional<Diagnosis> acknowledged_too_early(const Clues& clues) {
       "acknowledged-too-early", "acknowledged too early",
       fmt::format("`{}` comes before the record is safe in {}, so the source never sends it again.", last->label,
                   clues.table),
-      is_in_cloud(clues, last->sink) ? "Delete a message only after its write, and make the write safe to repeat."
-      : last->sink.empty()           ? "Reply only after the commit, and make the write safe to repeat."
+      clues.is_in_cloud(last->sink) ? "Delete a message only after its write, and make the write safe to repeat."
+      : last->sink.empty()          ? "Reply only after the commit, and make the write safe to repeat."
                            : "Commit offsets after an idempotent write, or keep them in the data's own transaction."};
 }
 

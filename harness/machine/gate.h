@@ -10,7 +10,7 @@
 #include "harness/machine/service/service.h"
 #include "harness/machine/under_way.h"
 #include "harness/machine/workspace/torn_write.h"
-#include "scenarios/points.h"
+#include "scenarios/point_finder.h"
 
 namespace samesink {
 

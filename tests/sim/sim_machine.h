@@ -5,7 +5,7 @@
 #include <set>
 
 #include "harness/engine/machine.h"
-#include "scenarios/points.h"
+#include "scenarios/point_finder.h"
 #include "tests/sim/sim_run.h"
 
 namespace samesink::test {

@@ -7,7 +7,6 @@
 
 #include "adapters/base/printable.h"
 #include "adapters/base/text.h"
-#include "scenarios/inline_records.h"
 
 namespace samesink {
 namespace {

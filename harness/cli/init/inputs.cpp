@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <set>
 
+#include "adapters/base/printable.h"
 #include "adapters/base/text.h"
 #include "harness/cli/init/connections.h"
-#include "scenarios/inline_records.h"
 
 namespace samesink {
 namespace {

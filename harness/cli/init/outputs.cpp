@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
+#include "adapters/base/printable.h"
 #include "adapters/base/text.h"
 #include "adapters/sinks/recognise.h"
 #include "harness/cli/init/bookkeeping.h"
 #include "harness/cli/init/tools.h"
-#include "scenarios/inline_records.h"
 #include "scenarios/labels.h"
 
 namespace samesink {
