@@ -1,6 +1,10 @@
 #include <gmock/gmock.h>
+#include <sys/socket.h>
+
+#include <array>
 
 #include "adapters/sinks/kafka/batches.h"
+#include "adapters/sinks/kafka/client.h"
 #include "adapters/sinks/kafka/protocol.h"
 #include "tests/adapters/served_sink.h"
 
@@ -149,6 +153,27 @@ TEST(KafkaProtocol, TakesAFrameOnlyWhenItIsWholeAndRefusesOtherProtocols) {
   std::string_view http = "GET / HTTP/1.1";
   EXPECT_THROW(std::ignore = kafka::take_frame(http), kafka::Malformed);
   EXPECT_THROW(std::ignore = kafka::read_request("ab"), kafka::Malformed);
+}
+
+TEST(KafkaProtocol, AReplyThatCannotBeReadIsShownWithItsRequest) {
+  const auto error_for = [](const std::string& reply) -> std::string {
+    std::array<int, 2> ends{};
+    EXPECT_EQ(::socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()), 0);
+    Wire ours{UniqueFd(ends[0])};
+    Wire server{UniqueFd(ends[1])};
+    server.send(reply);
+    Wire::await({&ours}, -1);
+    try {
+      std::ignore = kafka::take_reply(ours, kafka::request_for(kafka::Api::kMetadata, 1).written(),
+                                      [](const std::string& frame) { kafka::Reader(frame).int32(); });
+      return "";
+    } catch (const std::runtime_error& error) {
+      return error.what();
+    }
+  };
+  EXPECT_EQ(error_for(kafka::framed("four")), "");
+  EXPECT_THAT(error_for(kafka::framed("\xff")), testing::EndsWith("request 3, which begins 00000001ff"));
+  EXPECT_THAT(error_for("HTTP"), testing::EndsWith("request 3, which begins 48545450"));
 }
 
 }  // namespace

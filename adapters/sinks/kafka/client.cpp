@@ -14,6 +14,7 @@ using namespace std::chrono_literals;
 
 constexpr std::int32_t kPatience = 60'000;  // In milliseconds, as requests state it.
 constexpr std::int32_t kFetchSize = 16 << 20;
+constexpr std::size_t kBytesShown = 96;
 
 void skip_numbers(Reader& in) { in.take(4 * in.count()); }
 
@@ -42,12 +43,28 @@ std::optional<std::string> take_frame_from(Wire& wire) {
   return frame;
 }
 
-std::string Client::exchange(std::string_view frame) {
+bool take_reply(Wire& wire, std::string_view request, const std::function<void(std::string)>& read) {
+  const std::string start(wire.received().substr(0, kBytesShown));
+  try {
+    std::optional<std::string> reply = take_frame_from(wire);
+    if (!reply) {
+      return false;
+    }
+    read(*std::move(reply));
+    return true;
+  } catch (const Malformed&) {
+    throw std::runtime_error(
+        fmt::format("cannot read the Kafka server's reply to samesink's request {}, which begins {:02x}",
+                    Reader(request).int16(), fmt::join(std::vector<unsigned char>(start.begin(), start.end()), "")));
+  }
+}
+
+void Client::exchange(std::string_view frame, const std::function<void(std::string)>& read) {
   const std::scoped_lock lock(mutex_);
   wire_.send(framed(frame));
   for (const auto deadline = std::chrono::steady_clock::now() + 2min; std::chrono::steady_clock::now() < deadline;) {
-    if (std::optional<std::string> reply = take_frame_from(wire_)) {
-      return *std::move(reply);
+    if (take_reply(wire_, frame, read)) {
+      return;
     }
     if (wire_.ended()) {
       broker_.require_alive(1s);
@@ -62,12 +79,13 @@ std::string Client::exchange(std::string_view frame) {
 void Client::call(const Writer& request, const std::function<void(Reader&)>& read) {
   Reader header(request.written());
   const auto api = static_cast<Api>(header.int16());
-  const std::string reply = exchange(request.written());
-  Reader in(reply);
-  in.int32();
-  in.flexible = is_flexible(api, header.int16());
-  in.skip_tags();
-  read(in);
+  exchange(request.written(), [&](const std::string& reply) {
+    Reader in(reply);
+    in.int32();
+    in.flexible = is_flexible(api, header.int16());
+    in.skip_tags();
+    read(in);
+  });
 }
 
 void Client::await(std::string_view what, const std::function<bool()>& is_so) {
@@ -83,7 +101,10 @@ void Client::await(std::string_view what, const std::function<bool()>& is_so) {
 
 Reply Client::ask(const Request& request, const std::function<bool(const Reply&)>& is_final) {
   Reply reply;
-  await("take a request", [&] { return is_final(reply = read_reply(request, exchange(request.frame))); });
+  await("take a request", [&] {
+    exchange(request.frame, [&](std::string frame) { reply = read_reply(request, std::move(frame)); });
+    return is_final(reply);
+  });
   return reply;
 }
 

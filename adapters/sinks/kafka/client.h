@@ -16,6 +16,10 @@ namespace samesink::kafka {
 /// The next whole frame that has been received.
 [[nodiscard]] std::optional<std::string> take_frame_from(Wire& wire);
 
+/// Gives `read` the next whole frame, if one has been received. If that is malformed, the error says what `request` was
+/// and how the reply begins, and is no Malformed, which would be held against the pipeline's connection.
+[[nodiscard]] bool take_reply(Wire& wire, std::string_view request, const std::function<void(std::string)>& read);
+
 /// The header of a request of our own, to which its body is added.
 [[nodiscard]] Writer request_for(Api api, std::int16_t version);
 
@@ -53,7 +57,7 @@ class Client {
   void delete_groups();
 
  private:
-  [[nodiscard]] std::string exchange(std::string_view frame);
+  void exchange(std::string_view frame, const std::function<void(std::string)>& read);
   /// Calls `read` with the body of the reply to `request`.
   void call(const Writer& request, const std::function<void(Reader&)>& read);
   void delete_topics(const Topics& all);
