@@ -7,6 +7,7 @@
 #include <array>
 
 #include "adapters/os/files.h"
+#include "adapters/relay/ports.h"
 #include "adapters/relay/socket.h"
 
 namespace samesink {

@@ -23,16 +23,6 @@ void send_without_delay(int socket) {
 
 }  // namespace
 
-UniqueFd listen_on_loopback() {
-  UniqueFd socket(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-  const sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  if (!socket.valid() || ::bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
-      ::listen(socket.get(), SOMAXCONN) != 0) {
-    throw_errno("cannot listen on 127.0.0.1");
-  }
-  return socket;
-}
-
 std::uint16_t local_port(int socket) {
   // The port has the same place in both families of address.
   sockaddr_in6 address{};

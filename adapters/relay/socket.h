@@ -9,8 +9,6 @@
 
 namespace samesink {
 
-/// A listening socket on a free port of 127.0.0.1. Accepting from it never blocks.
-[[nodiscard]] UniqueFd listen_on_loopback();
 [[nodiscard]] std::uint16_t local_port(int socket);
 
 /// The next connection, or an invalid descriptor if none is waiting.

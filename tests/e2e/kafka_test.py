@@ -1,11 +1,13 @@
 """Checks against a real broker: the Java client, rebalances, and a broker that is missing or dies."""
 
 import os
+import shutil
 import signal
+import sys
 import zipfile
 from pathlib import Path
 
-from support import SQLITE, Case, main, numbered, wait_until
+from support import FILES, SQLITE, Case, main, numbered, wait_until
 
 BUS = '[sinks.bus]\ntype = "kafka"\ntopics = { in = 1, out = 1 }\n'
 SOURCE = 'mode = "table"\ninto = "bus.in"\nkey = ["id"]'
@@ -64,6 +66,21 @@ while True:
     if message := consumer.poll(0.05):
         with db:
             db.execute("INSERT INTO rows VALUES (:id, :n)", json.loads(message.value()))
+"""
+
+TAKE_FREE_PORTS = """#!%s
+import contextlib, os, re, socket, sys
+taken = []
+if "kafka.Kafka" in sys.argv:
+    listeners = re.search("^listeners=.*", open(sys.argv[-1]).read(), re.M)[0]
+    for port in re.findall(r":(\\d+)", listeners):
+        taken.append(socket.socket())
+        taken[-1].set_inheritable(True)
+        with contextlib.suppress(OSError):
+            taken[-1].bind(("127.0.0.1", int(port)))
+    assert len(taken) == 3
+sys.argv[0] = %r
+os.execv(sys.argv[0], sys.argv)
 """
 
 
@@ -130,6 +147,15 @@ producer.flush()
                 process.send_signal(signal.SIGINT)
                 self.assertTrue(project.finish(process).report["interrupted"])
             self.assert_nothing_left(project)
+
+    def test_nobody_can_take_the_brokers_ports_while_it_starts(self):
+        project = self.pipeline("echo done > out/rows.txt", source=None, sinks=BUS + FILES)
+        java = project.root / "jdk/bin/java"
+        java.parent.mkdir(parents=True)
+        java.write_text(TAKE_FREE_PORTS % (sys.executable, os.path.realpath(shutil.which("java"))))
+        java.chmod(0o755)
+        project.env["JAVA_HOME"] = str(project.root / "jdk")
+        self.assert_passes(project.check("rerun"))
 
     def test_what_is_missing_is_named_with_its_remedy(self):
         project = self.pipeline("true", source=SOURCE, sinks=BUS)

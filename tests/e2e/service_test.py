@@ -39,12 +39,6 @@ HTTPServer(("127.0.0.1", %d), Hooks).serve_forever()
 """
 
 
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
 class ServiceCase(Case):
     def service(self, script, source='mode = "log"', *, schema=KEYED, options='until_idle = "400ms"', sinks=SQLITE,
                 records=numbered(4), **more):
@@ -147,8 +141,16 @@ while True:
 
 
 class Webhooks(ServiceCase):
+    def reserved_port(self):
+        """No other test can draw it, but the receiver, which sets SO_REUSEADDR too, can listen on it."""
+        holder = socket.socket()
+        self.addCleanup(holder.close)
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind(("127.0.0.1", 0))
+        return holder.getsockname()[1]
+
     def receiver(self, handler, port=None, **more):
-        port = port or free_port()
+        port = port or self.reserved_port()
         return self.service(RECEIVE % (handler, port), f'mode = "http"\nurl = "http://localhost:{port}/in?v=1"', **more)
 
     def test_a_record_comes_again_until_it_gets_a_2xx(self):

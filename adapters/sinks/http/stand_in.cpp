@@ -24,14 +24,14 @@ bool is_about_transport(const std::string& name) {
 
 void StandIn::start() {
   SpawnOptions options = options_();
-  port_ = local_port(listen_on_loopback().get());
-  options.environment["PORT"] = std::to_string(port_);
+  port_ = reserve_unbound_port();
+  options.environment["PORT"] = std::to_string(port_.number);
   log_ = memory_file();
   options.output = options.errors = log_.get();
   options.stop_signal = SIGTERM;
   process_.emplace(options);
   await_server(*process_, "stand-in", log_.get(),
-               [&] { return can_connect([&] { return connect_tcp("127.0.0.1", std::to_string(port_)); }); });
+               [&] { return can_connect([&] { return connect_tcp("127.0.0.1", std::to_string(port_.number)); }); });
 }
 
 Response StandIn::forward(const Request& request) {
@@ -48,7 +48,7 @@ Response StandIn::forward(const Request& request) {
       sent.set_header(name, value);
     }
   }
-  httplib::Client client("127.0.0.1", port_);
+  httplib::Client client("127.0.0.1", port_.number);
   client.set_url_encode(false);
   client.set_read_timeout(std::chrono::minutes(1));
   const httplib::Result reply = client.send(sent);

@@ -6,6 +6,7 @@
 
 #include "adapters/os/subprocess.h"
 #include "adapters/os/unique_fd.h"
+#include "adapters/relay/ports.h"
 #include "adapters/sinks/http/exchange.h"
 
 namespace samesink::http {
@@ -25,7 +26,7 @@ class StandIn {
 
   std::function<SpawnOptions()> options_;
   std::mutex mutex_;
-  std::uint16_t port_ = 0;
+  ReservedPort port_;
   UniqueFd log_;
   std::optional<Subprocess> process_;
 };

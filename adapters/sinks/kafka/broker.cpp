@@ -3,8 +3,6 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
-#include <array>
-
 #include "adapters/base/text.h"
 #include "adapters/os/files.h"
 #include "adapters/relay/socket.h"
@@ -71,13 +69,10 @@ SpawnOptions java(const Installation& installation, const std::filesystem::path&
 
 Broker::Broker(const Installation& installation, const std::filesystem::path& folder, std::uint16_t advertised_port)
     : log_(memory_file()) {
-  // Held until the last moment, so that no other worker draws the same ones.
-  std::array sockets = {listen_on_loopback(), listen_on_loopback(), listen_on_loopback()};
-  port_ = local_port(sockets[0].get());
   write_file(
       folder / kSettingsFile,
-      fmt::format(kSettings, fmt::arg("client", port_), fmt::arg("internal", local_port(sockets[1].get())),
-                  fmt::arg("controller", local_port(sockets[2].get())), fmt::arg("advertised", advertised_port)));
+      fmt::format(kSettings, fmt::arg("client", client_port_.number), fmt::arg("internal", internal_port_.number),
+                  fmt::arg("controller", controller_port_.number), fmt::arg("advertised", advertised_port)));
   // Under the later version of transactions, a Produce would begin one unseen.
   const ProgramResult formatted = run_program(java(installation, folder,
                                                    {"kafka.tools.StorageTool", "format", "--config", kSettingsFile,
@@ -87,15 +82,15 @@ Broker::Broker(const Installation& installation, const std::filesystem::path& fo
   }
   SpawnOptions options = java(installation, folder, {"kafka.Kafka", kSettingsFile});
   options.output = options.errors = log_.get();
-  sockets = {};
   process_.emplace(options);
-  await_server(*process_, "Kafka", log_.get(),
-               [&] { return can_connect([&] { return connect_tcp("127.0.0.1", std::to_string(port_)); }); });
+  await_server(*process_, "Kafka", log_.get(), [&] {
+    return can_connect([&] { return connect_tcp("127.0.0.1", std::to_string(client_port_.number)); });
+  });
 }
 
 UniqueFd Broker::dial() const {
   try {
-    return connect_tcp("127.0.0.1", std::to_string(port_));
+    return connect_tcp("127.0.0.1", std::to_string(client_port_.number));
   } catch (const std::system_error&) {
     require_alive(std::chrono::seconds(1));
     throw;

@@ -6,6 +6,7 @@
 
 #include "adapters/os/subprocess.h"
 #include "adapters/os/unique_fd.h"
+#include "adapters/relay/ports.h"
 #include "adapters/sinks/kafka/installation.h"
 
 namespace samesink::kafka {
@@ -21,7 +22,9 @@ class Broker {
   void require_alive(std::chrono::milliseconds patience = {}) const;
 
  private:
-  std::uint16_t port_ = 0;
+  ReservedPort client_port_ = reserve_port();
+  ReservedPort internal_port_ = reserve_port();
+  ReservedPort controller_port_ = reserve_port();
   UniqueFd log_;
   std::optional<Subprocess> process_;
 };

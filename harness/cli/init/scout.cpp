@@ -8,6 +8,7 @@
 #include <list>
 #include <map>
 
+#include "adapters/relay/ports.h"
 #include "adapters/relay/socket.h"
 #include "adapters/sinks/python/aws.h"
 #include "harness/cli/init/name_server.h"
