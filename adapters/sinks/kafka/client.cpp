@@ -1,8 +1,9 @@
 #include "adapters/sinks/kafka/client.h"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/algorithm/hex.hpp>
 #include <thread>
 
 #include "adapters/os/interrupt.h"
@@ -54,8 +55,8 @@ bool take_reply(Wire& wire, std::string_view request, const std::function<void(s
     return true;
   } catch (const Malformed&) {
     throw std::runtime_error(
-        fmt::format("cannot read the Kafka server's reply to samesink's request {}, which begins {:02x}",
-                    Reader(request).int16(), fmt::join(std::vector<unsigned char>(start.begin(), start.end()), "")));
+        fmt::format("cannot read the Kafka server's reply to samesink's request {}, which begins {}",
+                    Reader(request).int16(), boost::algorithm::hex_lower(start)));
   }
 }
 
