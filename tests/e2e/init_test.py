@@ -222,6 +222,13 @@ class Servers(Drafting):
         sink = self.sink_for(f"import redis; redis.Redis(port={self.port}).rpush('ids', *(row[0] for row in rows))")
         self.assertEqual(sink["type"], "redis")
 
+    def test_a_server_keeps_its_name_among_hundreds(self):
+        # Only while the server is unknown: the draft's own runs would put these to a real name server.
+        sink = self.sink_for("import redis, socket\nif 'REDIS_URL' not in os.environ:\n"
+                             "    [socket.gethostbyname(f'node{n}.invalid') for n in range(300)]\n"
+                             "redis.Redis('cache.invalid').rpush('ids', *(row[0] for row in rows))")
+        self.assertEqual(sink["address"], "cache.invalid:6379")
+
     def test_http(self):
         sink = self.sink_for(f"import requests; requests.post('http://127.0.0.1:{self.port}/orders', json=rows)")
         self.assertEqual(sink["type"], "http")

@@ -1,6 +1,6 @@
 #include "harness/cli/init/name_server.h"
 
-#include <fmt/core.h>
+#include <arpa/inet.h>
 #include <netinet/in.h>
 #include <sys/socket.h>
 
@@ -13,6 +13,11 @@
 #include "adapters/relay/socket.h"
 
 namespace samesink {
+namespace {
+
+constexpr in_addr_t kFirstAddress = 0x7F54'0001;  // 127.84.0.1
+
+}  // namespace
 
 NameServer::NameServer() : socket_(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)) {
   const sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
@@ -24,12 +29,8 @@ NameServer::NameServer() : socket_(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC |
 std::uint16_t NameServer::port() const { return local_port(socket_.get()); }
 
 std::string NameServer::name_of(const std::string& host) const {
-  for (std::size_t i = 0; i < names_.size(); ++i) {
-    if (host == fmt::format("127.83.1.{}", i + 1)) {
-      return names_[i];
-    }
-  }
-  return host;
+  const in_addr_t index = ntohl(::inet_addr(host.c_str())) - kFirstAddress;
+  return index < names_.size() ? names_[index] : host;
 }
 
 void NameServer::serve() {
@@ -59,11 +60,13 @@ std::string NameServer::answer(const std::string& query) {
   std::string reply = query.substr(0, 2) + "\x81\x80\0\1\0"s + (wants_ipv4 ? '\1' : '\0') + "\0\0\0\0"s + question;
   if (wants_ipv4) {
     const std::string name = lower_case(join(labels, "."));
-    const auto number = std::ranges::find(names_, name) - names_.begin() + 1;
-    if (number > std::ssize(names_)) {
+    const auto index = static_cast<in_addr_t>(std::ranges::find(names_, name) - names_.begin());
+    if (index == names_.size()) {
       names_.push_back(name);
     }
-    reply += "\xc0\x0c\0\1\0\1\0\0\0\0\0\4\x7f\x53\1"s + static_cast<char>(number);
+    const in_addr_t address = htonl(kFirstAddress + index);
+    reply += "\xc0\x0c\0\1\0\1\0\0\0\0\0\4"s;
+    reply.append(reinterpret_cast<const char*>(&address), sizeof address);
   }
   return reply;
 }
