@@ -120,6 +120,14 @@ class Init(Drafting):
         self.assertEqual([sink["exclude"] for sink in spec["sinks"].values()], [["load_runs"]])
         self.assert_passes(project.check("rerun"))
 
+    def test_a_timestamp_is_seen_though_the_first_clean_run_is_the_slower(self):
+        project = self.project({"orders.csv": ORDERS, "load.sql": UPSERT})
+        # A run with a source starts 2 s after `setup`, so one that starts a second later waits for the same moment.
+        job = "while [ $(date +%s%3N) -lt $READY ]; do sleep 0.02; done; sqlite3 -bail shop.db < load.sql"
+        spec = self.spec_for(project, f". ./ready.sh; {job}",
+                             flags=["--setup", "echo READY=$(($(date +%s%3N) + 3200)) > ready.sh"])
+        self.assertEqual([sink.get("ignore") for sink in spec["sinks"].values()], [["orders.loaded_at"]])
+
     def test_a_full_refresh_of_plain_lines_gets_all_of_them_each_time(self):
         project = self.project({"visits.log": "GET /a\nGET /b\nPUT /a\n"})
         spec = self.spec_for(project, "sort -u visits.log > kinds.txt")

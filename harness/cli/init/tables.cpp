@@ -32,7 +32,8 @@ std::vector<std::string> bookkeeping_in(const Reading::Part& part, const Draft::
 
 void refine_sinks(SingleMachine& single, Draft& draft) {
   const auto first = single.clean_run().reading;
-  const std::vector<Difference> unstable = compare(first, single.clean_run(kOverASecond).reading);
+  // Each run's clock starts from `setup`, and the first run may have been the slower.
+  const std::vector<Difference> unstable = compare(first, single.clean_run(first->time + kOverASecond).reading);
   const SourceValues values(draft.source ? single.servers.records.get() : nullptr);
   const bool has_results = std::ranges::any_of(first->parts, [&](const Reading::Part& part) {
     return bookkeeping_in(part, draft.sink_named(part.sink), values, unstable).size() < part.snapshot.tables.size();
